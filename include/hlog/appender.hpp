@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <hlog/export.hpp>
+#include <hlog/record.hpp>
+
+namespace hlog {
+
+namespace detail {
+
+/// Where the next packed record goes. There is always room for one.
+struct Cursor {
+    std::byte* next = nullptr;
+    std::byte* limit = nullptr;
+};
+
+}  // namespace detail
+
+/// A handle to one thread's stream of histories, for records laid out as a run-time `Schema`.
+///
+/// No call waits for another rank or thread to do anything. One thread at a time may use an
+/// appender, while its writer lives. A refused argument changes nothing; after a failed write,
+/// every call that would write raises the same error.
+class HLOG_API RawAppender {
+public:
+    /// Finishes a history of one record.
+    void append(const void* record);
+
+    /// Finishes history `id` with `count` records, which may be none. Refuses a record whose
+    /// key is not `id`. A log without a key ignores `id`.
+    void append(std::uint64_t id, const void* records, std::size_t count);
+
+    /// Finishes `count` histories of one record each.
+    void append_each(const void* records, std::size_t count);
+
+    /// Counts finished histories that left no record and whose IDs are not known.
+    void append_unnamed(std::uint64_t histories);
+
+    /// Writes what is buffered. It then survives the death of any process.
+    void flush();
+
+    /// Flushes and waits for the disk. It then survives node failure and power loss.
+    void sync();
+
+    /// Flushes, marks the batches before `batch` as ended, and labels what follows.
+    /// Batches never decrease.
+    void set_batch(std::uint64_t batch);
+
+    /// The current batch. After a resume it starts at the first one that may be incomplete.
+    [[nodiscard]] std::uint64_t batch() const;
+
+    /// Whether an earlier run finished history `id` in the current batch, with or without
+    /// records. Refused for a log without a key.
+    [[nodiscard]] bool done(std::uint64_t id) const;
+
+protected:
+    explicit RawAppender(detail::Cursor* cursor) : cursor_(cursor) {}
+
+    template <class T>
+    [[gnu::always_inline]] void append_packed(const T& record) {
+        detail::Cursor& cursor = *cursor_;
+        std::byte* const end = detail::pack(cursor.next, record);
+        cursor.next = end;
+        if (end > cursor.limit) [[unlikely]] {
+            passed_limit();
+        }
+    }
+
+private:
+    friend class RawWriter;
+    void passed_limit();
+
+    detail::Cursor* cursor_;
+};
+
+namespace detail {
+
+/// Puts typed `append` calls in place of those of `Raw`. `RawAppender` has their contracts.
+template <class T, class Raw>
+class Typed : public Raw {
+public:
+    explicit Typed(Raw raw) : Raw(std::move(raw)) {}
+
+    [[gnu::always_inline]] void append(const T& record) { this->append_packed(record); }
+
+    void append(std::uint64_t id, std::span<const T> records) {
+        Raw::append(id, records.data(), records.size());
+    }
+
+    void append_each(std::span<const T> records) {
+        Raw::append_each(records.data(), records.size());
+    }
+};
+
+}  // namespace detail
+
+/// A `RawAppender` for a described struct: `append(record)`, `append(id, records)` and
+/// `append_each(records)`.
+template <class T>
+using Appender = detail::Typed<T, RawAppender>;
+
+}  // namespace hlog

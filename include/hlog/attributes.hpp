@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hlog {
+
+using Bytes = std::vector<std::byte>;
+
+/// One value that describes a whole log: a number, text or opaque bytes.
+using Attribute = std::variant<std::int64_t, std::uint64_t, double, std::string, Bytes>;
+
+using Attributes = std::map<std::string, Attribute>;
+
+}  // namespace hlog

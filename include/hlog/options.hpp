@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <hlog/attributes.hpp>
+#include <hlog/export.hpp>
+
+namespace hlog {
+
+enum class Mode : std::uint8_t {
+    create,   ///< Refuses an existing file.
+    replace,  ///< Takes the place of an existing file, once the new log has opened on all ranks.
+    resume,   ///< Adds a run to an existing log, closed or not.
+};
+
+/// How ranks claim space in the file. A writer without MPI ignores the choice.
+enum class AllocatorKind : std::uint8_t {
+    fetch_add,       ///< An atomic counter per host. Never waits for another rank.
+    rma,             ///< One counter for all, through `MPI_Fetch_and_op`. A dense file.
+    shared_pointer,  ///< `MPI_File_write_shared`. Needs file locks and no window.
+};
+
+/// "fetch-add", "rma" or "shared-pointer".
+HLOG_API std::string_view to_string(AllocatorKind allocator);
+
+/// The inverse of `to_string`. An unknown name raises an error that lists the known ones.
+HLOG_API AllocatorKind parse_allocator(std::string_view name);
+
+/// How a log is written. All ranks pass the same values, but only rank 0's attributes are stored.
+struct Options {
+    Mode mode = Mode::create;
+    /// On resume these add to the log's attributes, and replace those of the same name.
+    Attributes attributes{};
+    AllocatorKind allocator = AllocatorKind::fetch_add;
+    /// Each appender's buffer: 4 KiB to 256 MiB, rounded up to 4 KiB. 0 picks the default.
+    std::size_t block_bytes = 0;
+    /// What a rank claims at a time: 16 KiB to 1 GiB, rounded up to 4 KiB. 0 picks a whole
+    /// number of the file system's stripes.
+    std::size_t extent_bytes = 0;
+    /// Appenders on each rank.
+    std::size_t threads = 1;
+    /// If positive, an append flushes when this many seconds have passed since the last flush.
+    double flush_interval = 0;
+    /// Whether open and close wait for the disk. Turn it off for scratch output only.
+    bool sync_on_close = true;
+    /// With `Mode::resume`: keeps the batches up to this one, and goes on with the next.
+    /// Refused unless every writer ended this batch.
+    std::optional<std::uint64_t> rollback_to_batch{};
+    /// False for data that does not say how many histories it came from. Fixed at creation.
+    bool histories_known = true;
+    /// False for keyless records that do not say which history each belongs to. Only
+    /// `append_unnamed` then counts histories. Fixed at creation.
+    bool grouping_known = true;
+    /// MPI-IO hints, such as `striping_factor`. Those that the system does not know are skipped.
+    std::map<std::string, std::string> hints{};
+};
+
+}  // namespace hlog

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <hlog/attributes.hpp>
+#include <hlog/error.hpp>
+#include <hlog/export.hpp>
+#include <hlog/info.hpp>
+#include <hlog/query.hpp>
+#include <hlog/record.hpp>
+#include <hlog/scan.hpp>
+#include <hlog/schema.hpp>
+
+namespace hlog {
+
+namespace detail {
+class Source;
+}
+
+enum class OnDamage : std::uint8_t {
+    raise,  ///< The call that meets lost data raises `ErrorCode::damaged`.
+    skip,   ///< Lost blocks leave the results and the counts, and `damage()` lists them.
+};
+
+struct ReadOptions {
+    OnDamage on_damage = OnDamage::raise;
+    /// Whether to check the checksums of records. Those of all else are always checked.
+    bool checksums = true;
+};
+
+/// Reads a log, closed or not, without MPI. Never changes the file.
+///
+/// Any number of threads may use the const calls at once. Copies share the open file and what
+/// has been learnt about damage.
+class HLOG_API Reader {
+public:
+    explicit Reader(const std::filesystem::path& path, const ReadOptions& options = {});
+    explicit Reader(std::shared_ptr<detail::Source> source);
+
+    [[nodiscard]] const std::string& path() const;
+
+    /// The log's fields, packed.
+    [[nodiscard]] const Schema& schema() const;
+    [[nodiscard]] Attributes attributes() const;
+    [[nodiscard]] std::vector<RunInfo> runs() const;
+
+    /// False if the log does not say which records belong to one history.
+    [[nodiscard]] bool grouping_known() const;
+
+    /// These two cover the damage met so far. `verify` looks for all of it.
+    [[nodiscard]] State state() const;
+    [[nodiscard]] std::vector<Damage> damage() const;
+
+    /// The records that `query` selects, and the finished histories that they stand for. `where`
+    /// leaves the histories as they are; `skip` and `limit` make them unknown. Uses the index
+    /// alone where it can, so after a scan it also reflects the blocks which that scan dropped.
+    [[nodiscard]] Counts count(const Query& query = {}) const;
+
+    /// The bounds of each of `schema().bounded_columns()` over the whole log, from the index.
+    [[nodiscard]] std::vector<Bounds> bounds() const;
+
+    /// Visits, in stored order, the blocks that may hold what `query` selects.
+    void blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query = {}) const;
+
+    [[nodiscard]] Scan scan(const Query& query = {}) const;
+
+    /// The selected records as a described struct. `Converter` says which structs fit.
+    template <class T>
+    [[nodiscard]] Records<T> records(const Query& query = {}) const {
+        return Records<T>(scan(query), converter_to(schema_of<T>()));
+    }
+
+    /// The records with this ID, in every batch, in stored order.
+    template <class T>
+    [[nodiscard]] std::vector<T> history(std::uint64_t id) const {
+        std::vector<T> found;
+        for (const T& record : records<T>({.history = Range{id}})) {
+            found.push_back(record);
+        }
+        return found;
+    }
+
+    /// Fills `out` with selected records laid out as `layout`, and returns how many. Stops
+    /// when `out` is full.
+    [[nodiscard]] std::uint64_t read(const Schema& layout, std::span<std::byte> out,
+                                     const Query& query = {}) const;
+
+    /// The rows that a history occupies in the whole log in `order`: `Order::stored` or
+    /// `Order::key`. Several if its ID repeats; none if it has no record.
+    [[nodiscard]] std::vector<Range> locate(std::uint64_t batch, std::uint64_t id,
+                                            Order order = Order::stored) const;
+
+    /// 32 hex digits that depend on the selected histories alone, not on how they were written.
+    [[nodiscard]] std::string digest(const Query& query = {}) const;
+
+    /// Reads the whole log and checks every rule of the format. Reports damage; never raises it.
+    [[nodiscard]] Verification verify() const;
+
+    /// Takes in what has been written since opening or the last refresh. Scans that are under
+    /// way do not see it, except those from `follow`.
+    void refresh();
+
+    /// As `scan`, but after the end `next()` goes on with what `refresh` has found, so that each
+    /// history comes once. Refuses shares and any order but `Order::stored`.
+    [[nodiscard]] Scan follow(const Query& query = {}) const;
+
+    /// Ask before `refresh`: if the writer was gone by then, nothing more will come.
+    [[nodiscard]] Liveness writer() const;
+
+private:
+    [[nodiscard]] Converter converter_to(const Schema& layout) const;
+
+    std::shared_ptr<detail::Source> source_;
+};
+
+}  // namespace hlog

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <hlog/appender.hpp>
+#include <hlog/attributes.hpp>
+#include <hlog/error.hpp>
+#include <hlog/export.hpp>
+#include <hlog/options.hpp>
+#include <hlog/record.hpp>
+#include <hlog/schema.hpp>
+
+namespace hlog {
+
+namespace detail {
+class OpenLog;
+}
+
+/// Writes a log whose schema is known at run time. It appends as its own appender 0.
+///
+/// Except for `appender`, the calls declared here act on all appenders, so no other thread may
+/// be appending during them. A moved-from writer can only be destroyed or assigned to.
+class HLOG_API RawWriter : protected RawAppender {
+public:
+    /// Opens a log without MPI. <hlog/mpi/writer.hpp> opens one for many ranks.
+    RawWriter(const std::filesystem::path& path, const Schema& schema, const Options& options = {});
+    explicit RawWriter(std::unique_ptr<detail::OpenLog> log);
+    RawWriter(RawWriter&& other) noexcept;
+    RawWriter& operator=(RawWriter&& other) noexcept;
+
+    /// Without `close()`, flushes what it can and leaves an unclosed log. Never collective.
+    ~RawWriter();
+
+    using RawAppender::append;
+    using RawAppender::append_each;
+    using RawAppender::append_unnamed;
+    using RawAppender::batch;
+    using RawAppender::done;
+
+    /// The appender for `thread`, which is below `Options::threads`. Thread-safe.
+    [[nodiscard]] RawAppender appender(std::size_t thread);
+
+    void flush();
+    void sync();
+    void set_batch(std::uint64_t batch);
+
+    /// The number of histories that earlier runs finished, less those rolled back.
+    [[nodiscard]] std::uint64_t resumed_histories() const;
+
+    /// Flushes what it can, and makes `close()` raise `reason` on every rank.
+    void fail(const std::string& reason) noexcept;
+
+    /// Writes the index, and adds rank 0's `attributes`. Collective; a second call does nothing.
+    /// If any rank has failed, all ranks raise its error and the log stays unclosed.
+    void close(const Attributes& attributes = {});
+
+    /// Runs `work()` and then closes, even if it throws, so that no rank is left waiting and
+    /// all raise the same error. `work` must not itself wait for other ranks.
+    template <class Work>
+    void close_after(Work&& work) {
+        try {
+            std::forward<Work>(work)();
+        } catch (const std::exception& error) {
+            fail(error.what());
+        } catch (...) {
+            fail("an exception of unknown type");
+        }
+        close();
+    }
+
+private:
+    std::unique_ptr<detail::OpenLog> log_;
+};
+
+/// Writes a log of a described struct, without MPI. See `RawWriter` and `RawAppender`.
+template <class T>
+class Writer : public detail::Typed<T, RawWriter> {
+public:
+    explicit Writer(const std::filesystem::path& path, const Options& options = {})
+        : Writer(RawWriter(path, schema_of<T>(), options)) {}
+
+    [[nodiscard]] Appender<T> appender(std::size_t thread) {
+        return Appender<T>(RawWriter::appender(thread));
+    }
+
+protected:
+    explicit Writer(RawWriter raw) : detail::Typed<T, RawWriter>(std::move(raw)) {}
+};
+
+/// What `recover` did.
+struct Recovery {
+    bool was_closed = false;         ///< The log had its footer, and was left alone.
+    std::uint64_t torn_blocks = 0;  ///< Unsynced blocks that the crash left incomplete.
+};
+
+/// Appends a footer to an unclosed log, so that it opens without a scan. Refuses a log that is
+/// still being written, where that can be known, and one that has lost synced histories.
+HLOG_API Recovery recover(const std::filesystem::path& path);
+
+}  // namespace hlog

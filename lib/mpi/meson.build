@@ -1,0 +1,32 @@
+# Meson's own search takes Open MPI when both are installed, so it comes last.
+mpi_wanted = get_option('mpi')
+if mpi_wanted.disabled()
+  mpi_base = dependency('', required: false)
+elif get_option('mpi_package') != ''
+  mpi_base = dependency(get_option('mpi_package'), required: mpi_wanted, include_type: 'system')
+elif cxx.has_function('MPI_Init', prefix: '#include <mpi.h>')
+  mpi_base = declare_dependency()  # The compiler is a cluster's wrapper.
+else
+  mpi_base = dependency('mpich', required: false, include_type: 'system')
+  if not mpi_base.found()
+    mpi_base = dependency('mpi', language: 'cpp', required: mpi_wanted, include_type: 'system')
+  endif
+endif
+
+mpi_dep = mpi_base
+if mpi_base.found()
+  mpi_dep = declare_dependency(
+    compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'],
+    dependencies: mpi_base,
+  )
+  is_open_mpi = cxx.get_define('OPEN_MPI', prefix: '#include <mpi.h>', dependencies: mpi_dep) != ''
+endif
+
+mpi_sources += files(
+  'allocators.cpp',
+  'mpi_backend.cpp',
+  'mpi_call.cpp',
+  'mpi_file.cpp',
+  'mpi_group.cpp',
+  'reader.cpp',
+)

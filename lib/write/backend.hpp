@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include <hlog/export.hpp>
+#include <hlog/options.hpp>
+
+#include "format/file_id.hpp"
+#include "io/file.hpp"
+#include "write/allocator.hpp"
+#include "write/group.hpp"
+
+namespace hlog::write {
+
+/// All that one rank's writer needs from the world. The defaults are those of a single process on
+/// a POSIX file system; the MPI library and the tests override them.
+class HLOG_API Backend {
+public:
+    virtual ~Backend() = default;
+
+    virtual Group& group();
+
+    /// Opens `name` to read and write. With `create`, it must not exist yet.
+    virtual std::unique_ptr<io::File> open(const std::string& name, bool create,
+                                           const Options& options);
+
+    /// A new log is made under a temporary name, which this returns. Raises if `path` cannot
+    /// become that log: it exists and `replace` is false, or a job is writing it.
+    virtual std::string temporary_name(const std::string& path, bool replace);
+
+    /// Gives the new log its name, atomically.
+    virtual void publish(const std::string& temporary, const std::string& path, bool replace);
+
+    virtual void remove(const std::string& temporary) noexcept;
+
+    /// Makes the name `path` survive a power loss.
+    virtual void sync_name(const std::string& path);
+
+    /// Collective; succeeds on all ranks or raises on all. Frames start at `start` in `name`.
+    virtual std::unique_ptr<Allocator> make_allocator(const std::string& name, std::uint64_t start,
+                                                      const Options& options);
+
+    virtual format::FileId new_file_id();
+
+    /// Nanoseconds since 1970.
+    virtual std::uint64_t now();
+
+    /// Seconds on a clock that never goes back.
+    virtual double elapsed();
+};
+
+}  // namespace hlog::write

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <hlog/export.hpp>
+#include <hlog/writer.hpp>
+
+#include "write/backend.hpp"
+
+namespace hlog::write {
+
+/// Collective over the backend's group. Creates or resumes a log.
+HLOG_API RawWriter open(std::unique_ptr<Backend> backend, const std::string& path,
+                        const Schema& schema, const Options& options);
+
+/// `hlog::recover` through a backend whose group has one rank.
+Recovery recover(Backend& backend, const std::string& path);
+
+}  // namespace hlog::write

@@ -1,0 +1,36 @@
+project(
+  'hlog',
+  'cpp',
+  version: '1.0.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
+)
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments(
+  '-D_FILE_OFFSET_BITS=64',
+  '-DHLOG_VERSION="@0@"'.format(meson.project_version()),
+  cxx.get_supported_arguments('-Wshadow', '-Wnon-virtual-dtor'),
+  language: 'cpp',
+)
+
+public_include = include_directories('include')
+private_include = include_directories('lib')
+
+subdir('lib')
+
+# What the programs and the tests share.
+programs_wanted = get_option('tools')
+fmt_dep = dependency('fmt', required: programs_wanted, include_type: 'system', disabler: true)
+cli11_dep = dependency('CLI11', required: programs_wanted, include_type: 'system', disabler: true)
+json_dep = dependency(
+  'nlohmann_json',
+  required: programs_wanted,
+  include_type: 'system',
+  disabler: true,
+)
+
+subdir('tools')
+subdir('examples')
+subdir('bench')
+subdir('tests')

@@ -1,0 +1,16 @@
+doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
+if not doctest_dep.found()
+  subdir_done()
+endif
+
+subdir('support')
+subdir('unit')
+subdir('query')
+subdir('fault')
+subdir('fuzz')
+subdir('convert')
+subdir('mpi')
+subdir('tools')
+subdir('conformance')
+subdir('bindings')
+subdir('install')
