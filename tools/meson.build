@@ -1,0 +1,21 @@
+tool_include = include_directories('.')
+tool_common_dep = declare_dependency(
+  include_directories: tool_include,
+  link_with: static_library(
+    'tool-common',
+    'common/cell.cpp',
+    'common/csv.cpp',
+    'common/numbers.cpp',
+    'common/output.cpp',
+    'common/program.cpp',
+    'common/selection.cpp',
+    'common/text.cpp',
+    include_directories: tool_include,
+    dependencies: [hlog_dep, fmt_dep],
+  ),
+  dependencies: [hlog_dep, fmt_dep, cli11_dep],
+)
+
+subdir('hlogdump')
+subdir('hlogtool')
+subdir('hlogdoctor')

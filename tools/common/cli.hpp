@@ -1,0 +1,101 @@
+#pragma once
+
+/// What the programs share of CLI11. It is slow to compile: include it in one file per program.
+///
+///     int main(int argc, char** argv) {
+///         return run_program("name", [&] {
+///             CLI::App app("What it does.", "name");
+///             add_count(app, "--histories", histories, "How many to run");
+///             return parse_arguments(app, argc, argv) ? work() : exit_ok;
+///         });
+///     }
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include <CLI/CLI.hpp>
+
+#include "common/numbers.hpp"
+#include "common/program.hpp"
+#include "common/selection.hpp"
+
+namespace hlog::tool {
+
+/// Adds --version and parses. Returns false once it has answered --help or --version, on
+/// standard output unless `quiet`. A wrong call raises `ErrorCode::invalid_argument`.
+inline bool parse_arguments(CLI::App& app, int argc, char** argv, bool quiet = false) {
+    app.set_version_flag("--version", app.get_name() + " " + HLOG_VERSION);
+    try {
+        app.parse(argc, argv);
+        return true;
+    } catch (const CLI::Success& request) {
+        if (!quiet) {
+            app.exit(request);
+        }
+        return false;
+    } catch (const CLI::ParseError& error) {
+        refuse(std::string(error.what()) + "; see " + app.get_name() + " --help");
+    }
+}
+
+/// An option whose text goes to `store`. The help shows its value as `placeholder`.
+inline CLI::Option* add_text(CLI::App& app, const std::string& flag, const std::string& placeholder,
+                             const std::function<void(const std::string&)>& store,
+                             const std::string& help) {
+    return app.add_option_function<std::string>(flag, store, help)->type_name(placeholder);
+}
+
+/// An option for a `std::uint64_t`, or an optional one, read by `parse_count`. CLI11's own
+/// conversion would take "010" for 8.
+template <class Target>
+CLI::Option* add_count(CLI::App& app, const std::string& flag, Target& target,
+                       const std::string& help) {
+    static_assert(sizeof(Target) >= sizeof(std::uint64_t));
+    const auto store = [flag, &target](const std::string& text) {
+        target = parse_count(flag, text);
+    };
+    return add_text(app, flag, "N", store, help);
+}
+
+/// Adds --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and --limit.
+inline void add_selection_flags(CLI::App& app, Selection& selection) {
+    Query& query = selection.query;
+    const auto add_range = [&app](const std::string& flag, std::optional<Range>& range,
+                                  const std::string& help) {
+        const auto store = [flag, &range](const std::string& text) {
+            range = parse_range(flag, text);
+        };
+        return add_text(app, flag, "N[..M]", store, help);
+    };
+    const auto store_fields = [&selection](const std::string& text) { selection.fields = text; };
+    const auto store_where = [&query](const std::string& text) {
+        if (text.empty()) {
+            refuse("--where takes an expression, such as 'E > 1e6'");
+        }
+        query.where = text;
+    };
+    const auto store_memory = [&query](const std::string& text) {
+        query.memory_bytes = parse_bytes("--memory", text);
+        if (query.memory_bytes < std::size_t{1} << 20) {
+            refuse("--memory takes 1M or more, not '" + text + "'");
+        }
+    };
+    for (CLI::Option* option : {
+             add_text(app, "--fields", "A,B", store_fields, "These fields or columns: E,r,u[2]"),
+             add_range("--history", query.history, "The histories with these IDs"),
+             add_range("--batch", query.batch, "The histories of these batches"),
+             add_range("--rank", query.rank, "The histories that these ranks wrote"),
+             add_text(app, "--where", "EXPR", store_where, "The records that pass a C-like filter"),
+             app.add_flag_callback(
+                 "--ordered", [&query] { query.order = Order::key; }, "In (batch, key) order"),
+             add_text(app, "--memory", "SIZE", store_memory,
+                      "Memory for sorting (256M); the rest goes to TMPDIR"),
+             add_count(app, "--skip", query.skip, "Pass over the first N records"),
+             add_count(app, "--limit", query.limit, "Stop after N records"),
+         }) {
+        option->group("Selection");
+    }
+}
+
+}  // namespace hlog::tool

@@ -1,0 +1,60 @@
+#include "common/selection.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "common/program.hpp"
+
+namespace hlog::tool {
+
+namespace {
+
+bool has_column(const Schema& schema, std::string_view name) {
+    try {
+        return !schema.columns(name).empty();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+/// The length of the first name in `list`. A field's own name may hold commas.
+std::size_t first_name_bytes(const Schema& schema, std::string_view list) {
+    const std::size_t shortest = std::min(list.find(','), list.size());
+    std::size_t end = shortest;
+    while (!has_column(schema, list.substr(0, end))) {
+        if (end == list.size()) {
+            return shortest;
+        }
+        end = std::min(list.find(',', end + 1), list.size());
+    }
+    return end;
+}
+
+}  // namespace
+
+std::vector<Column> Selection::columns(const Schema& schema) const {
+    if (!fields) {
+        return schema.columns();
+    }
+    std::vector<Column> chosen;
+    std::unordered_set<std::size_t> offsets;
+    for (std::size_t at = 0; at <= fields->size();) {
+        const std::string name =
+            fields->substr(at, first_name_bytes(schema, std::string_view(*fields).substr(at)));
+        if (name.empty()) {
+            refuse(fmt::format("--fields takes names between commas, not '{}'", *fields));
+        }
+        for (Column& column : schema.columns(name)) {
+            if (!offsets.insert(column.offset).second) {
+                refuse(fmt::format("--fields names '{}' twice", column.name));
+            }
+            chosen.push_back(std::move(column));
+        }
+        at += name.size() + 1;
+    }
+    return chosen;
+}
+
+}  // namespace hlog::tool
