@@ -1,0 +1,5 @@
+if get_option('bench').disabled()
+  subdir_done()
+endif
+
+subdir('write')
