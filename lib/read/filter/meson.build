@@ -1,0 +1,8 @@
+core_sources += files(
+  'builder.cpp',
+  'evaluator.cpp',
+  'expression.cpp',
+  'intervals.cpp',
+  'lexer.cpp',
+  'parser.cpp',
+)
