@@ -32,5 +32,6 @@ json_dep = dependency(
 
 subdir('tools')
 subdir('examples')
+subdir('tests/support/sim')
 subdir('bench')
 subdir('tests')

@@ -1,0 +1,13 @@
+# Simulated ranks and a simulated disk, for the tests and the benchmarks. Start at job.hpp.
+sim_include = include_directories('../..')
+sim_dep = declare_dependency(
+  include_directories: sim_include,
+  link_with: static_library(
+    'sim',
+    ['backend.cpp', 'disk.cpp', 'image.cpp', 'job.cpp', 'network.cpp', 'scheduler.cpp'],
+    include_directories: sim_include,
+    dependencies: hlog_internal_dep,
+    build_by_default: false,
+  ),
+  dependencies: hlog_internal_dep,
+)
