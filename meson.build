@@ -13,6 +13,10 @@ add_project_arguments(
   cxx.get_supported_arguments('-Wshadow', '-Wnon-virtual-dtor'),
   language: 'cpp',
 )
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'cpp')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
 
 public_include = include_directories('include')
 private_include = include_directories('lib')

@@ -1,0 +1,23 @@
+# Target NAME is NAME.cpp, and its seeds and past finds are the files in seeds/NAME. Every build
+# replays those as a test. To search for more:
+#
+#   CXX=clang++ meson setup build-fuzz -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false
+#   ninja -C build-fuzz tests/fuzz/fuzz-NAME
+#   mkdir corpus && build-fuzz/tests/fuzz/fuzz-NAME -max_total_time=600 corpus tests/fuzz/seeds/NAME
+
+# The dependencies of each target.
+fuzz_targets = {}
+# fuzz_targets += {'NAME': [hlog_internal_dep]}
+
+fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
+  link_with: static_library('replay', 'replay.cpp'),
+)
+foreach name, dependencies : fuzz_targets
+  test(
+    'fuzz-' + name,
+    executable('fuzz-' + name, name + '.cpp', dependencies: [fuzz_main_dep, dependencies]),
+    args: (get_option('fuzz') ? ['-runs=0'] : []) + [meson.current_source_dir() / 'seeds' / name],
+    suite: 'serial',
+    timeout: 300,
+  )
+endforeach
