@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+
+#include <hlog/export.hpp>
+
+namespace hlog {
+
+/// Told now and then that `done` of `total` units of work are behind; `total` is 0 if unknown.
+/// It may throw to cancel the work.
+using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
+
+/// A file that appears under its name only when it is complete.
+///
+///     OutputFile output("out.npy", force, inputs);
+///     write_and_close(output.path());
+///     output.commit();
+class HLOG_API OutputFile {
+public:
+    /// Refuses a `destination` that is one of `inputs`, that is not a regular file, or that
+    /// exists unless `force` is set.
+    OutputFile(const std::filesystem::path& destination, bool force,
+               std::span<const std::filesystem::path> inputs = {});
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+
+    /// Removes whatever was not committed.
+    ~OutputFile();
+
+    /// Where to create the file: under the destination's name, in a new directory beside it that
+    /// is called `hlog-partial-XXXXXX`.
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+    /// Syncs the file, which must be closed, and gives it its name in one step. Without `force`,
+    /// refuses a destination that has appeared in the meantime.
+    void commit();
+
+private:
+    std::filesystem::path destination_;
+    std::filesystem::path path_;
+    bool force_;
+};
+
+}  // namespace hlog
