@@ -1,0 +1,11 @@
+core_sources += files(
+  'copy.cpp',
+  'filter.cpp',
+  'flat.cpp',
+  'id_ledger.cpp',
+  'merge.cpp',
+  'output_file.cpp',
+  'projection.cpp',
+  'provenance.cpp',
+  'read_arrays.cpp',
+)

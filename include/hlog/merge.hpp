@@ -1,0 +1,63 @@
+#pragma once
+
+/// Makes a new log from others. Histories stay whole and keep their batches, and those with no
+/// record are carried over too, so the count of finished histories stays right.
+///
+/// The output has the attributes on which all inputs agree. Those whose names begin with `hlog.`
+/// say where it came from, and hold the rest. It is written as an `OutputFile`.
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <hlog/export.hpp>
+#include <hlog/info.hpp>
+#include <hlog/output_file.hpp>
+#include <hlog/query.hpp>
+#include <hlog/reader.hpp>
+
+namespace hlog {
+
+struct FilterOptions {
+    /// The fields to keep, or all if empty. A part of one, as `u[2]`, becomes a field of that name.
+    std::vector<std::string> fields{};
+    bool force = false;    ///< Replaces an existing output.
+    bool salvage = false;  ///< Takes what is intact of a damaged input, instead of refusing it.
+    Progress progress{};
+};
+
+struct MergeOptions {
+    /// Sorts the output by batch and key.
+    bool ordered = false;
+    /// Gives new IDs in place of refusing repeated ones. Each input's IDs are shifted to follow
+    /// those of the input before. If that would overflow, or one input repeats an ID, the
+    /// histories are numbered from 0 as they come.
+    bool renumber = false;
+    /// Accepts inputs with equal `seed` attributes. These usually hold the same histories twice.
+    bool allow_same_seed = false;
+    bool force = false;    ///< Replaces an existing output.
+    bool salvage = false;  ///< Takes what is intact of damaged inputs, instead of refusing them.
+    /// For sorting, however many the inputs. See `Query::memory_bytes`.
+    std::size_t memory_bytes = Query{}.memory_bytes;
+    Progress progress{};
+};
+
+struct Rewritten {
+    Counts counts{};               ///< Of the output.
+    std::vector<Reader> inputs{};  ///< They tell their state, and what damage was met.
+};
+
+/// Writes what `query` selects. The output's count of finished histories is that of
+/// `Reader::count(query)`: a history that loses all its records to `where` is still finished.
+HLOG_API Rewritten filter(const std::filesystem::path& input, const std::filesystem::path& output,
+                          const Query& query, const FilterOptions& options = {});
+
+/// Writes the histories of all inputs. Raises `ErrorCode::mismatch`, naming the files, if their
+/// schemas differ or if a batch and ID, or a seed, repeats. Parts that `filter` cut from one log
+/// may share its seed, as long as they keep their IDs.
+HLOG_API Rewritten merge(std::span<const std::filesystem::path> inputs,
+                         const std::filesystem::path& output, const MergeOptions& options = {});
+
+}  // namespace hlog

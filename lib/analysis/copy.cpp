@@ -1,0 +1,127 @@
+#include "analysis/copy.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+namespace hlog::analysis {
+namespace {
+
+Options unsynced(Options options) {
+    options.sync_on_close = false;
+    return options;
+}
+
+/// The empty histories of a selection, batch by batch. A scan in key order cannot list them.
+class EmptyHistories {
+public:
+    EmptyHistories(const Reader& reader, Query query) : grouped_(reader.grouping_known()) {
+        if (query.skip == 0 && !query.limit) {
+            query.order = Order::batch;
+            query.empty_histories = true;
+            scan_ = reader.scan(query);
+            chunk_ = scan_->next();
+        }
+    }
+
+    void copy_through(std::uint64_t batch, Sink& sink, Meter& meter) {
+        if (chunk_ == nullptr || chunk_->batch > batch) {
+            return;
+        }
+        for (; chunk_ != nullptr && chunk_->batch <= batch; chunk_ = scan_->next()) {
+            sink.append(
+                {.batch = chunk_->batch, .empty = chunk_->empty, .unnamed = chunk_->unnamed},
+                grouped_);
+            meter.advance(0);
+        }
+        sink.flush();
+    }
+
+private:
+    bool grouped_;
+    std::optional<Scan> scan_;
+    const Chunk* chunk_ = nullptr;
+};
+
+}  // namespace
+
+void refuse_damage(const Reader& reader) {
+    if (reader.state() != State::damaged) {
+        return;
+    }
+    const std::vector<Damage> damage = reader.damage();
+    throw Error(ErrorCode::damaged, reader.path() + " is damaged; --salvage takes what is intact" +
+                                        (damage.empty() ? "" : "\n" + damage.front().message));
+}
+
+Reader open_input(const std::filesystem::path& path, bool salvage) {
+    // Damage is always skipped, and refused here, so that the message can name the remedy.
+    Reader reader(path, {.on_damage = OnDamage::skip});
+    if (!salvage) {
+        refuse_damage(reader);
+    }
+    return reader;
+}
+
+void Meter::advance(std::uint64_t units) {
+    done_ += units;
+    if (progress_) {
+        progress_(total_ == 0 ? done_ : std::min(done_, total_), total_);
+    }
+}
+
+Sink::Sink(const std::filesystem::path& path, const Schema& schema, Options options)
+    : schema_(schema),
+      grouped_(options.grouping_known),
+      writer_(path, schema, unsynced(std::move(options))) {}
+
+void Sink::append(const Chunk& chunk, bool grouped) {
+    if (chunk.batch != writer_.batch()) {
+        writer_.set_batch(chunk.batch);
+    }
+    const Field* const key = schema_.key();
+    const std::size_t record_bytes = schema_.record_bytes();
+    if (chunk.lengths.empty() || !grouped_) {
+        writer_.append_each(chunk.data.data(), chunk.records);
+    } else {
+        chunk.for_each_history([&](std::span<const std::byte> history) {
+            writer_.append(key != nullptr ? id_of(history.data(), *key) : 0, history.data(),
+                           history.size() / record_bytes);
+        });
+    }
+    for_each_id(chunk.empty, [&](std::uint64_t id) { writer_.append(id, nullptr, 0); });
+    // Without grouping, a log counts only the histories that it is told of.
+    const std::uint64_t ungrouped = grouped && !grouped_ ? histories_with_records(chunk) : 0;
+    writer_.append_unnamed(chunk.unnamed + ungrouped);
+}
+
+void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {
+    std::optional<EmptyHistories> empty;
+    if (query.order == Order::key) {
+        empty.emplace(reader, query);
+        query.memory_bytes = sorting_share(query.memory_bytes);
+    }
+    query.empty_histories = !empty && query.skip == 0 && !query.limit;
+    Scan scan = reader.scan(query);
+    while (const Chunk* found = scan.next()) {
+        if (empty) {
+            empty->copy_through(found->batch, sink, meter);
+        }
+        Chunk chunk = *found;
+        chunk.data = transform ? transform(chunk.data) : chunk.data;
+        sink.append(chunk, reader.grouping_known());
+        meter.advance(chunk.records);
+    }
+    if (empty) {
+        empty->copy_through(std::numeric_limits<std::uint64_t>::max(), sink, meter);
+    }
+}
+
+std::size_t sorting_share(std::size_t memory_bytes) {
+    constexpr std::size_t least = std::size_t{1} << 20;
+    constexpr std::size_t buffers = std::size_t{24} << 20;
+    return memory_bytes < 2 * least ? memory_bytes
+                                    : memory_bytes - std::min(buffers, memory_bytes / 2);
+}
+
+}  // namespace hlog::analysis

@@ -1,0 +1,90 @@
+#pragma once
+
+/// Moves histories from scans into a new log.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include <hlog/output_file.hpp>
+#include <hlog/reader.hpp>
+#include <hlog/writer.hpp>
+
+namespace hlog::analysis {
+
+/// Raises `ErrorCode::damaged` if `reader` has met damage of any kind.
+void refuse_damage(const Reader& reader);
+
+/// Without `salvage`, refuses the damage that opening reveals.
+Reader open_input(const std::filesystem::path& path, bool salvage);
+
+/// The ID of a record whose key field is `key`.
+inline std::uint64_t id_of(const std::byte* record, const Field& key) {
+    std::uint64_t id = 0;
+    std::memcpy(&id, record + key.offset, sizeof id);
+    return id;
+}
+
+/// The number of histories that have records in `chunk`.
+inline std::size_t histories_with_records(const Chunk& chunk) {
+    return chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
+}
+
+/// Calls `visit` with each ID of `runs`.
+template <class Visit>
+void for_each_id(std::span<const IdRun> runs, Visit&& visit) {
+    for (const IdRun& run : runs) {
+        for (std::uint64_t i = 0; i < run.count; ++i) {
+            visit(run.first + i * run.stride);
+        }
+    }
+}
+
+/// Reports the share of the work that is done, over several passes.
+class Meter {
+public:
+    Meter(Progress progress, std::uint64_t total) : progress_(std::move(progress)), total_(total) {}
+
+    void advance(std::uint64_t units);
+
+private:
+    Progress progress_;
+    std::uint64_t total_;
+    std::uint64_t done_ = 0;
+};
+
+/// A new log that takes chunks, whose batches never decrease.
+class Sink {
+public:
+    /// `schema` is packed. The log is not synced: `OutputFile` does that.
+    Sink(const std::filesystem::path& path, const Schema& schema, Options options);
+
+    /// `grouped` is `Reader::grouping_known()` of the chunk's log.
+    void append(const Chunk& chunk, bool grouped);
+
+    /// Ends the block, so that what follows does not widen its range of keys.
+    void flush() { writer_.flush(); }
+
+    void close(const Attributes& attributes = {}) { writer_.close(attributes); }
+
+private:
+    Schema schema_;
+    bool grouped_;
+    RawWriter writer_;
+};
+
+/// Replaces the records of a chunk.
+using Transform = std::function<std::span<const std::byte>(std::span<const std::byte>)>;
+
+/// Appends what `query` selects, and the empty histories among it unless it skips or limits.
+/// `query.order` must keep batches from decreasing. Advances `meter` by the records copied.
+void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter);
+
+/// What is left of a memory budget for sorting, beside the buffers of scans and writers.
+std::size_t sorting_share(std::size_t memory_bytes);
+
+}  // namespace hlog::analysis

@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <set>
+
+#include <hlog/merge.hpp>
+
+#include "analysis/copy.hpp"
+#include "analysis/projection.hpp"
+#include "analysis/provenance.hpp"
+
+namespace hlog {
+namespace {
+
+bool has_several_batches(const Reader& reader, const Query& query) {
+    std::set<std::uint64_t> batches;
+    reader.blocks([&](const BlockInfo& block) { batches.insert(block.batch); }, query);
+    return batches.size() > 1;
+}
+
+/// The same rows as `query`, as queries whose batches never decrease, which a writer needs.
+std::vector<Query> in_batch_order(const Reader& reader, Query query) {
+    if (query.order != Order::stored) {
+        return {query};
+    }
+    if ((query.skip == 0 && !query.limit) || !has_several_batches(reader, query)) {
+        query.order = Order::batch;
+        return {query};
+    }
+    if (query.share.count != 1) {
+        throw Error(ErrorCode::unsupported,
+                    "filter cannot skip or limit a share of several batches in stored order; "
+                    "use Order::batch");
+    }
+    // Consecutive stored rows are, within each batch, consecutive too. Find out which.
+    constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();
+    Query from_start = query;
+    from_start.skip = 0;
+    from_start.limit = query.skip + std::min(query.limit.value_or(all), all - query.skip);
+    std::map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> skipped_and_kept;
+    std::uint64_t to_skip = query.skip;
+    Scan scan = reader.scan(from_start);
+    while (const Chunk* chunk = scan.next()) {
+        const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, chunk->records);
+        to_skip -= skipped;
+        skipped_and_kept[chunk->batch].first += skipped;
+        skipped_and_kept[chunk->batch].second += chunk->records - skipped;
+    }
+    std::vector<Query> parts;
+    for (const auto& [batch, rows] : skipped_and_kept) {
+        Query& part = parts.emplace_back(query);
+        part.batch = Range{batch};
+        part.skip = rows.first;
+        part.limit = rows.second;
+    }
+    return parts;
+}
+
+}  // namespace
+
+Rewritten filter(const std::filesystem::path& input, const std::filesystem::path& output,
+                 const Query& query, const FilterOptions& options) {
+    Rewritten result{.inputs = {analysis::open_input(input, options.salvage)}};
+    const Reader& reader = result.inputs.front();
+    const analysis::Projection projection(reader.schema(), options.fields);
+    OutputFile file(output, options.force, std::span(&input, 1));
+
+    Query unfiltered = query;
+    unfiltered.where.clear();
+    const Counts selected = reader.count(unfiltered);
+    const Attributes common = analysis::common_attributes(result.inputs);
+    analysis::Sink sink(file.path(), projection.schema(),
+                        {.attributes = common,
+                         .histories_known = selected.histories.has_value(),
+                         .grouping_known = reader.grouping_known()});
+    // How many records will pass a filter is not known in advance.
+    analysis::Meter meter(options.progress, query.where.empty() ? selected.records : 0);
+    std::vector<std::byte> scratch;
+    const auto project = [&](std::span<const std::byte> records) {
+        return projection(records, scratch);
+    };
+    for (const Query& part : in_batch_order(reader, query)) {
+        analysis::copy(reader, part, project, sink, meter);
+    }
+    if (!options.salvage) {
+        analysis::refuse_damage(reader);
+    }
+
+    Attributes origin = analysis::provenance("filter", result.inputs, common);
+    origin["hlog.selection"] = analysis::describe(query);
+    sink.close(origin);
+    result.counts = Reader(file.path()).count();
+    file.commit();
+    return result;
+}
+
+}  // namespace hlog
