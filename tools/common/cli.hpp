@@ -58,6 +58,18 @@ CLI::Option* add_count(CLI::App& app, const std::string& flag, Target& target,
     return add_text(app, flag, "N", store, help);
 }
 
+/// Adds --memory.
+inline CLI::Option* add_memory(CLI::App& app, std::size_t& memory_bytes) {
+    const auto store = [&memory_bytes](const std::string& text) {
+        memory_bytes = parse_bytes("--memory", text);
+        if (memory_bytes < std::size_t{1} << 20) {
+            refuse("--memory takes 1M or more, not '" + text + "'");
+        }
+    };
+    return add_text(app, "--memory", "SIZE", store,
+                    "Memory for sorting (256M); the rest goes to TMPDIR");
+}
+
 /// Adds --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and --limit.
 inline void add_selection_flags(CLI::App& app, Selection& selection) {
     Query& query = selection.query;
@@ -75,12 +87,6 @@ inline void add_selection_flags(CLI::App& app, Selection& selection) {
         }
         query.where = text;
     };
-    const auto store_memory = [&query](const std::string& text) {
-        query.memory_bytes = parse_bytes("--memory", text);
-        if (query.memory_bytes < std::size_t{1} << 20) {
-            refuse("--memory takes 1M or more, not '" + text + "'");
-        }
-    };
     for (CLI::Option* option : {
              add_text(app, "--fields", "A,B", store_fields, "These fields or columns: E,r,u[2]"),
              add_range("--history", query.history, "The histories with these IDs"),
@@ -89,8 +95,7 @@ inline void add_selection_flags(CLI::App& app, Selection& selection) {
              add_text(app, "--where", "EXPR", store_where, "The records that pass a C-like filter"),
              app.add_flag_callback(
                  "--ordered", [&query] { query.order = Order::key; }, "In (batch, key) order"),
-             add_text(app, "--memory", "SIZE", store_memory,
-                      "Memory for sorting (256M); the rest goes to TMPDIR"),
+             add_memory(app, query.memory_bytes),
              add_count(app, "--skip", query.skip, "Pass over the first N records"),
              add_count(app, "--limit", query.limit, "Stop after N records"),
          }) {

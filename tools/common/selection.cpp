@@ -34,25 +34,34 @@ std::size_t first_name_bytes(const Schema& schema, std::string_view list) {
 
 }  // namespace
 
-std::vector<Column> Selection::columns(const Schema& schema) const {
-    if (!fields) {
-        return schema.columns();
-    }
-    std::vector<Column> chosen;
+std::vector<std::string> Selection::names(const Schema& schema) const {
+    std::vector<std::string> chosen;
     std::unordered_set<std::size_t> offsets;
-    for (std::size_t at = 0; at <= fields->size();) {
+    for (std::size_t at = 0; fields && at <= fields->size();) {
         const std::string name =
             fields->substr(at, first_name_bytes(schema, std::string_view(*fields).substr(at)));
         if (name.empty()) {
             refuse(fmt::format("--fields takes names between commas, not '{}'", *fields));
         }
-        for (Column& column : schema.columns(name)) {
+        for (const Column& column : schema.columns(name)) {
             if (!offsets.insert(column.offset).second) {
                 refuse(fmt::format("--fields names '{}' twice", column.name));
             }
-            chosen.push_back(std::move(column));
         }
+        chosen.push_back(name);
         at += name.size() + 1;
+    }
+    return chosen;
+}
+
+std::vector<Column> Selection::columns(const Schema& schema) const {
+    if (!fields) {
+        return schema.columns();
+    }
+    std::vector<Column> chosen;
+    for (const std::string& name : names(schema)) {
+        const std::vector<Column> named = schema.columns(name);
+        chosen.insert(chosen.end(), named.begin(), named.end());
     }
     return chosen;
 }

@@ -15,8 +15,10 @@ struct Selection {
     Query query{};
     std::optional<std::string> fields{};  ///< As typed: "history,r,u[2]".
 
-    /// The columns that `fields` names, in its order, or else all. Refuses an unknown name and
-    /// a column that is named twice.
+    /// The names in `fields`, if any. Refuses an unknown name and a column that is named twice.
+    [[nodiscard]] std::vector<std::string> names(const Schema& schema) const;
+
+    /// The columns of `names`, in that order, or else all.
     [[nodiscard]] std::vector<Column> columns(const Schema& schema) const;
 };
 

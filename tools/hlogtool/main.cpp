@@ -1,0 +1,97 @@
+/// The command line of hlogtool. Each command parses into a struct that its own file runs.
+
+#include <functional>
+#include <memory>
+
+#include "common/cli.hpp"
+#include "hlogtool/rewrite.hpp"
+
+namespace hlog::tool {
+namespace {
+
+/// Set by the command that was given; returns the exit code.
+using Action = std::function<int()>;
+
+void add_force(CLI::App& command, bool& force) {
+    command.add_flag("--force", force, "Replace OUT if it exists");
+}
+
+void add_salvage(CLI::App& command, bool& salvage) {
+    command.add_flag("--salvage", salvage, "Take what is intact of damaged input, and exit with 3");
+}
+
+void add_filter(CLI::App& app, Action& action) {
+    const auto call = std::make_shared<FilterCall>();
+    CLI::App& command = *app.add_subcommand("filter", "Make a new log of a selection");
+    command.add_option("IN", call->input, "The log to read")->required()->type_name("");
+    command.add_option("OUT", call->output, "The log to make")->required()->type_name("");
+    add_force(command, call->options.force);
+    add_salvage(command, call->options.salvage);
+    add_selection_flags(command, call->selection);
+    command.footer(
+        "--where keeps the count of finished histories. --history, --batch and --rank make it\n"
+        "that of the selected histories. --skip and --limit make it unknown.\n\n"
+        "Examples:\n"
+        "  hlogtool filter run.hlog fast.hlog --where 'E > 1e6 && u[2] < 0'\n"
+        "  hlogtool filter run.hlog active.hlog --batch 50.. --fields history,r,E");
+    command.callback([call, &action] { action = [call] { return run_filter(*call); }; });
+}
+
+void add_merge(CLI::App& app, Action& action) {
+    const auto call = std::make_shared<MergeCall>();
+    MergeOptions& options = call->options;
+    CLI::App& command = *app.add_subcommand("merge", "Join logs into one compact log");
+    command.add_option("OUT", call->output, "The log to make")->required()->type_name("");
+    command.add_option("IN", call->inputs, "The logs to read")->required()->type_name("");
+    command.add_flag("--ordered", options.ordered, "Sort by batch and key");
+    add_memory(command, options.memory_bytes);
+    command.add_flag("--renumber", options.renumber, "Give new IDs, so that none repeats");
+    command.add_flag("--allow-same-seed", options.allow_same_seed,
+                     "Accept inputs whose seed attributes are equal");
+    add_force(command, options.force);
+    add_salvage(command, options.salvage);
+    command.footer(
+        "Examples:\n"
+        "  hlogtool merge all.hlog job-*.hlog --renumber\n"
+        "  hlogtool merge sorted.hlog run.hlog --ordered --memory 1G\n"
+        "  hlogtool merge intact.hlog damaged.hlog --salvage");
+    command.callback([call, &action] { action = [call] { return run_merge(*call); }; });
+}
+
+void add_recover(CLI::App& app, Action& action) {
+    const auto path = std::make_shared<std::string>();
+    CLI::App& command = *app.add_subcommand("recover", "Append a footer to an unclosed log");
+    command.add_option("FILE", *path, "The log of a job that was killed")
+        ->required()
+        ->type_name("");
+    command.footer(
+        "An unclosed log can be read and resumed as it is; the footer makes it open faster.\n\n"
+        "Example:\n"
+        "  hlogtool recover run.hlog");
+    command.callback([path, &action] { action = [path] { return run_recover(*path); }; });
+}
+
+int run(int argc, char** argv) {
+    CLI::App app("Makes hlog files, and other files from them.", "hlogtool");
+    app.require_subcommand(0, 1);
+    Action action = []() -> int { refuse("a command is required; see hlogtool --help"); };
+    add_filter(app, action);
+    add_merge(app, action);
+    add_recover(app, action);
+    app.footer(
+        "An output appears under its name only when it is complete.\n"
+        "Exit codes: 0 fine; 2 a wrong call or an unusable file; 3 damage was met.\n\n"
+        "Examples:\n"
+        "  hlogtool filter run.hlog fast.hlog --where 'E > 1e6'\n"
+        "  hlogtool merge all.hlog job-*.hlog --renumber\n"
+        "  hlogtool recover run.hlog\n"
+        "  hlogtool merge --help");
+    return parse_arguments(app, argc, argv) ? action() : exit_ok;
+}
+
+}  // namespace
+}  // namespace hlog::tool
+
+int main(int argc, char** argv) {
+    return hlog::tool::run_program("hlogtool", [&] { return hlog::tool::run(argc, argv); });
+}
