@@ -17,6 +17,10 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'cpp')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif
+# GCC 12 raises these two wrongly, on assignments to std::variant and std::string.
+if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13')
+  add_project_arguments('-Wno-free-nonheap-object', '-Wno-restrict', language: 'cpp')
+endif
 
 public_include = include_directories('include')
 private_include = include_directories('lib')

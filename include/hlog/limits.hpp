@@ -6,8 +6,8 @@
 namespace hlog::limits {
 
 inline constexpr std::size_t record_bytes = std::size_t{1} << 20;
-inline constexpr std::size_t fields = 4096;  ///< Nested ones included.
-inline constexpr std::size_t nesting = 32;   ///< Of structures, and of one field's dimensions.
+inline constexpr std::size_t fields = 4096;     ///< Nested ones included.
+inline constexpr std::size_t nesting = 32;      ///< Of structures, and of one field's dimensions.
 inline constexpr std::size_t name_bytes = 255;  ///< Of a field, a unit or an enumerator.
 inline constexpr std::size_t enumerators = 32768;  ///< In one schema.
 inline constexpr std::size_t history_bytes = std::size_t{1} << 30;

@@ -185,7 +185,8 @@ constexpr auto record(Members... members) {
 
 /// The names of an enum's values.
 template <class Enum>
-std::vector<Enumerator> enumeration(std::initializer_list<std::pair<std::string_view, Enum>> names) {
+std::vector<Enumerator> enumeration(
+    std::initializer_list<std::pair<std::string_view, Enum>> names) {
     std::vector<Enumerator> enumerators;
     for (const auto& [name, value] : names) {
         enumerators.push_back({std::string(name), static_cast<std::int64_t>(value)});

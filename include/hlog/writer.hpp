@@ -95,7 +95,7 @@ protected:
 
 /// What `recover` did.
 struct Recovery {
-    bool was_closed = false;         ///< The log had its footer, and was left alone.
+    bool was_closed = false;        ///< The log had its footer, and was left alone.
     std::uint64_t torn_blocks = 0;  ///< Unsynced blocks that the crash left incomplete.
 };
 

@@ -1,0 +1,109 @@
+#include "format/header.hpp"
+
+#include <algorithm>
+
+#include "format/description.hpp"
+#include "model/message.hpp"
+
+namespace hlog::format {
+namespace {
+
+constexpr std::uint32_t version = 1;
+constexpr std::uint32_t xxh3_64 = 1;
+constexpr std::size_t version_offset = 24;
+constexpr std::size_t id_offset = 32;
+constexpr std::uint64_t histories_unknown = 1;
+constexpr std::uint64_t grouping_unknown = 2;
+
+}  // namespace
+
+FileId decode_file_id(Decoder& in) {
+    FileId id;
+    std::copy_n(in.raw(id.size()).begin(), id.size(), id.begin());
+    return id;
+}
+
+Bytes encode(const Header& header) {
+    Encoder out{Bytes(version_offset)};
+    out.u32(version).u32(xxh3_64).raw(header.id);
+    out.u64((header.histories_known ? 0 : histories_unknown) |
+            (header.grouping_known ? 0 : grouping_unknown));
+    out.u64(0);  // Required features.
+    encode(out, header.schema);
+    encode(out, header.attributes);
+    out.bytes.resize(pad(out.bytes.size()));
+    store_u64(&out.bytes[seal_bytes], out.bytes.size());
+    seal(out.bytes, header_magic);
+    return std::move(out.bytes);
+}
+
+std::optional<std::uint64_t> declared_header_bytes(ByteView prefix) {
+    if (prefix.size() < header_prefix_bytes || !starts_with(prefix, header_magic)) {
+        return std::nullopt;
+    }
+    const std::uint64_t bytes = Decoder(prefix.subspan(seal_bytes)).u64();
+    if (bytes == 0 || bytes > largest_header || bytes % page_bytes != 0) {
+        return std::nullopt;
+    }
+    return bytes;
+}
+
+void check_version(ByteView prefix) {
+    Decoder in(prefix);
+    in.raw(version_offset);
+    if (const std::uint32_t found = in.u32(); found != version) {
+        raise(ErrorCode::unsupported, "it is in format version ", found,
+              ", and this hlog reads version ", version, "; upgrade hlog");
+    }
+    if (const std::uint32_t found = in.u32(); found != xxh3_64) {
+        raise(ErrorCode::unsupported, "it uses the unknown checksum algorithm ", found,
+              "; upgrade hlog");
+    }
+}
+
+FileId declared_file_id(ByteView prefix) {
+    Decoder in(prefix);
+    in.raw(id_offset);
+    return decode_file_id(in);
+}
+
+Header decode_header(ByteView bytes) {
+    check_version(bytes);
+    Decoder in(bytes.subspan(header_prefix_bytes));
+    const std::uint64_t flags = in.u64();
+    if (in.u64() != 0) {
+        raise(ErrorCode::unsupported, "it needs the feature '", in.text().substr(0, 255),
+              "', which this hlog lacks; upgrade hlog");
+    }
+    Header header{.id = declared_file_id(bytes),
+                  .schema = decode_schema(in),
+                  .histories_known = (flags & histories_unknown) == 0,
+                  .grouping_known = (flags & grouping_unknown) == 0,
+                  .bytes = bytes.size()};
+    header.attributes = decode_attributes(in);
+    require(header.grouping_known || header.schema.key() == nullptr,
+            "it has a key but no grouping");
+    return header;
+}
+
+Bytes encode(const Slot& slot, const FileId& id) {
+    Encoder out{Bytes(seal_bytes)};
+    out.raw(id).u64(slot.generation).u64(slot.closed ? 1 : 0).u64(slot.run);
+    out.u64(slot.run_start).u64(slot.footer).u64(slot.committed_bytes);
+    out.bytes.resize(slot_bytes);
+    seal(out.bytes, slot_magic);
+    return std::move(out.bytes);
+}
+
+std::optional<Slot> decode_slot(ByteView bytes, const FileId& id) {
+    if (bytes.size() != slot_bytes || !is_sealed(bytes, slot_magic)) {
+        return std::nullopt;
+    }
+    Decoder in(bytes.subspan(seal_bytes));
+    if (decode_file_id(in) != id) {
+        return std::nullopt;
+    }
+    return Slot{in.u64(), in.u64() != 0, in.u64(), in.u64(), in.u64(), in.u64()};
+}
+
+}  // namespace hlog::format

@@ -1,0 +1,68 @@
+#include "format/run.hpp"
+
+#include "format/description.hpp"
+
+namespace hlog::format {
+namespace {
+
+constexpr std::uint64_t rollback_flag = 1;
+constexpr std::uint64_t locked_flag = 2;
+
+}  // namespace
+
+void encode(Encoder& out, const RunStart& start) {
+    out.u64(start.ranks).u64(start.threads).u64(static_cast<std::uint64_t>(start.allocator));
+    out.u64(start.extent_bytes).u64(start.time).u64(start.first_batch);
+    out.u64((start.rollback ? rollback_flag : 0) | (start.locked ? locked_flag : 0));
+    encode(out, start.attributes);
+}
+
+RunStart decode_run_start(Decoder& in) {
+    RunStart start{.ranks = in.u64(), .threads = in.u64()};
+    // The allocator is informative, so one that this version does not know is no fault.
+    if (const std::uint64_t allocator = in.u64();
+        allocator <= static_cast<std::uint64_t>(AllocatorKind::shared_pointer)) {
+        start.allocator = static_cast<AllocatorKind>(allocator);
+    }
+    start.extent_bytes = in.u64();
+    start.time = in.u64();
+    start.first_batch = in.u64();
+    const std::uint64_t flags = in.u64();
+    start.rollback = (flags & rollback_flag) != 0;
+    start.locked = (flags & locked_flag) != 0;
+    start.attributes = decode_attributes(in);
+    require(start.ranks != 0 && start.threads != 0 && start.threads <= UINT32_MAX / start.ranks &&
+                start.extent_bytes != 0 && start.extent_bytes <= largest_extent &&
+                start.extent_bytes % page_bytes == 0 && !(start.rollback && start.first_batch == 0),
+            "it describes an impossible run");
+    return start;
+}
+
+void encode(Encoder& out, const Footer& footer, const Layout& layout) {
+    out.u64(footer.recovered ? 2 : 1).u64(footer.time).u64(footer.run_start).u64(footer.previous);
+    out.u64(footer.resume_batch).u64(footer.root ? entry_bytes(layout) : 0);
+    if (footer.root) {
+        encode(out, *footer.root, layout);
+    }
+    out.u64(footer.torn.size());
+    for (const TornBlocks& torn : footer.torn) {
+        out.u64(torn.writer).u64(torn.sequences.first).u64(torn.sequences.last);
+    }
+    encode(out, footer.start);
+}
+
+Footer decode_footer(Decoder& in, const Layout& layout) {
+    const std::uint64_t end = in.u64();
+    require(end == 1 || end == 2, "it does not say how its run ended");
+    Footer footer{end == 2, in.u64(), in.u64(), in.u64(), in.u64()};
+    if (Decoder root(in.string()); !root.rest().empty()) {
+        footer.root = decode_entry(root, layout);
+    }
+    for (std::uint64_t left = in.u64(); left != 0; --left) {
+        footer.torn.push_back({in.u64(), {in.u64(), in.u64()}});
+    }
+    footer.start = decode_run_start(in);
+    return footer;
+}
+
+}  // namespace hlog::format

@@ -1,0 +1,54 @@
+#pragma once
+
+// The payloads of the frames that start and end a run.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <hlog/attributes.hpp>
+#include <hlog/options.hpp>
+
+#include "format/bytes.hpp"
+#include "format/summary.hpp"
+
+namespace hlog::format {
+
+inline constexpr std::uint64_t most_runs = 1 << 20;
+inline constexpr std::uint64_t largest_extent = std::uint64_t{1} << 30;
+
+struct RunStart {
+    std::uint64_t ranks = 1;
+    std::uint64_t threads = 1;
+    AllocatorKind allocator = AllocatorKind::fetch_add;
+    std::uint64_t extent_bytes = page_bytes;
+    std::uint64_t time = 0;
+    std::uint64_t first_batch = 0;
+    bool rollback = false;  ///< Earlier runs lose their batches from `first_batch` on.
+    bool locked = false;
+    Attributes attributes{};
+};
+
+void encode(Encoder& out, const RunStart& start);
+RunStart decode_run_start(Decoder& in);
+
+struct TornBlocks {
+    std::uint64_t writer = 0;
+    Range sequences{};
+};
+
+struct Footer {
+    bool recovered = false;
+    std::uint64_t time = 0;
+    std::uint64_t run_start = 0;
+    std::uint64_t previous = 0;
+    std::uint64_t resume_batch = 0;
+    std::optional<Entry> root{};
+    std::vector<TornBlocks> torn{};
+    RunStart start{};
+};
+
+void encode(Encoder& out, const Footer& footer, const Layout& layout);
+Footer decode_footer(Decoder& in, const Layout& layout);
+
+}  // namespace hlog::format

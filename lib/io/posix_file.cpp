@@ -1,0 +1,239 @@
+#include "io/posix_file.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "model/message.hpp"
+
+namespace hlog::io {
+namespace {
+
+// Far past the data, so that it never meets the byte-range locks of MPI-IO.
+constexpr off_t liveness_byte = off_t{1} << 62;
+
+template <class Call>
+auto retrying(Call call) {
+    auto result = call();
+    while (result < 0 && errno == EINTR) {
+        result = call();
+    }
+    return result;
+}
+
+template <class Call>
+auto checked(const char* action, Call call) {
+    const auto result = retrying(call);
+    if (result < 0) {
+        raise_errno(errno, action);
+    }
+    return result;
+}
+
+struct stat status(int descriptor) {
+    struct stat found {};
+    checked("examine the file", [&] { return ::fstat(descriptor, &found); });
+    return found;
+}
+
+struct flock liveness_lock(short type) {
+    struct flock lock {};
+    lock.l_type = type;
+    lock.l_whence = SEEK_SET;
+    lock.l_start = liveness_byte;
+    lock.l_len = 1;
+    return lock;
+}
+
+int open_scratch(const std::string& directory) {
+    std::string name = directory + "/hlog-XXXXXX";
+    const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor < 0) {
+        const int number = errno;
+        raise_errno(number, "create a temporary file in " + directory);
+    }
+    ::unlink(name.c_str());
+    return descriptor;
+}
+
+}  // namespace
+
+void raise_errno(int number, const std::string& action) {
+    const std::string cause =
+        message("cannot ", action, ": ", std::generic_category().message(number));
+    switch (number) {
+        case ENOENT:
+        case ENOTDIR:
+            raise(ErrorCode::not_found, cause, "; check the path");
+        case EEXIST:
+            raise(ErrorCode::exists, cause);
+        case ENOSPC:
+        case EDQUOT:
+            raise(ErrorCode::no_space, cause, "; free some space");
+        case EFBIG:
+            raise(ErrorCode::no_space, cause, "; raise the file-size limit (ulimit -f)");
+        default:
+            raise(ErrorCode::io, cause);
+    }
+}
+
+PosixFile::PosixFile(const std::string& path, Access access) {
+    if (access == Access::scratch) {
+        descriptor_ = open_scratch(path);
+        return;
+    }
+    // Without O_NONBLOCK, opening a named pipe would wait for its other end.
+    const int flags = O_CLOEXEC | O_NONBLOCK | (access == Access::read ? O_RDONLY : O_RDWR) |
+                      (access == Access::create ? O_CREAT | O_EXCL : 0);
+    descriptor_ = checked(access == Access::create ? "create the file" : "open the file",
+                          [&] { return ::open(path.c_str(), flags, 0666); });
+    struct stat found {};
+    if (::fstat(descriptor_, &found) != 0 || !S_ISREG(found.st_mode)) {
+        ::close(descriptor_);
+        raise(ErrorCode::not_a_log, "it is ",
+              S_ISDIR(found.st_mode) ? "a directory" : "not a regular file");
+    }
+}
+
+PosixFile::~PosixFile() {
+    if (descriptor_ >= 0) {
+        ::close(descriptor_);
+    }
+}
+
+std::uint64_t PosixFile::size() const {
+    return static_cast<std::uint64_t>(status(descriptor_).st_size);
+}
+
+std::size_t PosixFile::read(std::uint64_t offset, std::span<std::byte> out) const {
+    std::size_t done = 0;
+    while (done < out.size() && offset < liveness_byte) {
+        const ssize_t count = checked("read", [&] {
+            return ::pread(descriptor_, &out[done], out.size() - done,
+                           static_cast<off_t>(offset + done));
+        });
+        if (count == 0) {
+            break;
+        }
+        done += static_cast<std::size_t>(count);
+    }
+    return done;
+}
+
+void PosixFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
+    const SizeLimitGuard guard;
+    for (std::size_t done = 0; done < bytes.size();) {
+        const ssize_t count = checked("write", [&] {
+            return ::pwrite(descriptor_, &bytes[done], bytes.size() - done,
+                            static_cast<off_t>(offset + done));
+        });
+        if (count == 0) {
+            raise_errno(ENOSPC, "write");
+        }
+        done += static_cast<std::size_t>(count);
+    }
+}
+
+void PosixFile::sync() {
+    checked("sync", [this] { return ::fdatasync(descriptor_); });
+}
+
+void PosixFile::truncate(std::uint64_t size) {
+    const SizeLimitGuard guard;
+    checked("truncate", [&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); });
+}
+
+void PosixFile::close() {
+    // A child process may share the description, and would otherwise keep its lock.
+    struct flock lock = liveness_lock(F_UNLCK);
+    ::fcntl(descriptor_, F_OFD_SETLK, &lock);
+    if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
+        raise_errno(errno, "close");
+    }
+}
+
+void PosixFile::preallocate(std::uint64_t offset, std::uint64_t bytes) {
+    const SizeLimitGuard guard;
+    ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+}
+
+void PosixFile::release(std::uint64_t offset, std::uint64_t bytes) {
+    ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+                static_cast<off_t>(bytes));
+}
+
+void PosixFile::start_writeback(std::uint64_t offset, std::uint64_t bytes) {
+    ::sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                      SYNC_FILE_RANGE_WRITE);
+}
+
+std::uint64_t PosixFile::next_data(std::uint64_t offset) const {
+    const std::uint64_t end = size();  // First, since the file may grow meanwhile.
+    const off_t found = ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_DATA);
+    if (found >= 0) {
+        return static_cast<std::uint64_t>(found);
+    }
+    return errno == ENXIO ? std::max(offset, end) : offset;
+}
+
+std::uint64_t PosixFile::stripe_bytes() const {
+    return static_cast<std::uint64_t>(status(descriptor_).st_blksize);
+}
+
+bool PosixFile::lock(bool first) {
+    // The write lock proves that nobody else is there, and turns into a read lock atomically.
+    struct flock exclusive = liveness_lock(F_WRLCK);
+    if (first && ::fcntl(descriptor_, F_OFD_SETLK, &exclusive) != 0 &&
+        (errno == EAGAIN || errno == EACCES)) {
+        raise(ErrorCode::busy, "another job is writing it; wait for that job or end it");
+    }
+    struct flock shared = liveness_lock(F_RDLCK);
+    return ::fcntl(descriptor_, F_OFD_SETLK, &shared) == 0;
+}
+
+Liveness PosixFile::writer() const {
+    struct flock probe = liveness_lock(F_WRLCK);
+    if (::fcntl(descriptor_, F_OFD_GETLK, &probe) != 0) {
+        return Liveness::unknown;
+    }
+    return probe.l_type == F_UNLCK ? Liveness::gone : Liveness::alive;
+}
+
+void sync_directory(const std::string& directory) {
+    const int descriptor = ::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int result = descriptor < 0 ? -1 : retrying([&] { return ::fsync(descriptor); });
+    const int number = errno;
+    if (descriptor >= 0) {
+        ::close(descriptor);
+    }
+    // A directory may be writable but not readable, and some file systems cannot sync one.
+    if (result != 0 && number != EACCES && number != EINVAL) {
+        raise_errno(number, "sync the directory");
+    }
+}
+
+SizeLimitGuard::SizeLimitGuard() {
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        sigset_t before;
+        sigemptyset(&signal_);
+        sigaddset(&signal_, SIGXFSZ);
+        blocked_ = ::pthread_sigmask(SIG_BLOCK, &signal_, &before) == 0 &&
+                   sigismember(&before, SIGXFSZ) == 0;
+    }
+}
+
+SizeLimitGuard::~SizeLimitGuard() {
+    if (blocked_) {
+        const timespec no_wait{};
+        ::sigtimedwait(&signal_, nullptr, &no_wait);
+        ::pthread_sigmask(SIG_UNBLOCK, &signal_, nullptr);
+    }
+}
+
+}  // namespace hlog::io

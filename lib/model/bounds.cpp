@@ -1,0 +1,263 @@
+#include "model/bounds.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+
+#include <hlog/limits.hpp>
+
+namespace hlog {
+namespace {
+
+constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+Extremes no_extremes(Type type) {
+    if (!is_float(type)) {
+        return {UINT64_MAX, 0};
+    }
+    return {ordinal_of(type, std::bit_cast<std::uint64_t>(infinity)),
+            ordinal_of(type, std::bit_cast<std::uint64_t>(-infinity))};
+}
+
+/// Exact even where the program traps on NaNs or flushes subnormals to zero.
+std::uint64_t double_bits(std::uint32_t single) {
+    const std::uint64_t sign = std::uint64_t{single >> 31} << 63;
+    const std::uint32_t magnitude = single & 0x7FFFFFFF;
+    if (magnitude > 0x7F800000) {
+        return sign | ~sign_bit;
+    }
+    const double value = magnitude < 0x00800000 ? static_cast<double>(magnitude) * 0x1p-149
+                                                : double{std::bit_cast<float>(magnitude)};
+    return sign | std::bit_cast<std::uint64_t>(value);
+}
+
+std::uint64_t ordinal_at(Type type, const std::byte* at) {
+    return ordinal_of(type, with_number_type(type, [at]<class T>(T /*type*/) -> std::uint64_t {
+                          if constexpr (std::is_same_v<T, float>) {
+                              return double_bits(load<std::uint32_t>(at));
+                          } else if constexpr (std::is_same_v<T, double>) {
+                              return load<std::uint64_t>(at);
+                          } else {
+                              return static_cast<std::uint64_t>(load<T>(at) + 0);
+                          }
+                      }));
+}
+
+/// The slow way, for a column that holds NaNs: their ordinals lie beyond the infinities.
+Extremes without_nans(const Column& column, std::span<const std::byte> records,
+                      std::size_t stride) {
+    const Extremes none = no_extremes(column.field->type);
+    Extremes found = none;
+    for (std::size_t at = column.offset; at < records.size(); at += stride) {
+        const std::uint64_t ordinal = ordinal_at(column.field->type, &records[at]);
+        if (ordinal <= none.min && ordinal >= none.max) {
+            found = {std::min(found.min, ordinal), std::max(found.max, ordinal)};
+        }
+    }
+    return found;
+}
+
+using Lanes = std::array<std::byte, extremes_overread>;
+
+/// One vector's worth of each record. Its lanes are columns of one size, or are ignored. A lane
+/// compares as a signed integer after an exclusive or with the mask for its sign.
+struct Window {
+    std::size_t offset = 0;
+    std::size_t lane_bytes = 0;
+    Lanes mask_if_negative{};
+    Lanes mask_otherwise{};
+    Lanes min{};  // These two hold values as the records do.
+    Lanes max{};
+};
+
+template <class Lane>
+void set_masks(Window& window, std::size_t at, Type type) {
+    using Limits = std::numeric_limits<Lane>;
+    const Lane otherwise = is_signed(type) || is_float(type) ? Lane{0} : Limits::min();
+    const Lane if_negative = is_float(type) ? Limits::max() : otherwise;
+    std::memcpy(&window.mask_if_negative[at], &if_negative, sizeof(Lane));
+    std::memcpy(&window.mask_otherwise[at], &otherwise, sizeof(Lane));
+}
+
+template <class Lane, std::size_t Bytes>
+[[gnu::always_inline]] inline void sweep_lanes(Window& window, std::span<const std::byte> records,
+                                               std::size_t stride) {
+    using Vector [[gnu::vector_size(Bytes)]] = Lane;
+    Vector if_negative;
+    Vector otherwise;
+    Vector min;
+    Vector max;
+    std::memcpy(&if_negative, window.mask_if_negative.data(), Bytes);
+    std::memcpy(&otherwise, window.mask_otherwise.data(), Bytes);
+    std::memcpy(&min, window.min.data(), Bytes);
+    std::memcpy(&max, window.max.data(), Bytes);
+    // The masks keep or flip a lane's sign whatever it is, so applying them twice undoes them.
+    min ^= min < 0 ? if_negative : otherwise;
+    max ^= max < 0 ? if_negative : otherwise;
+    for (std::size_t at = window.offset; at < records.size(); at += stride) {
+        Vector lanes;
+        std::memcpy(&lanes, records.data() + at, Bytes);
+        lanes ^= lanes < 0 ? if_negative : otherwise;
+        min = lanes < min ? lanes : min;
+        max = lanes > max ? lanes : max;
+    }
+    min ^= min < 0 ? if_negative : otherwise;
+    max ^= max < 0 ? if_negative : otherwise;
+    std::memcpy(window.min.data(), &min, Bytes);
+    std::memcpy(window.max.data(), &max, Bytes);
+}
+
+template <std::size_t Bytes>
+[[gnu::always_inline]] inline void sweep(Window& window, std::span<const std::byte> records,
+                                         std::size_t stride) {
+    switch (window.lane_bytes) {
+        case 1:
+            return sweep_lanes<std::int8_t, Bytes>(window, records, stride);
+        case 2:
+            return sweep_lanes<std::int16_t, Bytes>(window, records, stride);
+        case 4:
+            return sweep_lanes<std::int32_t, Bytes>(window, records, stride);
+        default:
+            return sweep_lanes<std::int64_t, Bytes>(window, records, stride);
+    }
+}
+
+struct Kernel {
+    std::size_t vector_bytes;
+    void (*sweep)(Window&, std::span<const std::byte>, std::size_t);
+};
+
+#ifdef __x86_64__
+[[gnu::target("avx512f,avx512bw,avx512dq")]] void sweep_avx512(Window& window,
+                                                               std::span<const std::byte> records,
+                                                               std::size_t stride) {
+    sweep<64>(window, records, stride);
+}
+
+[[gnu::target("avx2")]] void sweep_avx2(Window& window, std::span<const std::byte> records,
+                                        std::size_t stride) {
+    sweep<32>(window, records, stride);
+}
+#endif
+
+void sweep_portable(Window& window, std::span<const std::byte> records, std::size_t stride) {
+    sweep<16>(window, records, stride);
+}
+
+Kernel best_kernel([[maybe_unused]] std::size_t widest) {
+#ifdef __x86_64__
+    if (widest >= 64 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
+        return {64, sweep_avx512};
+    }
+    if (widest >= 32 && __builtin_cpu_supports("avx2")) {
+        return {32, sweep_avx2};
+    }
+#endif
+    return {16, sweep_portable};
+}
+
+/// Gives `column` a lane, and returns the number of its window.
+std::size_t place(std::vector<Window>& windows, const Column& column, std::size_t vector_bytes) {
+    const std::size_t size = column.field->size;
+    auto window = std::find_if(windows.begin(), windows.end(), [&](const Window& candidate) {
+        const std::size_t at = column.offset - candidate.offset;
+        return candidate.lane_bytes == size && at < vector_bytes && at % size == 0;
+    });
+    if (window == windows.end()) {
+        window = windows.insert(window, {.offset = column.offset, .lane_bytes = size});
+    }
+    const auto lane_type = static_cast<Type>(1 + std::countr_zero(size));
+    with_number_type(lane_type, [&]<class Lane>(Lane /*type*/) {
+        set_masks<Lane>(*window, column.offset - window->offset, column.field->type);
+    });
+    return static_cast<std::size_t>(window - windows.begin());
+}
+
+}  // namespace
+
+std::uint64_t ordinal_of(Type type, std::uint64_t bits) {
+    if (is_float(type) && (bits & sign_bit) != 0) {
+        return ~bits;
+    }
+    return is_float(type) || is_signed(type) ? bits ^ sign_bit : bits;
+}
+
+std::uint64_t bits_of(Type type, std::uint64_t ordinal) {
+    if (is_float(type) && (ordinal & sign_bit) == 0) {
+        return ~ordinal;
+    }
+    return is_float(type) || is_signed(type) ? ordinal ^ sign_bit : ordinal;
+}
+
+std::vector<Extremes> no_extremes(const Layout& layout) {
+    std::vector<Extremes> none;
+    none.reserve(layout.bounded.size());
+    for (const Column& column : layout.bounded) {
+        none.push_back(no_extremes(column.field->type));
+    }
+    return none;
+}
+
+void widen(std::span<Extremes> extremes, std::span<const Extremes> other) {
+    for (std::size_t i = 0; i < extremes.size(); ++i) {
+        extremes[i] = {std::min(extremes[i].min, other[i].min),
+                       std::max(extremes[i].max, other[i].max)};
+    }
+}
+
+std::vector<Bounds> to_bounds(const Layout& layout, std::span<const Extremes> extremes) {
+    std::vector<Bounds> bounds;
+    for (std::size_t i = 0; i < extremes.size(); ++i) {
+        const auto value = [type = layout.bounded[i].field->type](std::uint64_t ordinal) -> Value {
+            const std::uint64_t bits = bits_of(type, ordinal);
+            if (is_float(type)) {
+                return std::bit_cast<double>(bits);
+            }
+            return is_signed(type) ? Value(static_cast<std::int64_t>(bits)) : Value(bits);
+        };
+        bounds.push_back({value(extremes[i].min), value(extremes[i].max)});
+    }
+    return bounds;
+}
+
+std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::byte> records,
+                                    std::size_t widest) {
+    std::vector<Extremes> found = no_extremes(layout);
+    if (records.empty()) {
+        return found;
+    }
+    const Kernel kernel = best_kernel(widest);
+    std::vector<Window> windows;
+    std::array<std::size_t, limits::bounded_columns> window_of{};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        window_of[i] = place(windows, layout.bounded[i], kernel.vector_bytes);
+    }
+    for (Window& window : windows) {
+        std::memcpy(window.min.data(), records.data() + window.offset, kernel.vector_bytes);
+        window.max = window.min;
+    }
+    // All windows pass over a stretch while it is in the L1 cache.
+    const std::size_t stride = layout.record_bytes;
+    const std::size_t stretch = std::max<std::size_t>(16384 / stride, 16) * stride;
+    for (std::size_t at = 0; at < records.size(); at += stretch) {
+        for (Window& window : windows) {
+            kernel.sweep(window, records.subspan(at, std::min(stretch, records.size() - at)),
+                         stride);
+        }
+    }
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        const Column& column = layout.bounded[i];
+        const Window& window = windows[window_of[i]];
+        const Extremes none = found[i];
+        found[i] = {ordinal_at(column.field->type, &window.min[column.offset - window.offset]),
+                    ordinal_at(column.field->type, &window.max[column.offset - window.offset])};
+        if (found[i].max > none.min || found[i].min < none.max) {
+            found[i] = without_nans(column, records, stride);
+        }
+    }
+    return found;
+}
+
+}  // namespace hlog

@@ -1,0 +1,232 @@
+#include <hlog/converter.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "model/element.hpp"
+#include "model/message.hpp"
+
+namespace hlog {
+namespace {
+
+/// One action on each record. A `copy` counts bytes; the others count elements.
+struct Step {
+    enum class Kind : std::uint8_t { copy, widen, boolean, text };
+
+    Kind kind;
+    std::size_t from;
+    std::size_t to;
+    std::size_t count;
+    const Field* source;
+    const Field* target;
+};
+
+/// A stretch of records on either side.
+struct Rows {
+    const std::byte* from;
+    std::size_t from_stride;
+    std::byte* to;
+    std::size_t to_stride;
+    std::size_t count;
+
+    template <class Move>
+    void each(const Step& step, Move move) const {
+        const Rows rows = *this;  // A local copy cannot alias the bytes being written.
+        const std::byte* source = rows.from + step.from;
+        std::byte* target = rows.to + step.to;
+        for (std::size_t row = 0; row < rows.count; ++row) {
+            move(source + row * rows.from_stride, target + row * rows.to_stride);
+        }
+    }
+};
+
+int digits(Type type) {
+    return type == Type::boolean ? 1 : with_number_type(type, [](auto x) {
+        return std::numeric_limits<decltype(x)>::digits;
+    });
+}
+
+bool holds_every_value(const Field& from, const Field& to) {
+    if (from.type >= Type::text || to.type >= Type::boolean) {
+        return from.type == to.type && (from.type != Type::text || from.size <= to.size);
+    }
+    if (is_integer(to.type) &&
+        (is_float(from.type) || (is_signed(from.type) && !is_signed(to.type)))) {
+        return false;
+    }
+    return digits(from.type) <= digits(to.type);
+}
+
+void copy(const Step& step, const Rows& rows) {
+    if (step.count == 8) {
+        rows.each(step, [](auto* from, auto* to) { std::memcpy(to, from, 8); });
+    } else if (step.count == 4) {
+        rows.each(step, [](auto* from, auto* to) { std::memcpy(to, from, 4); });
+    } else {
+        rows.each(step, [n = step.count](auto* from, auto* to) { std::memcpy(to, from, n); });
+    }
+}
+
+template <class From, class To, class Stored = To>
+void cast(const Step& step, const Rows& rows) {
+    rows.each(step, [count = step.count](const std::byte* from, std::byte* to) {
+        for (std::size_t i = 0; i < count; ++i) {
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
+            const Stored value = static_cast<To>(load<From>(from + i * sizeof(From)));
+            std::memcpy(to + i * sizeof value, &value, sizeof value);
+        }
+    });
+}
+
+void widen(const Step& step, const Rows& rows) {
+    with_number_type(step.source->type, [&]<class From>(From /*type*/) {
+        with_number_type(step.target->type, [&]<class To>(To /*type*/) {
+            if constexpr (sizeof(From) <= sizeof(To)) {
+                cast<From, To>(step, rows);
+            }
+        });
+    });
+}
+
+void copy_text(const Step& step, const Rows& rows) {
+    const Field& source = *step.source;
+    const Field& target = *step.target;
+    const char fill = target.padding == TextPadding::blank ? ' ' : '\0';
+    rows.each(step, [&](const std::byte* from, std::byte* to) {
+        for (std::size_t i = 0; i < step.count; ++i, from += source.size, to += target.size) {
+            std::string_view text(reinterpret_cast<const char*>(from), source.size);
+            text =
+                text.substr(0, source.padding == TextPadding::nul ? text.find_last_not_of('\0') + 1
+                                                                  : text.find('\0'));
+            if (source.padding == TextPadding::blank) {
+                text = text.substr(0, text.find_last_not_of(' ') + 1);
+            }
+            std::memcpy(to, from, text.size());
+            std::memset(to + text.size(), fill, target.size - text.size());
+        }
+    });
+}
+
+}  // namespace
+
+struct Converter::Plan {
+    Schema from;
+    Schema to;
+    std::vector<Step> steps{};
+
+    void match(const std::vector<Field>& sources, std::size_t from_base,
+               const std::vector<Field>& targets, std::size_t to_base, const std::string& prefix) {
+        std::map<std::string_view, const Field*> by_name;
+        for (const Field& source : sources) {
+            by_name[source.name] = &source;
+        }
+        for (const Field& target : targets) {
+            const auto found = by_name.find(target.name);
+            if (found == by_name.end()) {
+                std::string known;
+                for (std::size_t i = 0; i < std::min<std::size_t>(sources.size(), 20); ++i) {
+                    known += message(i == 0 ? "" : ", ", prefix, sources[i].name);
+                }
+                raise(ErrorCode::mismatch, "there is no field '", prefix, target.name, "' among ",
+                      known, sources.size() > 20 ? ", ..." : "");
+            }
+            add(*found->second, from_base + found->second->offset, target, to_base + target.offset,
+                prefix + target.name);
+        }
+    }
+
+    void add(const Field& source, std::size_t from_at, const Field& target, std::size_t to_at,
+             const std::string& path) {
+        const bool same_bits = source.type == target.type ||
+                               (source.key && is_integer(target.type) && target.size == 8);
+        if (source.shape != target.shape) {
+            raise(ErrorCode::mismatch, "field '", path, "' has another shape, of ",
+                  source.elements(), " elements in ", source.shape.size(), " dimensions");
+        }
+        if (!(source.key && same_bits) && !holds_every_value(source, target)) {
+            raise(ErrorCode::mismatch, "field '", path, "' is ", to_string(source.type), " of ",
+                  source.size, " bytes, which does not fit ", to_string(target.type), " of ",
+                  target.size, " bytes");
+        }
+        Step step{Step::Kind::widen, from_at, to_at, source.elements(), &source, &target};
+        if (source.type == Type::structure) {
+            for (std::size_t i = 0; i < step.count; ++i) {
+                match(source.fields, from_at + i * source.size, target.fields,
+                      to_at + i * target.size, path + ".");
+            }
+            return;
+        }
+        if (target.type == Type::boolean) {
+            step.kind = Step::Kind::boolean;
+        } else if (target.type == Type::text &&
+                   (source.size != target.size || source.padding != TextPadding::nul ||
+                    target.padding == TextPadding::blank)) {
+            step.kind = Step::Kind::text;
+        } else if (same_bits) {
+            step.kind = Step::Kind::copy;
+            step.count *= source.size;
+        }
+        if (!extend_last(step)) {
+            steps.push_back(step);
+        }
+    }
+
+    bool extend_last(const Step& step) {
+        if (steps.empty() || step.kind != Step::Kind::copy) {
+            return false;
+        }
+        Step& last = steps.back();
+        if (last.kind != step.kind || last.from + last.count != step.from ||
+            last.to + last.count != step.to) {
+            return false;
+        }
+        last.count += step.count;
+        return true;
+    }
+
+    void run(const Rows& rows) const {
+        for (const Step& step : steps) {
+            switch (step.kind) {
+                case Step::Kind::copy:
+                    copy(step, rows);
+                    break;
+                case Step::Kind::widen:
+                    widen(step, rows);
+                    break;
+                case Step::Kind::boolean:
+                    cast<std::uint8_t, bool, std::uint8_t>(step, rows);
+                    break;
+                case Step::Kind::text:
+                    copy_text(step, rows);
+                    break;
+            }
+        }
+    }
+};
+
+Converter::Converter(const Schema& from, const Schema& to) {
+    auto plan = std::make_shared<Plan>(Plan{from, to});
+    plan->match(from.fields(), 0, to.fields(), 0, "");
+    plan_ = std::move(plan);
+}
+
+void Converter::operator()(const void* from, void* to, std::size_t count) const {
+    const std::size_t from_stride = plan_->from.record_bytes();
+    const std::size_t to_stride = plan_->to.record_bytes();
+    const Step& first = plan_->steps.front();
+    if (count != 0 && plan_->steps.size() == 1 && first.kind == Step::Kind::copy &&
+        first.count == from_stride && first.count == to_stride) {
+        std::memcpy(to, from, count * to_stride);
+        return;
+    }
+    // Each step passes over a stretch that stays in the L1 cache.
+    const std::size_t stretch = 8192 / std::max(from_stride, to_stride) + 1;
+    for (std::size_t row = 0; row < count; row += stretch) {
+        plan_->run({static_cast<const std::byte*>(from) + row * from_stride, from_stride,
+                    static_cast<std::byte*>(to) + row * to_stride, to_stride,
+                    std::min(stretch, count - row)});
+    }
+}
+
+}  // namespace hlog

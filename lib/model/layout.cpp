@@ -1,0 +1,12 @@
+#include "model/layout.hpp"
+
+namespace hlog {
+
+Layout::Layout(const Schema& any)
+    : schema(any.packed()),
+      record_bytes(schema.record_bytes()),
+      keyed(schema.key() != nullptr),
+      key_offset(keyed ? schema.key()->offset : 0),
+      bounded(schema.bounded_columns()) {}
+
+}  // namespace hlog

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <hlog/error.hpp>
+
+namespace hlog {
+
+/// Joins texts and numbers.
+template <class... Parts>
+std::string message(const Parts&... parts) {
+    std::string joined;
+    const auto add = [&joined](const auto& part) {
+        if constexpr (std::is_arithmetic_v<std::remove_cvref_t<decltype(part)>>) {
+            joined += std::to_string(part);
+        } else {
+            joined += std::string_view(part);
+        }
+    };
+    (add(parts), ...);
+    return joined;
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold]] void raise(ErrorCode code, const Parts&... parts) {
+    throw Error(code, message(parts...));
+}
+
+/// Runs `call`, and returns whatever it throws as an `Error`.
+template <class Call>
+[[nodiscard]] std::optional<Error> failure_of(Call&& call) {
+    try {
+        call();
+        return std::nullopt;
+    } catch (const Error& error) {
+        return error;
+    } catch (const std::exception& exception) {
+        return Error(ErrorCode::io, exception.what());
+    }
+}
+
+/// Runs `call`, and puts `subject` in front of the message of any `Error` that it raises.
+template <class Call>
+decltype(auto) concerning(std::string_view subject, Call&& call) {
+    try {
+        return call();
+    } catch (const Error& error) {
+        raise(error.code(), subject, ": ", error.what());
+    }
+}
+
+}  // namespace hlog

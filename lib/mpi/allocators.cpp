@@ -1,0 +1,240 @@
+#include "mpi/allocators.hpp"
+
+#include <atomic>
+#include <cerrno>
+#include <new>
+
+#include "model/message.hpp"
+#include "mpi/mpi_file.hpp"
+
+namespace hlog::mpi {
+namespace {
+
+using Counter = std::atomic<std::uint64_t>;
+static_assert(Counter::is_always_lock_free, "a counter with a lock cannot be shared by processes");
+
+/// Host j of H takes extents j, j + H, j + 2H and so on, by a counter in its shared memory.
+class FetchAdd final : public write::Allocator {
+public:
+    explicit FetchAdd(MpiGroup& group) : host_(group.rank()), hosts_(group.size()) {
+        MPI_Comm local = MPI_COMM_NULL;
+        const int split =
+            MPI_Comm_split_type(group.comm(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
+        // Where there is no shared window, each rank stays a host of its own.
+        if (group.max(split == MPI_SUCCESS ? 0 : 1) == 0) {
+            share_counter(group, local);
+            MPI_Comm_free(&local);
+        }
+    }
+
+    std::uint64_t claim() override {
+        // MPI_Finalize may have unmapped the window.
+        if (counter_ != &own_counter_ && !is_running()) {
+            raise(ErrorCode::invalid_argument, "MPI has been finalized; close the log before that");
+        }
+        return host_ + hosts_ * counter_->fetch_add(1, std::memory_order_relaxed);
+    }
+
+    void close() override {
+        if (window_ != MPI_WIN_NULL && is_running()) {
+            check(MPI_Win_free(&window_), "free the shared window");
+        }
+    }
+
+private:
+    void share_counter(MpiGroup& group, MPI_Comm local) {
+        int local_rank = 0;
+        MPI_Comm_rank(local, &local_rank);
+        const bool leads = local_rank == 0;
+        // MPI promises no alignment, but all ranks map the memory at the same offset in a page.
+        std::size_t bytes = 2 * sizeof(Counter);
+        void* base = nullptr;
+        MPI_Aint found_bytes = 0;
+        int unit = 0;
+        const bool made =
+            MPI_Win_allocate_shared(static_cast<MPI_Aint>(leads ? bytes : 0), 1, MPI_INFO_NULL,
+                                    local, static_cast<void*>(&base), &window_) == MPI_SUCCESS;
+        if (made) {
+            MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
+        }
+        const bool usable = made &&
+                            MPI_Win_shared_query(window_, 0, &found_bytes, &unit,
+                                                 static_cast<void*>(&base)) == MPI_SUCCESS &&
+                            std::align(alignof(Counter), sizeof(Counter), base, bytes) != nullptr;
+        if (usable && leads) {
+            new (base) Counter(0);
+        }
+        if (const std::uint64_t trouble = group.max(made ? (usable ? 0 : 1) : 2); trouble != 0) {
+            // A window that only some ranks have cannot be freed.
+            window_ = trouble == 1 ? window_ : MPI_WIN_NULL;
+            return;
+        }
+        const write::Group::Sum leaders = group.sum(leads ? 1 : 0);
+        host_ = leaders.before;
+        hosts_ = leaders.total;
+        check(MPI_Bcast(&host_, 1, MPI_UINT64_T, 0, local), "reach the host's other ranks");
+        counter_ = static_cast<Counter*>(base);
+    }
+
+    std::uint64_t host_;
+    std::uint64_t hosts_;
+    MPI_Win window_ = MPI_WIN_NULL;
+    Counter own_counter_ = 0;
+    Counter* counter_ = &own_counter_;
+};
+
+/// One counter on rank 0. Each claim starts the next, so that the answer travels meanwhile.
+class Rma final : public write::Allocator {
+public:
+    explicit Rma(MpiGroup& group) {
+        std::uint64_t* counter = nullptr;
+        const bool owns = group.rank() == 0;
+        const int result = MPI_Win_allocate(owns ? 2 * sizeof *counter : 0, sizeof *counter,
+                                            MPI_INFO_NULL, group.comm(), &counter, &window_);
+        write::on_all_ranks(group, [&] {
+            if (result != MPI_SUCCESS) {
+                raise(ErrorCode::unsupported,
+                      "the rma allocator needs a window, which this MPI "
+                      "cannot make (",
+                      error_text(result), "); use fetch-add");
+            }
+            MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
+            if (owns) {
+                *counter = 0;
+            }
+            check(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "use the window");
+            check(MPI_Win_sync(window_), "use the window");
+        });
+    }
+
+    ~Rma() override {
+        // An unfinished claim may still be answered.
+        static_cast<void>(window_ != MPI_WIN_NULL && started_ ? ahead_.release() : nullptr);
+    }
+
+    std::uint64_t claim() override {
+        const std::lock_guard one_thread(mutex_);
+        const auto lock = gate_.enter();
+        if (!started_) {
+            start_claim();
+        }
+        started_ = false;
+        check(MPI_Win_flush(0, window_), "claim space");
+        const std::uint64_t claimed = *ahead_;
+        start_claim();
+        return claimed;
+    }
+
+    void close() override {
+        if (is_running()) {
+            const int unlocked = MPI_Win_unlock_all(window_);
+            check(MPI_Win_free(&window_), "free the window");
+            check(unlocked, "free the window");
+        }
+    }
+
+private:
+    void start_claim() {
+        static constexpr std::uint64_t one = 1;
+        check(MPI_Fetch_and_op(&one, ahead_.get(), MPI_UINT64_T, 0, 0, MPI_SUM, window_),
+              "claim space");
+        started_ = true;
+    }
+
+    MPI_Win window_ = MPI_WIN_NULL;
+    ThreadGate gate_;
+    std::mutex mutex_;
+    std::unique_ptr<std::uint64_t> ahead_ = std::make_unique<std::uint64_t>();
+    bool started_ = false;
+};
+
+class SharedPointer final : public write::Allocator {
+public:
+    SharedPointer(MpiGroup& group, const std::string& name, std::uint64_t start,
+                  const Options& options) {
+        write::on_all_ranks(group, [&] { check_usable(name); });
+        const int opened = MPI_File_open(group.comm(), name.c_str(), MPI_MODE_RDWR,
+                                         Hints(options.hints).get(), &handle_);
+        write::on_all_ranks(group, [&] { check(opened, "open the file for all ranks"); });
+        MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
+        const int sought =
+            MPI_File_seek_shared(handle_, static_cast<MPI_Offset>(start), MPI_SEEK_SET);
+        const auto failure = failure_of([&] {
+            write::on_all_ranks(group, [&] {
+                if (sought != MPI_SUCCESS) {
+                    refuse(message("a shared file pointer (", error_text(sought), ")"));
+                }
+            });
+        });
+        if (failure) {
+            MPI_File_close(&handle_);
+            throw Error(*failure);
+        }
+    }
+
+    [[nodiscard]] bool places_frames() const override { return true; }
+
+    void append(std::span<const std::byte> frame) override {
+        const io::SizeLimitGuard guard;
+        // The locks behind the pointer belong to the process, so they keep no threads apart.
+        const std::lock_guard one_thread(mutex_);
+        const auto lock = gate_.enter();
+        MPI_Status status;
+        errno = 0;
+        const int result = MPI_File_write_shared(handle_, frame.data(),
+                                                 static_cast<int>(frame.size()), MPI_BYTE, &status);
+        check_write(result, status, frame.size(), probe_->descriptor());
+    }
+
+    void close() override {
+        if (is_running()) {
+            check(MPI_File_close(&handle_), "close");
+        }
+    }
+
+private:
+    [[noreturn]] static void refuse(const std::string& need) {
+        raise(ErrorCode::unsupported, "the shared-pointer allocator needs ", need,
+              "; use fetch-add");
+    }
+
+    /// ROMIO ends the job if a lock fails, and both MPIs if their side files' names are too long.
+    void check_usable(const std::string& name) {
+        if (!is_plain_path(name)) {
+            refuse("a path without a colon and of under 170 bytes");
+        }
+        probe_.emplace(name, io::PosixFile::Access::update);
+        if (!probe_->lock(false)) {
+            refuse("file locks, which this file system lacks");
+        }
+        probe_.emplace(name, io::PosixFile::Access::read);
+    }
+
+    MPI_File handle_ = MPI_FILE_NULL;
+    std::optional<io::PosixFile> probe_;
+    ThreadGate gate_;
+    std::mutex mutex_;
+};
+
+}  // namespace
+
+std::unique_ptr<write::Allocator> make_allocator(MpiGroup& group, const std::string& name,
+                                                 std::uint64_t start, const Options& options) {
+    if (options.allocator == AllocatorKind::fetch_add) {
+        return std::make_unique<FetchAdd>(group);
+    }
+    write::on_all_ranks(group, [&] {
+        if (options.threads > 1 && !ThreadGate().any_thread_may_call()) {
+            raise(ErrorCode::unsupported, "with several threads, the ",
+                  to_string(options.allocator),
+                  " allocator needs MPI_THREAD_SERIALIZED; ask MPI_Init_thread for it, or use "
+                  "fetch-add");
+        }
+    });
+    if (options.allocator == AllocatorKind::rma) {
+        return std::make_unique<Rma>(group);
+    }
+    return std::make_unique<SharedPointer>(group, name, start, options);
+}
+
+}  // namespace hlog::mpi

@@ -1,0 +1,68 @@
+#include "mpi/mpi_call.hpp"
+
+#include <algorithm>
+
+#include "model/message.hpp"
+
+namespace hlog::mpi {
+
+std::string error_text(int result) {
+    std::string text(MPI_MAX_ERROR_STRING, '\0');
+    int length = 0;
+    MPI_Error_string(result, text.data(), &length);
+    text.resize(static_cast<std::size_t>(length));
+    std::replace(text.begin(), text.end(), '\n', ' ');
+    return text;
+}
+
+void check(int result, const char* action) {
+    if (result != MPI_SUCCESS) {
+        raise(ErrorCode::io, "cannot ", action, ": ", error_text(result));
+    }
+}
+
+bool is_running() {
+    int initialized = 0;
+    int finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    return initialized != 0 && finalized == 0;
+}
+
+ThreadGate::ThreadGate() {
+    MPI_Query_thread(&level_);
+}
+
+bool ThreadGate::this_thread_may_call() const {
+    return (any_thread_may_call() || std::this_thread::get_id() == owner_) && is_running();
+}
+
+std::unique_lock<std::mutex> ThreadGate::enter() const {
+    if (!this_thread_may_call()) {
+        raise(ErrorCode::unsupported, "this allocator needs MPI, which ",
+              is_running() ? "only the main thread may call below MPI_THREAD_SERIALIZED"
+                           : "has been finalized");
+    }
+    static std::mutex all_logs;
+    return level_ == MPI_THREAD_SERIALIZED ? std::unique_lock(all_logs)
+                                           : std::unique_lock<std::mutex>();
+}
+
+Hints::Hints(const std::map<std::string, std::string>& hints) {
+    // MPI reports a bad key or value to a handler that by default ends the job.
+    for (const auto& [name, value] : hints) {
+        if (name.empty() || name.size() >= MPI_MAX_INFO_KEY || value.empty() ||
+            value.size() >= MPI_MAX_INFO_VAL) {
+            raise(ErrorCode::invalid_argument, "the name or the value of the hint '", name,
+                  "' is empty, or too long for MPI");
+        }
+    }
+    MPI_Info_create(&info_);
+    MPI_Info_set(info_, "cb_buffer_size", "65536");  // hlog does no collective I/O.
+    for (const auto& [name, value] : hints) {
+        MPI_Info_set(info_, name.c_str(), value.c_str());
+    }
+    MPI_Info_set(info_, "romio_no_indep_rw", "false");
+}
+
+}  // namespace hlog::mpi

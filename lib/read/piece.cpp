@@ -1,0 +1,152 @@
+#include "read/piece.hpp"
+
+#include <algorithm>
+
+#include "model/id_set.hpp"
+
+namespace hlog::read {
+namespace {
+
+/// The first row from `row` on at which a history starts, or the end.
+std::size_t history_start(const Chunk& chunk, std::uint64_t row) {
+    if (row >= chunk.records || chunk.lengths.empty()) {
+        return std::min<std::uint64_t>(row, chunk.records);
+    }
+    std::size_t start = 0;
+    for (auto length = chunk.lengths.begin(); start < row; ++length) {
+        start += *length;
+    }
+    return start;
+}
+
+}  // namespace
+
+std::size_t first_row_from(std::span<const std::byte> records, const Layout& layout,
+                           std::uint64_t id) {
+    std::size_t low = 0;
+    for (std::size_t high = records.size() / layout.record_bytes; low < high;) {
+        const std::size_t middle = low + (high - low) / 2;
+        if (layout.id(&records[middle * layout.record_bytes]) < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end) {
+    Chunk& chunk = loaded.chunk;
+    end = std::max(first, end);
+    if (end - first == chunk.records) {
+        return;
+    }
+    std::vector<std::uint32_t>& lengths = loaded.block.trailer.lengths;
+    std::size_t kept = 0;
+    std::size_t row = 0;
+    for (const std::uint32_t length : chunk.lengths) {
+        const std::size_t from = std::max(row, first);
+        const std::size_t to = std::min(row += length, end);
+        if (from < to) {
+            lengths[kept++] = static_cast<std::uint32_t>(to - from);
+        }
+    }
+    const std::size_t record_bytes = chunk.data.size() / chunk.records;
+    chunk.lengths = std::span(lengths).first(kept);
+    chunk.data = chunk.data.subspan(first * record_bytes, (end - first) * record_bytes);
+    chunk.records = end - first;
+}
+
+PieceLoader::PieceLoader(std::shared_ptr<detail::Source> source, const Query& query)
+    : source_(std::move(source)), history_(query.history), empty_histories_(query.empty_histories) {
+    if (!query.where.empty()) {
+        where_.emplace(query.where, source_->log.layout.schema);
+    }
+}
+
+bool PieceLoader::may_match(const format::Summary& summary) const {
+    return !where_ || empty_histories_ ||
+           (summary.records != 0 &&
+            where_->may_match(to_bounds(source_->log.layout, summary.extremes)));
+}
+
+bool PieceLoader::load_ranges(const Piece& piece, LoadedChunk& out) {
+    const format::Summary& summary = piece.entry.summary;
+    const Layout& layout = source_->log.layout;
+    if (!source_->load(*piece.run, piece.entry, out.block)) {
+        return false;
+    }
+    Chunk& chunk = out.chunk;
+    chunk = {summary.batch_min, summary.records, out.block.records, out.block.trailer.lengths};
+    std::size_t first = history_start(chunk, piece.first_row);
+    std::size_t end = history_start(chunk, piece.end_row);
+    std::vector<IdRun>& empty = out.block.trailer.empty;
+    if (!empty_histories_ || !piece.has_empty_histories) {
+        empty.clear();
+    } else if (!history_) {
+        chunk.unnamed = summary.unnamed;
+    }
+    if (history_) {
+        first = std::max(first, first_row_from(chunk.data, layout, history_->first));
+        if (history_->last != UINT64_MAX) {
+            end = std::min(end, first_row_from(chunk.data, layout, history_->last + 1));
+        }
+        for (IdRun& run : empty) {
+            run = clip(run, *history_);
+        }
+        std::erase_if(empty, [](const IdRun& run) { return run.count == 0; });
+    }
+    chunk.empty = empty;
+    keep_rows(out, first, end);
+    return true;
+}
+
+bool PieceLoader::load(const Piece& piece, LoadedChunk& out) {
+    if (!load_ranges(piece, out)) {
+        return false;
+    }
+    if (where_ && where_->evaluate(out.chunk.data, keep_) != out.chunk.records) {
+        keep_matching(out);
+    }
+    return true;
+}
+
+std::uint64_t PieceLoader::count(const Piece& piece, LoadedChunk& out) {
+    if (!load_ranges(piece, out)) {
+        return 0;
+    }
+    return where_ ? where_->evaluate(out.chunk.data, keep_) : out.chunk.records;
+}
+
+void PieceLoader::keep_matching(LoadedChunk& loaded) {
+    const Layout& layout = source_->log.layout;
+    Chunk& chunk = loaded.chunk;
+    format::Trailer& trailer = loaded.block.trailer;
+    std::byte* const begin = loaded.block.records.data();
+    std::byte* out = begin;
+    const std::uint8_t* keep = keep_.data();
+    std::size_t histories = 0;
+    chunk.for_each_history([&](std::span<const std::byte> history) {
+        std::uint32_t kept = 0;
+        for (std::size_t at = 0; at < history.size(); at += layout.record_bytes) {
+            if (*keep++ != 0) {
+                std::memmove(out, &history[at], layout.record_bytes);
+                out += layout.record_bytes;
+                ++kept;
+            }
+        }
+        if (kept != 0 && !chunk.lengths.empty()) {
+            trailer.lengths[histories++] = kept;
+        } else if (kept == 0 && empty_histories_ && layout.keyed) {
+            push_id(trailer.empty, layout.id(history.data()));
+        } else if (kept == 0 && empty_histories_ && source_->log.header.grouping_known) {
+            ++chunk.unnamed;
+        }
+    });
+    chunk.data = {begin, out};
+    chunk.records = chunk.data.size() / layout.record_bytes;
+    chunk.lengths = chunk.lengths.first(histories);
+    chunk.empty = trailer.empty;
+}
+
+}  // namespace hlog::read

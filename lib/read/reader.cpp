@@ -1,0 +1,241 @@
+#include <hlog/reader.hpp>
+
+#include <algorithm>
+
+#include "format/description.hpp"
+#include "io/posix_file.hpp"
+#include "model/message.hpp"
+#include "read/damage.hpp"
+#include "read/open.hpp"
+#include "read/scans.hpp"
+
+namespace hlog {
+namespace {
+
+using SourcePointer = std::shared_ptr<detail::Source>;
+
+/// What the ranges and the share of `query` select, from the index as far as it goes.
+format::Summary tally(const SourcePointer& source, const Query& query) {
+    read::Planner planner(source, {.history = query.history,
+                                   .batch = query.batch,
+                                   .rank = query.rank,
+                                   .share = query.share,
+                                   .empty_histories = true});
+    format::Summary total;
+    const auto add = [&total](const format::Summary& summary) {
+        total.blocks += summary.blocks;
+        total.records += summary.records;
+        total.unnamed += summary.unnamed;
+        if (__builtin_add_overflow(total.histories, summary.histories, &total.histories)) {
+            raise(ErrorCode::limit, "it holds more than 2^64 - 1 histories");
+        }
+        return true;
+    };
+    read::LoadedChunk loaded;
+    while (const auto piece = planner.next(add)) {
+        if (planner.loader.load(*piece, loaded)) {
+            const Chunk& chunk = loaded.chunk;
+            std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
+            for (const IdRun& run : chunk.empty) {
+                histories += run.count;
+            }
+            add({1, chunk.records, histories + chunk.unnamed, 0, chunk.unnamed});
+        }
+    }
+    return total;
+}
+
+Counts count_selected(const SourcePointer& source, const Query& query) {
+    read::Planner planner(source, query);
+    std::uint64_t matching = 0;
+    if (!query.where.empty()) {
+        read::LoadedChunk loaded;
+        while (const auto piece = planner.next()) {
+            matching += planner.loader.count(*piece, loaded);
+        }
+    }
+    const format::Summary total = tally(source, query);
+    const format::Header& header = source->log.header;
+    Counts counts{query.where.empty() ? total.records : matching,
+                  header.grouping_known ? total.histories : total.unnamed, total.blocks};
+    counts.records -= std::min(counts.records, query.skip);
+    counts.records = std::min(counts.records, query.limit.value_or(UINT64_MAX));
+    // Histories without an ID may or may not lie in a range of IDs.
+    if (!header.histories_known || query.skip != 0 || query.limit ||
+        (query.history && tally(source, {.batch = query.batch, .rank = query.rank}).unnamed != 0)) {
+        counts.histories.reset();
+    }
+    return counts;
+}
+
+std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batch,
+                                 std::uint64_t id) {
+    const Layout& layout = source->log.layout;
+    std::vector<Range> found;
+    std::uint64_t row = 0;
+    const auto elsewhere = [&](const format::Summary& summary) {
+        const bool may_hold = Range{summary.batch_min, summary.batch_max}.contains(batch) &&
+                              summary.ids.may_hold(Range{id});
+        row += may_hold ? 0 : summary.records;
+        return !may_hold;
+    };
+    read::Planner planner(source, {});
+    read::LoadedChunk loaded;
+    while (const auto piece = planner.next(elsewhere)) {
+        if (planner.loader.load(*piece, loaded)) {
+            loaded.chunk.for_each_history([&](std::span<const std::byte> history) {
+                const std::uint64_t length = history.size() / layout.record_bytes;
+                if (layout.id(history.data()) == id) {
+                    found.push_back({row, row + length - 1});
+                }
+                row += length;
+            });
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+Reader read::open(std::shared_ptr<const io::File> file, const std::string& path,
+                  const ReadOptions& options) {
+    return Reader(concerning(path, [&] { return detail::Source::open(file, path, options); }));
+}
+
+Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
+    : source_(concerning(path.native(), [&] {
+          return detail::Source::open(
+              std::make_shared<io::PosixFile>(path, io::PosixFile::Access::read), path, options);
+      })) {}
+
+Reader::Reader(std::shared_ptr<detail::Source> source) : source_(std::move(source)) {}
+
+const std::string& Reader::path() const {
+    return source_->path;
+}
+
+const Schema& Reader::schema() const {
+    return source_->log.layout.schema;
+}
+
+Attributes Reader::attributes() const {
+    Attributes all = source_->log.header.attributes;
+    const auto catalog = source_->catalog();
+    for (const read::Run& run : catalog->runs) {
+        all = format::joined(std::move(all), run.footer.start.attributes);
+    }
+    return all;
+}
+
+std::vector<RunInfo> Reader::runs() const {
+    std::vector<RunInfo> runs;
+    const auto catalog = source_->catalog();
+    for (const read::Run& run : catalog->runs) {
+        const format::RunStart& start = run.footer.start;
+        const auto end = run.footer.recovered ? RunInfo::End::recovered : RunInfo::End::closed;
+        runs.push_back({run.is_open() ? RunInfo::End::unclosed : end, start.ranks, start.threads,
+                        start.allocator, start.time, run.footer.time,
+                        start.rollback ? std::optional(start.first_batch - 1) : std::nullopt,
+                        run.torn_blocks() + source_->torn_since_opening(run)});
+    }
+    return runs;
+}
+
+bool Reader::grouping_known() const {
+    return source_->log.header.grouping_known;
+}
+
+State Reader::state() const {
+    if (!damage().empty()) {
+        return State::damaged;
+    }
+    return source_->catalog()->runs.back().is_open() ? State::unclosed : State::closed;
+}
+
+std::vector<Damage> Reader::damage() const {
+    return source_->damage();
+}
+
+Counts Reader::count(const Query& query) const {
+    return concerning(path(), [&] { return count_selected(source_, query); });
+}
+
+std::vector<Bounds> Reader::bounds() const {
+    std::vector<Extremes> all = no_extremes(source_->log.layout);
+    concerning(path(), [&] {
+        read::Planner(source_, {}).next([&all](const format::Summary& summary) {
+            widen(all, summary.extremes);
+            return true;
+        });
+    });
+    return to_bounds(source_->log.layout, all);
+}
+
+void Reader::blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query) const {
+    std::optional<read::Planner> planner;
+    concerning(path(), [&] { planner.emplace(source_, query); });
+    while (const auto piece = concerning(path(), [&] { return planner->next(); })) {
+        visit(read::describe_block(*piece->run, piece->entry, source_->log.layout));
+    }
+}
+
+Scan Reader::scan(const Query& query) const {
+    return Scan(concerning(path(), [&] { return read::scan(source_, query); }));
+}
+
+Scan Reader::follow(const Query& query) const {
+    return Scan(concerning(path(), [&] { return read::follow(source_, query); }));
+}
+
+Converter Reader::converter_to(const Schema& layout) const {
+    return concerning(path(), [&] { return Converter(schema(), layout); });
+}
+
+std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
+                           const Query& query) const {
+    const Converter convert = converter_to(layout);
+    Query limited = query;
+    limited.limit = std::min<std::uint64_t>(out.size() / layout.record_bytes(),
+                                            query.limit.value_or(UINT64_MAX));
+    Scan chunks = scan(limited);
+    std::uint64_t records = 0;
+    while (const Chunk* chunk = chunks.next()) {
+        convert(chunk->data.data(), &out[records * layout.record_bytes()], chunk->records);
+        records += chunk->records;
+    }
+    return records;
+}
+
+std::vector<Range> Reader::locate(std::uint64_t batch, std::uint64_t id, Order order) const {
+    Scan chunks = scan({.history = Range{id}, .batch = Range{batch}});  // Refuses a keyless log.
+    if (order == Order::stored) {
+        return concerning(path(), [&] { return locate_stored(source_, batch, id); });
+    }
+    if (order != Order::key) {
+        raise(ErrorCode::invalid_argument, path(), ": rows are located in stored or key order");
+    }
+    std::uint64_t row = batch == 0 ? 0 : count({.batch = Range{0, batch - 1}}).records;
+    row += id == 0 ? 0 : count({.history = Range{0, id - 1}, .batch = Range{batch}}).records;
+    std::vector<Range> found;
+    while (const Chunk* chunk = chunks.next()) {
+        chunk->for_each_history([&](std::span<const std::byte> history) {
+            found.push_back({row, row + history.size() / schema().record_bytes() - 1});
+            row = found.back().last + 1;
+        });
+    }
+    return found;
+}
+
+void Reader::refresh() {
+    concerning(path(), [this] { source_->refresh(); });
+}
+
+Liveness Reader::writer() const {
+    const Liveness locks = source_->log.file->writer();
+    const auto catalog = source_->catalog();
+    const bool lockless = !catalog->runs.empty() && catalog->runs.back().is_open() &&
+                          !catalog->runs.back().footer.start.locked;
+    return locks == Liveness::gone && lockless ? Liveness::unknown : locks;
+}
+
+}  // namespace hlog

@@ -1,0 +1,177 @@
+#include "read/scans.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "model/message.hpp"
+
+namespace hlog::read {
+namespace {
+
+class StoredScan final : public QueryScan {
+public:
+    StoredScan(const std::shared_ptr<detail::Source>& source, const Query& query)
+        : QueryScan(source, query), planner_(source, query) {}
+
+private:
+    LoadedChunk* produce() override {
+        const auto skipped = [this](const format::Summary& summary) {
+            const bool whole = skip_ != 0 && summary.records <= skip_;
+            skip_ -= whole ? summary.records : 0;
+            return whole;
+        };
+        while (const auto piece = planner_.next(skipped)) {
+            if (planner_.loader.load(*piece, loaded_)) {
+                return &loaded_;
+            }
+        }
+        return nullptr;
+    }
+
+    Planner planner_;
+    LoadedChunk loaded_;
+};
+
+class BatchScan final : public QueryScan {
+public:
+    BatchScan(const std::shared_ptr<detail::Source>& source, const Query& query)
+        : QueryScan(source, query), planner_(source, query), pieces_(all_pieces(planner_)) {
+        std::stable_sort(pieces_.begin(), pieces_.end(), [](const Piece& a, const Piece& b) {
+            return a.entry.summary.batch_min < b.entry.summary.batch_min;
+        });
+    }
+
+private:
+    LoadedChunk* produce() override {
+        while (next_ < pieces_.size()) {
+            const Piece& piece = pieces_[next_++];
+            if (skip_ != 0 && piece.exact && piece.entry.summary.records <= skip_) {
+                skip_ -= piece.entry.summary.records;
+            } else if (planner_.loader.load(piece, loaded_)) {
+                return &loaded_;
+            }
+        }
+        return nullptr;
+    }
+
+    Planner planner_;
+    std::vector<Piece> pieces_;
+    std::size_t next_ = 0;
+    LoadedChunk loaded_;
+};
+
+/// The blocks of one writer that have been delivered.
+class Delivered {
+public:
+    [[nodiscard]] bool has(std::uint64_t sequence) const {
+        return sequence <= up_to_ || later_.contains(sequence);
+    }
+
+    void add(std::uint64_t sequence) {
+        later_.insert(sequence);
+        while (later_.erase(up_to_ + 1) != 0) {
+            ++up_to_;
+        }
+    }
+
+private:
+    std::uint64_t up_to_ = 0;
+    std::set<std::uint64_t> later_;
+};
+
+class FollowScan final : public QueryScan {
+public:
+    FollowScan(const std::shared_ptr<detail::Source>& source, const Query& query)
+        : QueryScan(source, query), query_(query) {
+        restart();
+    }
+
+private:
+    void restart() {
+        catalog_ = source_->catalog();
+        planner_.emplace(source_, query_);
+    }
+
+    LoadedChunk* produce() override {
+        LoadedChunk* loaded = next_new();
+        if (loaded == nullptr && catalog_ != source_->catalog()) {
+            restart();
+            loaded = next_new();
+        }
+        return loaded;
+    }
+
+    LoadedChunk* next_new() {
+        while (const auto piece = planner_->next()) {
+            const format::BlockId id = piece->entry.summary.first;
+            Delivered& delivered = delivered_[{piece->run->number, id.writer}];
+            if (!delivered.has(id.sequence) && planner_->loader.load(*piece, loaded_)) {
+                delivered.add(id.sequence);
+                return &loaded_;
+            }
+        }
+        return nullptr;
+    }
+
+    Query query_;
+    std::shared_ptr<const Catalog> catalog_;
+    std::optional<Planner> planner_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Delivered> delivered_;
+    LoadedChunk loaded_;
+};
+
+}  // namespace
+
+QueryScan::QueryScan(std::shared_ptr<detail::Source> source, const Query& query)
+    : source_(std::move(source)), skip_(query.skip), limit_(query.limit.value_or(UINT64_MAX)) {}
+
+const Chunk* QueryScan::next() {
+    while (limit_ != 0) {
+        LoadedChunk* loaded = concerning(source_->path, [this] { return produce(); });
+        if (loaded == nullptr) {
+            break;
+        }
+        const Chunk& chunk = loaded->chunk;
+        const std::uint64_t skipped = std::min<std::uint64_t>(skip_, chunk.records);
+        const std::uint64_t taken = std::min<std::uint64_t>(limit_, chunk.records - skipped);
+        skip_ -= skipped;
+        limit_ -= taken;
+        keep_rows(*loaded, skipped, skipped + taken);
+        if (chunk.records != 0 || !chunk.empty.empty() || chunk.unnamed != 0) {
+            return &chunk;
+        }
+    }
+    return nullptr;
+}
+
+std::vector<Piece> all_pieces(Planner& planner) {
+    std::vector<Piece> pieces;
+    while (auto piece = planner.next()) {
+        piece->entry.summary.extremes = std::vector<Extremes>();
+        pieces.push_back(std::move(*piece));
+    }
+    return pieces;
+}
+
+std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
+                                          const Query& query) {
+    if (query.order == Order::stored) {
+        return std::make_unique<StoredScan>(source, query);
+    }
+    if (query.order == Order::key && source->log.layout.keyed) {
+        return scan_by_key(source, query);
+    }
+    return std::make_unique<BatchScan>(source, query);
+}
+
+std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,
+                                            const Query& query) {
+    if (query.order != Order::stored || query.share.count != 1) {
+        raise(ErrorCode::invalid_argument,
+              "a growing log cannot be followed in order or in shares");
+    }
+    return std::make_unique<FollowScan>(source, query);
+}
+
+}  // namespace hlog::read

@@ -1,0 +1,46 @@
+#pragma once
+
+// The ways to deliver a query's answer.
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <hlog/info.hpp>
+#include <hlog/scan.hpp>
+
+#include "read/planner.hpp"
+
+namespace hlog::read {
+
+/// A source of chunks that applies the query's `skip` and `limit`, and names the log in errors.
+class QueryScan : public detail::ChunkSource {
+public:
+    QueryScan(std::shared_ptr<detail::Source> source, const Query& query);
+
+    const Chunk* next() final;
+
+protected:
+    /// The next chunk before `skip_` and `limit_` apply, or null. It may pass over rows
+    /// unread, if it takes them off `skip_`.
+    virtual LoadedChunk* produce() = 0;
+
+    std::shared_ptr<detail::Source> source_;
+    std::uint64_t skip_;
+    std::uint64_t limit_;
+};
+
+/// All of a planner's pieces, without their extremes, in stored order.
+std::vector<Piece> all_pieces(Planner& planner);
+
+std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
+                                          const Query& query);
+
+std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,
+                                            const Query& query);
+
+/// A merge of the sorted blocks by batch and key, within `query.memory_bytes`.
+std::unique_ptr<detail::ChunkSource> scan_by_key(const std::shared_ptr<detail::Source>& source,
+                                                 const Query& query);
+
+}  // namespace hlog::read

@@ -1,0 +1,233 @@
+// The collective close: the last blocks, then the index from its leaves up, then the commit.
+
+#include <algorithm>
+
+#include "format/description.hpp"
+#include "model/message.hpp"
+#include "write/open_log.hpp"
+
+namespace hlog::write {
+namespace {
+
+using Root = std::optional<format::Entry>;
+
+// No rank receives more entries than this at a time, however many ranks there are.
+constexpr std::uint64_t fan_in = 64;
+
+class Closer {
+public:
+    explicit Closer(detail::OpenLog& log)
+        : log_(log), group_(log.backend->group()), threads_(log.streams.size()) {}
+
+    void run(const Attributes& attributes) {
+        write_last_blocks();
+        if (log_.allocator->places_frames()) {
+            locate_blocks();
+        }
+        Root root = index_this_rank();
+        for (std::uint64_t span = 1; span < group_.size(); span *= fan_in) {
+            root = index_neighbours(root, span);
+        }
+        std::uint64_t batch = 0;
+        for (const auto& stream : log_.streams) {
+            batch = std::max(batch, stream->batch());
+        }
+        format::Footer& footer = log_.ledger.footer;
+        footer.resume_batch = group_.max(batch);
+        on_all_ranks(group_, [this] { sync(); });
+        on_all_ranks(group_, [&] {
+            if (group_.rank() == 0) {
+                footer.root = root;
+                footer.time = log_.backend->now();
+                footer.start.attributes = format::joined(footer.start.attributes, attributes);
+                format::check_size(footer.start.attributes);
+                commit_end(log_.target, log_.ledger, end_, log_.options.sync_on_close);
+            }
+        });
+    }
+
+private:
+    void sync() const {
+        if (log_.options.sync_on_close) {
+            log_.file->sync();
+        }
+    }
+
+    /// Collective. Returns where this rank may write `bytes`, packed after all else.
+    std::uint64_t place(std::uint64_t bytes) {
+        const Group::Sum sum = group_.sum(bytes);
+        return std::exchange(end_, end_ + sum.total) + sum.before;
+    }
+
+    /// Healthy ranks get their blocks out even if another has failed.
+    void write_last_blocks() {
+        std::uint64_t end = log_.plan.start;
+        std::uint64_t held = 0;
+        for (const auto& stream : log_.streams) {
+            stream->finish_blocks();
+            end = std::max(end, stream->end());
+            held += stream->held_bytes();
+        }
+        end_ = group_.max(end);
+        std::uint64_t offset = place(held);
+        std::optional<Error> failure;
+        for (const auto& stream : log_.streams) {
+            stream->write_held(std::exchange(offset, offset + stream->held_bytes()));
+            failure = failure ? failure : stream->failure();
+        }
+        // If the log is to stay unclosed, what is in it should last. And on a network file
+        // system, other ranks can scan only what has been synced.
+        const bool failed = group_.max(failure ? 1 : 0) != 0;
+        if (failed || log_.allocator->places_frames()) {
+            const auto unsynced = failure_of([this] { sync(); });
+            on_all_ranks(group_, [&] {
+                if (failure || (unsynced && !failed)) {
+                    throw Error(failure ? *failure : *unsynced);
+                }
+            });
+        }
+    }
+
+    /// Each rank scans a stretch of the file, and tells the blocks' owners where they landed.
+    void locate_blocks() {
+        std::uint64_t size = 0;
+        on_all_ranks(group_, [&] { size = log_.file->size(); });
+        end_ = std::max(end_, format::pad(group_.max(size)));
+        const std::uint64_t stretch = format::pad((end_ - log_.plan.start) / group_.size() + 1);
+        const std::uint64_t from = log_.plan.start + group_.rank() * stretch;
+        std::map<std::uint64_t, Bytes> messages;
+        on_all_ranks(group_, [&] {
+            const auto note = [&](std::uint64_t offset, const format::FrameHeader& header) {
+                const std::uint64_t owner = header.progress.writer / threads_;
+                if (header.kind == format::Kind::block && header.run == log_.plan.run &&
+                    owner < group_.size()) {
+                    format::Encoder out{std::move(messages[owner])};
+                    out.u64(header.progress.writer).u64(header.progress.sequence).u64(offset);
+                    messages[owner] = std::move(out.bytes);
+                }
+            };
+            read::Frames(*log_.file, log_.plan.id).scan(from, from + stretch, note);
+        });
+        const Bytes found = group_.exchange(messages);
+        on_all_ranks(group_, [&] { take_offsets(format::Decoder(found)); });
+    }
+
+    void take_offsets(format::Decoder in) {
+        while (!in.rest().empty()) {
+            Stream& stream = *log_.streams[in.u64() % threads_];
+            format::Entry& entry = stream.unindexed.at(in.u64() - 1);
+            entry.offset = in.u64();
+        }
+        for (const auto& stream : log_.streams) {
+            for (const format::Entry& entry : stream->unindexed) {
+                if (entry.offset == 0) {
+                    raise(ErrorCode::io, "block ", entry.summary.first.sequence,
+                          " was written through the shared file pointer but is not in the file; "
+                          "use the fetch-add allocator");
+                }
+            }
+        }
+    }
+
+    /// Collective. Rehearses `build` to learn its size, gets it a place, and runs it there.
+    Root write_index(const std::function<Root(FrameWriter&)>& build) {
+        Target rehearsal = log_.target;
+        rehearsal.file = nullptr;
+        FrameWriter measure(rehearsal, 0);
+        on_all_ranks(group_, [&] { build(measure); });
+        FrameWriter out(log_.target, place(measure.end()));
+        Root root;
+        on_all_ranks(group_, [&] { root = build(out); });
+        return root;
+    }
+
+    Root index_this_rank() {
+        return write_index([this](FrameWriter& out) {
+            IndexBuilder all;
+            for (const auto& stream : log_.streams) {
+                IndexBuilder index = stream->index;
+                for (const format::Entry& entry : stream->unindexed) {
+                    index.add(entry, out);
+                }
+                if (Root root = index.finish(out)) {
+                    all.add(std::move(*root), out);
+                }
+            }
+            return all.finish(out);
+        });
+    }
+
+    /// Every `span`-th rank has a root. Afterwards, every `span * fan_in`-th has one over them.
+    Root index_neighbours(const Root& root, std::uint64_t span) {
+        const std::uint64_t rank = group_.rank();
+        const std::uint64_t leader = rank - rank % (span * fan_in);
+        format::Encoder roots;
+        if (root) {
+            format::encode(roots, *root, log_.layout);
+        }
+        if (rank == leader) {
+            const std::uint64_t end = std::min(group_.size(), rank + span * fan_in);
+            for (std::uint64_t from = rank + span; from < end; from += span) {
+                roots.raw(group_.receive(from));
+            }
+        } else if (rank % span == 0) {
+            group_.send(std::exchange(roots.bytes, {}), leader);
+        }
+        return write_index([&](FrameWriter& out) {
+            IndexBuilder index;
+            for (format::Decoder in(roots.bytes); !in.rest().empty();) {
+                index.add(format::decode_entry(in, log_.layout), out);
+            }
+            return index.finish(out);
+        });
+    }
+
+    detail::OpenLog& log_;
+    Group& group_;
+    std::uint64_t threads_;
+    std::uint64_t end_ = 0;  ///< Of all ranks' frames.
+};
+
+}  // namespace
+
+void close(detail::OpenLog& log, const Attributes& attributes) {
+    log.closed = true;
+    const auto failure = failure_of([&] { Closer(log).run(attributes); });
+    const auto late_failure = let_go(log);
+    for (const auto& stream : log.streams) {
+        stream->stop(Error(ErrorCode::invalid_argument, "the log is closed"));
+    }
+    if (failure) {
+        raise(failure->code(), log.path, ": ", failure->what(),
+              ". The log stays unclosed; what was flushed can be read, and the run resumed");
+    }
+    if (late_failure) {
+        raise(late_failure->code(), log.path, ": ", late_failure->what());
+    }
+}
+
+std::optional<Error> let_go(detail::OpenLog& log) {
+    Group& group = log.backend->group();
+    const auto unfreed = failure_of([&] {
+        if (log.allocator) {
+            log.allocator->close();
+        }
+    });
+    // This is also a barrier: once any rank returns, no rank holds the lock.
+    auto failure = failure_of([&] {
+        on_all_ranks(group, [&] {
+            if (log.file) {
+                log.file->close();
+            }
+            if (unfreed) {
+                throw Error(*unfreed);
+            }
+        });
+    });
+    group.close();
+    log.allocator.reset();
+    log.file.reset();
+    return failure;
+}
+
+}  // namespace hlog::write

@@ -1,0 +1,15 @@
+core_sources += files(
+  'backend.cpp',
+  'block_buffer.cpp',
+  'close.cpp',
+  'commit.cpp',
+  'frame_writer.cpp',
+  'group.cpp',
+  'index_builder.cpp',
+  'key_sort.cpp',
+  'open.cpp',
+  'resume.cpp',
+  'settings.cpp',
+  'stream.cpp',
+  'writer.cpp',
+)

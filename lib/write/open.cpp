@@ -1,0 +1,184 @@
+#include "write/open.hpp"
+
+#include "model/message.hpp"
+#include "write/open_log.hpp"
+#include "write/resume.hpp"
+#include "write/settings.hpp"
+
+namespace hlog::write {
+namespace {
+
+Bytes encode(const Plan& plan) {
+    format::Encoder out;
+    out.string(plan.name).raw(plan.id).u64(plan.header_bytes).u64(plan.run).u64(plan.start);
+    out.u64(plan.extent_bytes).u64(plan.block_bytes).u64(plan.first_batch);
+    out.u64(plan.resumed_histories);
+    for (const auto& [batch, runs] : plan.finished) {
+        out.u64(batch).u64(runs.size());
+        for (const IdRun& run : runs) {
+            out.varint(run.first).varint(run.stride).varint(run.count);
+        }
+    }
+    return std::move(out.bytes);
+}
+
+Plan decode_plan(format::Decoder in) {
+    Plan plan{in.text(), format::decode_file_id(in),
+              in.u64(),  in.u64(),
+              in.u64(),  in.u64(),
+              in.u64(),  in.u64(),
+              in.u64()};
+    while (!in.rest().empty()) {
+        std::vector<IdRun>& runs = plan.finished[in.u64()];
+        runs.resize(in.u64());
+        for (IdRun& run : runs) {
+            run = {in.varint(), in.varint(), in.varint()};
+        }
+    }
+    return plan;
+}
+
+/// Takes a log through the steps of opening. Until the last, nothing under its name changes,
+/// except that a crashed run is recovered.
+class Opener {
+public:
+    explicit Opener(detail::OpenLog& log)
+        : log_(log),
+          backend_(*log.backend),
+          group_(backend_.group()),
+          resumes_(log.options.mode == Mode::resume) {}
+    Opener(const Opener&) = delete;
+    Opener& operator=(const Opener&) = delete;
+
+    ~Opener() {
+        if (!temporary_.empty()) {
+            backend_.remove(temporary_);
+        }
+    }
+
+    void run() {
+        check_settings(group_, log_.path, log_.layout.schema, log_.options);
+        Bytes plan;
+        on_all_ranks(group_, [&] {
+            if (group_.rank() == 0) {
+                make_plan();
+                plan = encode(log_.plan);
+            }
+        });
+        group_.broadcast(plan, 0);
+        on_all_ranks(group_, [&] {
+            if (group_.rank() != 0) {
+                join(plan);
+            }
+        });
+        log_.allocator = backend_.make_allocator(log_.plan.name, log_.plan.start, log_.options);
+        on_all_ranks(group_, [this] { make_streams(); });
+        on_all_ranks(group_, [this] {
+            if (group_.rank() == 0) {
+                commit();
+            }
+        });
+    }
+
+private:
+    void make_plan() {
+        Plan& plan = log_.plan;
+        const Options& options = log_.options;
+        RunLedger& ledger = log_.ledger;
+        format::RunStart& start = ledger.footer.start;
+        if (!resumes_) {
+            temporary_ = backend_.temporary_name(log_.path, options.mode == Mode::replace);
+        }
+        plan.name = resumes_ ? log_.path : temporary_;
+        log_.file = backend_.open(plan.name, !resumes_, options);
+        start.locked = log_.file->lock(true);
+        Bytes header;
+        if (resumes_) {
+            prepare_resume(log_);
+        } else {
+            plan.id = backend_.new_file_id();
+            header = format::encode({plan.id, log_.layout.schema, options.attributes,
+                                     options.histories_known, options.grouping_known});
+            plan.header_bytes = header.size();
+            ledger.footer.run_start = format::first_frame_offset(header.size());
+        }
+        choose_sizes(plan, options, log_.file->stripe_bytes());
+        ledger.header_bytes = plan.header_bytes;
+        start.ranks = group_.size();
+        start.threads = options.threads;
+        start.allocator = options.allocator;
+        start.extent_bytes = plan.extent_bytes;
+        start.time = backend_.now();
+        start.first_batch = plan.first_batch;
+        plan.start = ledger.footer.run_start + run_start_bytes(ledger);
+        if (!resumes_) {
+            write_preamble({.file = log_.file.get(), .id = plan.id}, ledger, header);
+        }
+    }
+
+    void join(const Bytes& encoded_plan) {
+        const Plan& plan = log_.plan = decode_plan(format::Decoder(encoded_plan));
+        constexpr const char* remedy = "; all ranks need the same file system and directory";
+        try {
+            log_.file = backend_.open(plan.name, false, log_.options);
+        } catch (const Error& error) {
+            raise(error.code(), "this rank cannot use the file that rank 0 opened: ", error.what(),
+                  remedy);
+        }
+        // The random name of a new log is proof enough.
+        if (resumes_ && !read::has_file_id(*log_.file, plan.header_bytes, plan.id)) {
+            raise(ErrorCode::mismatch, "this rank sees another file than rank 0", remedy);
+        }
+        log_.file->lock(false);
+    }
+
+    void make_streams() {
+        const Plan& plan = log_.plan;
+        log_.target = {
+            log_.file.get(), log_.allocator.get(), &log_.layout,      plan.id,
+            plan.run,        plan.start,           plan.extent_bytes, log_.options.sync_on_close};
+        for (std::size_t thread = 0; thread < log_.options.threads; ++thread) {
+            log_.streams.push_back(
+                std::make_unique<Stream>(log_, group_.rank() * log_.options.threads + thread));
+        }
+    }
+
+    void commit() {
+        if (resumes_) {
+            commit_start(log_.target, log_.ledger, true);
+            return;
+        }
+        if (log_.options.sync_on_close) {
+            log_.file->sync();
+        }
+        backend_.publish(temporary_, log_.path, log_.options.mode == Mode::replace);
+        temporary_.clear();
+        if (log_.options.sync_on_close) {
+            backend_.sync_name(log_.path);
+        }
+    }
+
+    detail::OpenLog& log_;
+    Backend& backend_;
+    Group& group_;
+    bool resumes_;
+    std::string temporary_;
+};
+
+}  // namespace
+
+RawWriter open(std::unique_ptr<Backend> backend, const std::string& path, const Schema& schema,
+               const Options& options) {
+    auto log = std::make_unique<detail::OpenLog>(path, schema, options);
+    log->backend = std::move(backend);
+    const Group& group = log->backend->group();
+    log->subject = group.size() > 1 ? message(path, ": rank ", group.rank()) : path;
+    if (const auto failure = failure_of([&] { Opener(*log).run(); })) {
+        static_cast<void>(let_go(*log));
+        raise(failure->code(), path, ": ", failure->what());
+    }
+    log->options.attributes.clear();
+    return RawWriter(std::move(log));
+}
+
+}  // namespace hlog::write

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "format/file_id.hpp"
+#include "read/finished.hpp"
+
+namespace hlog::write {
+
+/// What rank 0 decides at open and tells the others.
+struct Plan {
+    std::string name{};  ///< To open the file by: temporary, for a new log.
+    format::FileId id{};
+    std::uint64_t header_bytes = 0;
+    std::uint64_t run = 0;
+    std::uint64_t start = 0;  ///< Where the blocks may begin.
+    std::uint64_t extent_bytes = 0;
+    std::uint64_t block_bytes = 0;
+    std::uint64_t first_batch = 0;
+    std::uint64_t resumed_histories = 0;
+    read::FinishedIds finished{};
+};
+
+}  // namespace hlog::write

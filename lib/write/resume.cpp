@@ -1,0 +1,118 @@
+#include "write/resume.hpp"
+
+#include "model/message.hpp"
+#include "write/open.hpp"
+
+namespace hlog::write {
+namespace {
+
+using SourcePointer = std::shared_ptr<detail::Source>;
+
+SourcePointer read_checking_all(io::File& file, const std::string& path) {
+    const std::shared_ptr<const io::File> borrowed(std::shared_ptr<void>(), &file);
+    return detail::Source::open(borrowed, path, {}, read::Check::all);
+}
+
+/// Gives the open run an index and a footer.
+void close_open_run(detail::Source& source, io::File& file, Backend& backend) {
+    const auto catalog = source.catalog();
+    const read::Run& run = catalog->runs.back();
+    const std::uint64_t extent_bytes = run.footer.start.extent_bytes;
+    const Target target{.file = &file,
+                        .layout = &source.log.layout,
+                        .id = source.log.header.id,
+                        .run = run.number,
+                        .extent_bytes = extent_bytes};
+    // A dead node's last writes may still land, but only in the extents that it had claimed.
+    FrameWriter out(target,
+                    format::round_up(std::max(file.size(), catalog->frames_end), extent_bytes));
+    IndexBuilder index;
+    for (const format::Entry& entry : run.top) {
+        index.add(entry, out);
+    }
+    RunLedger ledger{source.log.header.bytes, catalog->generation, run.footer};
+    ledger.footer.root = index.finish(out);
+    ledger.footer.recovered = true;
+    ledger.footer.time = backend.now();
+    file.sync();
+    commit_end(target, ledger, out.end(), true);
+    backend.sync_name(source.path);
+}
+
+void check_same_log(const format::Header& header, const detail::OpenLog& log) {
+    if (const auto difference = log.layout.schema.difference(header.schema)) {
+        raise(ErrorCode::mismatch, "the schema differs from the log's: ", *difference);
+    }
+    if (header.histories_known != log.options.histories_known ||
+        header.grouping_known != log.options.grouping_known) {
+        raise(ErrorCode::mismatch, "histories_known and grouping_known must be as at its creation");
+    }
+}
+
+std::uint64_t first_batch_after(const read::Run& last, std::optional<std::uint64_t> rollback) {
+    const std::uint64_t reached = last.footer.resume_batch;
+    if (!rollback) {
+        return reached;
+    }
+    const bool close_ended_it = !last.is_open() && !last.footer.recovered;
+    if (*rollback > reached || (*rollback == reached && !close_ended_it) ||
+        *rollback == UINT64_MAX) {
+        const std::string remedy =
+            close_ended_it || reached != 0
+                ? message("the last one that all ended is ", close_ended_it ? reached : reached - 1)
+                : "there is none that all ended";
+        raise(ErrorCode::invalid_argument, "cannot roll back to batch ", *rollback,
+              ", which some writer never ended; ", remedy);
+    }
+    return *rollback + 1;
+}
+
+}  // namespace
+
+void prepare_resume(detail::OpenLog& log) {
+    const SourcePointer source = read_checking_all(*log.file, log.path);
+    const format::Header& header = source->log.header;
+    const auto rollback = log.options.rollback_to_batch;
+    check_same_log(header, log);
+    Plan& plan = log.plan;
+    plan.first_batch = first_batch_after(source->catalog()->runs.back(), rollback);
+    plan.run = source->catalog()->runs.back().number + 1;
+    if (plan.run == format::most_runs) {
+        raise(ErrorCode::limit,
+              "it has the most runs that a log can have; merge it into a new one");
+    }
+    if (log.layout.keyed && !rollback) {
+        plan.finished = read::finished_ids(source, plan.first_batch);
+    }
+    const Query kept{.batch = Range{0, rollback.value_or(UINT64_MAX)}};
+    plan.resumed_histories = Reader(source).count(kept).histories.value_or(0);
+    if (source->catalog()->runs.back().is_open()) {
+        close_open_run(*source, *log.file, *log.backend);
+        source->refresh();
+    }
+    const auto catalog = source->catalog();
+    plan.id = header.id;
+    plan.header_bytes = header.bytes;
+    log.ledger.generation = catalog->generation;
+    log.ledger.footer.previous = catalog->runs.back().footer_offset;
+    log.ledger.footer.run_start = format::pad(std::max(log.file->size(), catalog->frames_end));
+    log.ledger.footer.start.rollback = rollback.has_value();
+    log.ledger.footer.start.attributes = log.options.attributes;
+}
+
+Recovery recover(Backend& backend, const std::string& path) {
+    return concerning(path, [&] {
+        const std::unique_ptr<io::File> file = backend.open(path, false, {});
+        file->lock(true);
+        const SourcePointer source = read_checking_all(*file, path);
+        const auto catalog = source->catalog();
+        const read::Run& last = catalog->runs.back();
+        if (last.is_open()) {
+            close_open_run(*source, *file, backend);
+        }
+        file->close();
+        return Recovery{!last.is_open(), last.is_open() ? last.torn_blocks() : 0};
+    });
+}
+
+}  // namespace hlog::write

@@ -1,0 +1,119 @@
+#include "write/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include <hlog/limits.hpp>
+
+#include "format/description.hpp"
+#include "model/message.hpp"
+
+namespace hlog::write {
+namespace {
+
+constexpr std::uint64_t default_block = 1 << 20;
+constexpr std::uint64_t largest_block = 256 << 20;
+constexpr std::uint64_t smallest_extent = 16 << 10;
+// Each writer leaves part of an extent unused, so larger ones would leave larger holes.
+constexpr std::uint64_t default_extent = 2 << 20;
+
+void check_options(const Options& options, const Schema& schema, std::uint64_t ranks) {
+    constexpr auto invalid = ErrorCode::invalid_argument;
+    if (options.mode > Mode::resume || options.allocator > AllocatorKind::shared_pointer) {
+        raise(invalid, "the mode or the allocator is unknown");
+    }
+    if (options.block_bytes != 0 &&
+        !Range{format::page_bytes, largest_block}.contains(options.block_bytes)) {
+        raise(invalid, "block_bytes is ", options.block_bytes, ", not from 4 KiB to 256 MiB");
+    }
+    if (options.extent_bytes != 0 &&
+        !Range{smallest_extent, format::largest_extent}.contains(options.extent_bytes)) {
+        raise(invalid, "extent_bytes is ", options.extent_bytes, ", not from 16 KiB to 1 GiB");
+    }
+    if (!Range{1, std::min<std::uint64_t>(limits::threads, UINT32_MAX / ranks)}.contains(
+            options.threads)) {
+        raise(invalid, "threads is ", options.threads, ", not from 1 to 4096");
+    }
+    if (!(options.flush_interval >= 0)) {
+        raise(invalid, "flush_interval is not a number of seconds from 0 up");
+    }
+    if (options.rollback_to_batch && options.mode != Mode::resume) {
+        raise(invalid, "rollback_to_batch needs Mode::resume");
+    }
+    if (!options.grouping_known && schema.key() != nullptr) {
+        raise(invalid, "grouping_known is false, but a key groups the records");
+    }
+}
+
+using Setting = std::pair<const char*, std::string>;
+
+std::vector<Setting> list_settings(const std::string& path, const Options& options) {
+    static constexpr std::array modes{"create", "replace", "resume"};
+    const auto flag = [](bool value) { return value ? "true" : "false"; };
+    std::ostringstream interval;
+    interval << options.flush_interval;
+    std::string hints;
+    for (const auto& [name, value] : options.hints) {
+        hints += message(hints.empty() ? "" : " ", name, "=", value);
+    }
+    return {{"the path", path},
+            {"mode", modes.at(static_cast<std::size_t>(options.mode))},
+            {"allocator", std::string(to_string(options.allocator))},
+            {"block_bytes", message(options.block_bytes)},
+            {"extent_bytes", message(options.extent_bytes)},
+            {"threads", message(options.threads)},
+            {"flush_interval", interval.str()},
+            {"sync_on_close", flag(options.sync_on_close)},
+            {"rollback_to_batch",
+             options.rollback_to_batch ? message(*options.rollback_to_batch) : "none"},
+            {"histories_known", flag(options.histories_known)},
+            {"grouping_known", flag(options.grouping_known)},
+            {"hints", hints}};
+}
+
+}  // namespace
+
+void check_settings(Group& group, const std::string& path, const Schema& schema,
+                    const Options& options) {
+    on_all_ranks(group, [&] {
+        check_options(options, schema, group.size());
+        if (path.find('\0') != std::string::npos) {
+            raise(ErrorCode::invalid_argument, "the path holds a NUL");
+        }
+        if (group.rank() == 0) {
+            format::check_size(options.attributes);
+        }
+    });
+    const std::vector<Setting> ours = list_settings(path, options);
+    format::Encoder first;
+    for (const auto& [name, value] : ours) {
+        first.string(value);
+    }
+    format::encode(first, schema);
+    group.broadcast(first.bytes, 0);
+    on_all_ranks(group, [&] {
+        format::Decoder in(first.bytes);
+        for (const auto& [name, value] : ours) {
+            if (const std::string theirs = in.text(); theirs != value) {
+                raise(ErrorCode::mismatch, name, " is '", value, "' here but '", theirs,
+                      "' on rank 0; all ranks must pass the same");
+            }
+        }
+        if (const auto difference = schema.difference(format::decode_schema(in))) {
+            raise(ErrorCode::mismatch, "the schema differs from rank 0's: ", *difference);
+        }
+    });
+}
+
+void choose_sizes(Plan& plan, const Options& options, std::uint64_t stripe_bytes) {
+    const std::uint64_t stripe =
+        format::pad(std::clamp(stripe_bytes, format::page_bytes, largest_block));
+    plan.block_bytes = options.block_bytes != 0 ? format::pad(options.block_bytes) : default_block;
+    plan.extent_bytes = options.extent_bytes != 0
+                            ? format::pad(options.extent_bytes)
+                            : format::round_up(std::max(default_extent, plan.block_bytes), stripe);
+    plan.block_bytes = std::min(plan.block_bytes, plan.extent_bytes);
+}
+
+}  // namespace hlog::write

@@ -1,0 +1,24 @@
+#pragma once
+
+// Checks the options of a writer, and fills in their defaults.
+
+#include <cstdint>
+#include <string>
+
+#include <hlog/options.hpp>
+#include <hlog/schema.hpp>
+
+#include "write/group.hpp"
+#include "write/plan.hpp"
+
+namespace hlog::write {
+
+/// Collective. Raises on all ranks if the options of one are wrong, or if its path, schema or
+/// options differ from rank 0's.
+void check_settings(Group& group, const std::string& path, const Schema& schema,
+                    const Options& options);
+
+/// Sets the plan's sizes of extents and blocks.
+void choose_sizes(Plan& plan, const Options& options, std::uint64_t stripe_bytes);
+
+}  // namespace hlog::write

@@ -1,0 +1,249 @@
+#include "write/stream.hpp"
+
+#include <algorithm>
+
+#include <hlog/limits.hpp>
+
+#include "model/message.hpp"
+#include "write/open_log.hpp"
+
+namespace hlog::write {
+
+Stream::Stream(const detail::OpenLog& log, std::uint64_t writer)
+    : BlockBuffer(log.layout),
+      log_(log),
+      out_(log.target),
+      progress_{.writer = writer, .open_batch = log.plan.first_batch},
+      block_batch_(log.plan.first_batch),
+      next_flush_(log.backend->elapsed() + log.options.flush_interval) {
+    begin_block();
+}
+
+template <class... Parts>
+void Stream::refuse(ErrorCode code, const Parts&... parts) const {
+    raise(code, log_.subject, ": ", parts...);
+}
+
+void Stream::check_usable() {
+    if (failure_) {
+        reset(0);  // An inlined append has just used the one record's room.
+        refuse(failure_->code(), failure_->what());
+    }
+}
+
+template <class Step>
+void Stream::quietly(Step step) {
+    if (const auto error = failure_ ? std::nullopt : failure_of(step)) {
+        stop(*error);
+    }
+}
+
+template <class Step>
+void Stream::writing(Step step) {
+    quietly(step);
+    check_usable();
+}
+
+void Stream::stop(const Error& error) {
+    if (!failure_) {
+        failure_ = error;
+    }
+    held_.reset();
+    discard();
+    limit = next;
+}
+
+void Stream::set_limit() {
+    // With a flush interval, every append takes the slow path and looks at the clock.
+    const std::size_t free = log_.options.flush_interval > 0 ? 0 : room();
+    limit = next + (free - std::min(free, log_.layout.record_bytes));
+}
+
+void Stream::begin_block() {
+    // Blocks are cut to fill their extent, unless that would make them very small.
+    const std::uint64_t block_bytes = log_.plan.block_bytes;
+    const std::uint64_t left = out_.room();
+    reset(left >= block_bytes / 8 ? std::min(left, block_bytes) : block_bytes);
+    block_batch_ = progress_.open_batch;
+    set_limit();
+}
+
+SealedBlock Stream::seal_block() {
+    SealedBlock block = seal();
+    block.summary.batch_min = block.summary.batch_max = block_batch_;
+    block.summary.first = block.summary.last = {progress_.writer, ++progress_.sequence};
+    return block;
+}
+
+void Stream::write_block() {
+    format::Entry entry = out_.write_block(seal_block(), progress_);
+    unsynced_ = true;
+    if (entry.bytes > 2 * log_.plan.block_bytes + log_.layout.record_bytes) {
+        discard();  // A long history made the buffer grow.
+    }
+    if (entry.offset == 0) {
+        unindexed.push_back(std::move(entry));
+    } else {
+        index.add(std::move(entry), out_);
+    }
+    begin_block();
+}
+
+void Stream::write_marker() {
+    out_.write({.kind = format::Kind::marker, .progress = progress_}, {});
+    begin_block();
+}
+
+void Stream::after_append() {
+    check_usable();
+    if (log_.options.flush_interval > 0 && log_.backend->elapsed() >= next_flush_) {
+        flush();
+    } else if (room() < log_.layout.record_bytes && !empty()) {
+        writing([this] { write_block(); });
+    }
+    set_limit();
+}
+
+void Stream::put(const std::byte* records, std::size_t count) {
+    log_.pack(records, next, count);
+    next += count * log_.layout.record_bytes;
+}
+
+void Stream::append(const void* record) {
+    put(static_cast<const std::byte*>(record), 1);
+    if (next > limit) {
+        after_append();
+    }
+}
+
+void Stream::append(std::uint64_t id, const void* records, std::size_t count) {
+    check_usable();
+    const Layout& layout = log_.layout;
+    const auto* const bytes = static_cast<const std::byte*>(records);
+    if (count > limits::history_bytes / layout.record_bytes) {
+        refuse(ErrorCode::limit, "history ", id, " has ", count,
+               " records, which is over the limit of 1 GiB; split it");
+    }
+    if (!log_.options.grouping_known) {
+        refuse(ErrorCode::invalid_argument,
+               "a log whose grouping is unknown takes only single records and unnamed histories");
+    }
+    for (std::size_t i = 0; layout.keyed && i < count; ++i) {
+        const auto key =
+            load<std::uint64_t>(bytes + i * log_.source_bytes + log_.source_key_offset);
+        if (key != id) {
+            refuse(ErrorCode::invalid_argument, "record ", i, " of history ", id, " has the key ",
+                   key, "; all records of a history must carry its ID");
+        }
+    }
+    if (count == 0) {
+        layout.keyed ? add_empty(id) : add_unnamed(1);
+    } else {
+        if (count * layout.record_bytes > room() && !empty()) {
+            writing([this] { write_block(); });
+        }
+        reserve(count * layout.record_bytes);
+        put(bytes, count);
+        if (count > 1) {
+            join_last(count);
+        }
+    }
+    after_append();
+}
+
+void Stream::append_each(const void* records, std::size_t count) {
+    check_usable();
+    const auto* bytes = static_cast<const std::byte*>(records);
+    while (count != 0) {
+        const std::size_t fitting =
+            std::clamp<std::size_t>(room() / log_.layout.record_bytes, 1, count);
+        put(bytes, fitting);
+        after_append();
+        bytes += fitting * log_.source_bytes;
+        count -= fitting;
+    }
+}
+
+void Stream::append_unnamed(std::uint64_t histories) {
+    check_usable();
+    if (histories > INT64_MAX - unnamed_total_) {
+        refuse(ErrorCode::limit, "one appender can count at most 2^63 - 1 unnamed histories");
+    }
+    unnamed_total_ += histories;
+    add_unnamed(histories);
+    after_append();
+}
+
+void Stream::flush() {
+    writing([this] {
+        if (!empty()) {
+            write_block();
+        }
+        next_flush_ = log_.backend->elapsed() + log_.options.flush_interval;
+    });
+}
+
+void Stream::sync() {
+    flush();
+    writing([this] {
+        if (!unsynced_) {
+            return;
+        }
+        log_.file->sync();
+        if (!log_.options.sync_on_close && progress_.synced == 0) {
+            log_.backend->sync_name(log_.path);  // Opening has not.
+        }
+        progress_.synced = progress_.sequence;
+        unsynced_ = false;
+        write_marker();
+    });
+}
+
+void Stream::set_batch(std::uint64_t batch) {
+    check_usable();
+    if (batch < progress_.open_batch) {
+        refuse(ErrorCode::invalid_argument, "batch ", batch, " cannot follow batch ",
+               progress_.open_batch, ", as batches never decrease");
+    }
+    if (batch != progress_.open_batch) {
+        progress_.open_batch = batch;
+        unsynced_ = true;
+        writing([this] { empty() ? write_marker() : write_block(); });
+    }
+}
+
+bool Stream::done(std::uint64_t id) const {
+    if (!log_.layout.keyed) {
+        refuse(ErrorCode::invalid_argument,
+               "a log without a key does not know its histories' IDs; use resumed_histories()");
+    }
+    const auto found = log_.plan.finished.find(batch());
+    return found != log_.plan.finished.end() && contains(found->second, id);
+}
+
+void Stream::finish_blocks() {
+    quietly([this] {
+        if (!empty()) {
+            held_ = seal_block();
+        }
+        if (held_ && (held_bytes() <= out_.room() || log_.allocator->places_frames())) {
+            unindexed.push_back(out_.write_block(*std::exchange(held_, {}), progress_));
+        }
+    });
+    out_.release();
+}
+
+std::uint64_t Stream::held_bytes() const {
+    return held_ ? format::pad(format::block_header_bytes(log_.layout) + held_->payload.size()) : 0;
+}
+
+void Stream::write_held(std::uint64_t offset) {
+    quietly([&] {
+        if (held_) {
+            FrameWriter tail(log_.target, offset);
+            unindexed.push_back(tail.write_block(*std::exchange(held_, {}), progress_));
+        }
+    });
+}
+
+}  // namespace hlog::write

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <hlog/error.hpp>
+
+#include "write/block_buffer.hpp"
+#include "write/frame_writer.hpp"
+#include "write/index_builder.hpp"
+
+namespace hlog::detail {
+class OpenLog;
+}
+
+namespace hlog::write {
+
+/// One appender's way from records to frames. `RawAppender` has the contracts.
+class Stream : private BlockBuffer {
+public:
+    Stream(const detail::OpenLog& log, std::uint64_t writer);
+
+    detail::Cursor* cursor() { return this; }
+    static Stream& of(detail::Cursor* cursor) { return static_cast<Stream&>(*cursor); }
+
+    void append(const void* record);
+    void append(std::uint64_t id, const void* records, std::size_t count);
+    void append_each(const void* records, std::size_t count);
+    void append_unnamed(std::uint64_t histories);
+
+    /// Follows an append that went past the cursor's limit.
+    void after_append();
+
+    void flush();
+    void sync();
+    void set_batch(std::uint64_t batch);
+    [[nodiscard]] std::uint64_t batch() const { return progress_.open_batch; }
+    [[nodiscard]] bool done(std::uint64_t id) const;
+
+    /// Makes all later calls raise `error`, unless they already raise another.
+    void stop(const Error& error);
+    [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
+
+    // The steps of closing, in order. They do not raise, but stop the stream.
+
+    /// Writes the last block if that takes no new extent, and releases the rest of the extent.
+    void finish_blocks();
+
+    /// The end of what has been written in extents.
+    [[nodiscard]] std::uint64_t end() const { return out_.end(); }
+
+    /// The size of the block that `finish_blocks` held back, which `write_held` then writes.
+    [[nodiscard]] std::uint64_t held_bytes() const;
+    void write_held(std::uint64_t offset);
+
+    /// The index so far, and the later blocks, which it does not cover yet.
+    IndexBuilder index;
+    std::vector<format::Entry> unindexed;
+
+private:
+    template <class Step>
+    void writing(Step step);
+    template <class Step>
+    void quietly(Step step);
+    template <class... Parts>
+    [[noreturn]] void refuse(ErrorCode code, const Parts&... parts) const;
+
+    void check_usable();
+    void put(const std::byte* records, std::size_t count);
+    SealedBlock seal_block();
+    void write_block();
+    void write_marker();
+    void begin_block();
+    void set_limit();
+
+    const detail::OpenLog& log_;
+    FrameWriter out_;
+    format::Progress progress_;
+    std::uint64_t block_batch_;
+    std::uint64_t unnamed_total_ = 0;
+    bool unsynced_ = false;
+    double next_flush_ = 0;
+    std::optional<SealedBlock> held_;
+    std::optional<Error> failure_;
+};
+
+}  // namespace hlog::write
