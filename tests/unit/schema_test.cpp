@@ -159,7 +159,7 @@ TEST_CASE("blank-padded text is stored with NULs and comes back with blanks") {
 TEST_CASE("the first difference between schemas is named") {
     CHECK(!schema_of<Hit>().difference(schema_of<Hit>().packed()));
     CHECK(one(Type::int8).difference(one(Type::float64)) == "field 'x' is int8 against float64");
-    CHECK(Schema({{.name = "x", .unit = "m"}}).difference(one(Type::float64)) ==
+    CHECK(Schema({Field{.name = "x", .unit = "m"}}).difference(one(Type::float64)) ==
           "field 'x' has unit 'm' against ''");
 }
 
