@@ -1,0 +1,198 @@
+#include <optional>
+#include <vector>
+
+#include "c/call.hpp"
+#include "c/open.hpp"
+#include "c/record_stream.hpp"
+#include "c/schema.hpp"
+
+struct hlog_reader {
+    explicit hlog_reader(hlog::Reader opened);
+
+    hlog::Reader reader;
+    hlog_schema schema{reader.schema()};
+    hlog::Attributes attributes = reader.attributes();
+    std::vector<hlog_attribute> attribute_table;
+};
+
+struct hlog_scan {
+    hlog::c::RecordStream stream;
+    hlog::Bytes history{};
+};
+
+namespace hlog::c {
+
+namespace {
+
+static_assert(HLOG_SKIP == static_cast<int>(OnDamage::skip));
+static_assert(HLOG_ORDER_KEY == static_cast<int>(Order::key));
+static_assert(HLOG_STATE_DAMAGED == static_cast<int>(State::damaged));
+
+struct Tabulate {
+    hlog_attribute operator()(const std::int64_t& value) const {
+        return {name, HLOG_INT64, &value, sizeof(value)};
+    }
+    hlog_attribute operator()(const std::uint64_t& value) const {
+        return {name, HLOG_UINT64, &value, sizeof(value)};
+    }
+    hlog_attribute operator()(const double& value) const {
+        return {name, HLOG_FLOAT64, &value, sizeof(value)};
+    }
+    hlog_attribute operator()(const std::string& value) const {
+        return {name, HLOG_TEXT, value.c_str(), value.size()};
+    }
+    hlog_attribute operator()(const Bytes& value) const {
+        return {name, HLOG_UINT8, value.data(), value.size()};
+    }
+
+    const char* name;
+};
+
+std::optional<Range> range_of(const hlog_range& given) {
+    if (given.first == 0 && given.last == HLOG_NONE) {
+        return std::nullopt;
+    }
+    return Range{given.first, given.last};
+}
+
+Query query_of(const hlog_query* given) {
+    if (given == nullptr) {
+        return {};
+    }
+    check_size(*given, "query");
+    Query query{
+        .history = range_of(given->history),
+        .batch = range_of(given->batch),
+        .rank = range_of(given->rank),
+        .share = {given->share.index, given->share.count},
+        .where = given->where == nullptr ? "" : given->where,
+        .order = enumerator(given->order, Order::key, "order"),
+        .skip = given->skip,
+    };
+    if (given->limit != HLOG_NONE) {
+        query.limit = given->limit;
+    }
+    if (given->memory_bytes != 0) {
+        query.memory_bytes = given->memory_bytes;
+    }
+    return query;
+}
+
+}  // namespace
+
+hlog_status open_reader(const char* path, const hlog_read_options* options, hlog_reader** reader,
+                        const OnAllRanks& on_all_ranks,
+                        const std::function<Reader(const ReadOptions&)>& open) {
+    return call([&] {
+        if (reader != nullptr) {
+            *reader = nullptr;
+        }
+        ReadOptions chosen;
+        on_all_ranks([&] {
+            required(reader, "reader");
+            required(path, "path");
+            if (options != nullptr) {
+                check_size(*options, "options");
+                chosen.on_damage = enumerator(options->on_damage, OnDamage::skip, "on_damage");
+                chosen.checksums = options->checksums;
+            }
+        });
+        *reader = new hlog_reader(open(chosen));
+    });
+}
+
+}  // namespace hlog::c
+
+using namespace hlog::c;
+
+hlog_reader::hlog_reader(hlog::Reader opened) : reader(std::move(opened)) {
+    for (const auto& [name, value] : attributes) {
+        attribute_table.push_back(std::visit(Tabulate{name.c_str()}, value));
+    }
+}
+
+hlog_status hlog_reader_open(const char* path, const hlog_read_options* options,
+                             hlog_reader** reader) {
+    return open_reader(
+        path, options, reader, [](const auto& check) { check(); },
+        [path](const auto& chosen) { return hlog::Reader(path, chosen); });
+}
+
+hlog_status hlog_reader_schema(const hlog_reader* reader, const hlog_schema** schema) {
+    return call([&] { *required(schema, "schema") = &required(reader, "reader")->schema; });
+}
+
+hlog_status hlog_reader_attributes(const hlog_reader* reader, const hlog_attribute** attributes,
+                                   size_t* count) {
+    return call([&] {
+        const auto& table = required(reader, "reader")->attribute_table;
+        *required(attributes, "attributes") = table.data();
+        *required(count, "count") = table.size();
+    });
+}
+
+hlog_status hlog_reader_state(const hlog_reader* reader, hlog_state* state) {
+    return call([&] {
+        *required(state, "state") =
+            static_cast<hlog_state>(required(reader, "reader")->reader.state());
+    });
+}
+
+hlog_status hlog_reader_count(const hlog_reader* reader, const hlog_query* query,
+                              hlog_counts* counts) {
+    return call([&] {
+        required(counts, "counts");
+        const hlog::Counts found = required(reader, "reader")->reader.count(query_of(query));
+        *counts = {found.records, found.histories.value_or(HLOG_NONE), found.blocks};
+    });
+}
+
+hlog_status hlog_reader_digest(const hlog_reader* reader, const hlog_query* query,
+                               char digest[33]) {
+    return call([&] {
+        required(digest, "digest");
+        digest[required(reader, "reader")->reader.digest(query_of(query)).copy(digest, 32)] = '\0';
+    });
+}
+
+void hlog_reader_free(hlog_reader* reader) {
+    delete reader;
+}
+
+hlog_status hlog_reader_scan(const hlog_reader* reader, const hlog_schema* layout,
+                             const hlog_query* query, hlog_scan** scan) {
+    return call([&] {
+        hlog_scan*& made = cleared(scan, "scan");
+        const hlog::Reader& log = required(reader, "reader")->reader;
+        made = new hlog_scan{
+            RecordStream(log, layout == nullptr ? log.schema() : layout->schema, query_of(query))};
+    });
+}
+
+hlog_status hlog_scan_read(hlog_scan* scan, void* records, size_t capacity, size_t* count) {
+    return call([&] {
+        *required(count, "count") = 0;
+        std::byte* const out = array(static_cast<std::byte*>(records), capacity, "records").data();
+        required(scan, "scan")->stream.read(out, capacity, *count);
+    });
+}
+
+hlog_status hlog_scan_history(hlog_scan* scan, const void** records, size_t* count,
+                              uint64_t* batch) {
+    return call([&] {
+        required(records, "records");
+        *required(count, "count") = 0;
+        RecordStream& stream = required(scan, "scan")->stream;
+        const std::size_t length = stream.rest_of_history();
+        scan->history.resize(length * stream.record_bytes());
+        stream.read(scan->history.data(), length, *count);
+        *records = scan->history.data();
+        if (batch != nullptr) {
+            *batch = stream.batch();
+        }
+    });
+}
+
+void hlog_scan_free(hlog_scan* scan) {
+    delete scan;
+}
