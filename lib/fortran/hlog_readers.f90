@@ -1,0 +1,309 @@
+!> Reading a log. <hlog/hlog.h> has the contract of each call.
+module hlog_readers
+    use hlog_c
+    use hlog_errors
+    use hlog_memory
+    use hlog_schemas
+    use hlog_writers, only: hlog_none
+    implicit none
+    private
+    public :: hlog_read_options, hlog_query, hlog_counts, hlog_reader, hlog_scan
+    public :: open_reader, open_serial_reader
+
+    integer, parameter, public :: hlog_raise = 0, hlog_skip = 1
+    integer, parameter, public :: hlog_order_stored = 0, hlog_order_batch = 1, hlog_order_key = 2
+    integer, parameter, public :: hlog_state_closed = 0, hlog_state_unclosed = 1, &
+        hlog_state_damaged = 2
+
+    integer(c_int64_t), parameter :: everything(2) = [0_c_int64_t, hlog_none]
+
+    !> `hlog::ReadOptions`.
+    type :: hlog_read_options
+        integer :: on_damage = hlog_raise
+        logical :: checksums = .true.
+    end type
+
+    !> `hlog::Query`, as in `hlog_query(history=[1, 100], where="energy > 2")`.
+    type :: hlog_query
+        !> Each is `[first, last]`.
+        integer(c_int64_t) :: history(2) = everything, batch(2) = everything, rank(2) = everything
+        integer(c_int64_t) :: share(2) = [0, 1]  !< `[index, count]`, the index from 0.
+        character(len=:), allocatable :: where
+        integer :: order = hlog_order_stored
+        integer(c_int64_t) :: skip = 0, limit = hlog_none
+        integer(c_size_t) :: memory_bytes = 0
+    end type
+
+    type :: hlog_counts
+        integer(c_int64_t) :: records = 0
+        integer(c_int64_t) :: histories = hlog_none  !< Finished ones, empty ones included.
+        integer(c_int64_t) :: blocks = 0
+    end type
+
+    !> A log that is open for reading. After `close`, no copy of it may be used.
+    type :: hlog_reader
+        private
+        type(c_ptr) :: handle = c_null_ptr
+    contains
+        procedure, private :: integer_attribute, real_attribute, text_attribute, bytes_attribute
+        !> `attribute(name, value)` gives an int64, a real64, or allocatable text or bytes.
+        generic :: attribute => integer_attribute, real_attribute, text_attribute, bytes_attribute
+        procedure :: state, digest, count => count_selected, scan => start_scan
+        procedure :: read => read_selected, close => close_reader
+    end type
+
+    !> One pass over the answer to a query. It may outlive its reader, and needs its own `close`.
+    type :: hlog_scan
+        private
+        type(c_ptr) :: handle = c_null_ptr
+        integer :: record_bits = 0
+    contains
+        procedure :: read => read_next, close => close_scan
+    end type
+
+contains
+
+    subroutine open_serial_reader(reader, path, options, stat, errmsg)
+        type(hlog_reader), intent(inout) :: reader
+        character(len=*), intent(in) :: path
+        type(hlog_read_options), intent(in), optional :: options
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call open_reader(reader, path, options, stat, errmsg)
+    end subroutine
+
+    !> Closes what was open, then opens through `opener` on `comm`, or without MPI.
+    subroutine open_reader(reader, path, options, stat, errmsg, opener, comm)
+        type(hlog_reader), intent(inout) :: reader
+        character(len=*), intent(in) :: path
+        type(hlog_read_options), intent(in), optional :: options
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        procedure(c_mpi_reader_opener), optional :: opener
+        integer, intent(in), optional :: comm
+        type(hlog_read_options) :: chosen
+        type(c_read_options) :: passed
+
+        call reader%close()
+        if (present(options)) chosen = options
+        passed = c_read_options(c_sizeof(passed), chosen%checksums, chosen%on_damage)
+        if (present(opener)) then
+            call report(opener(comm, trim(path)//c_null_char, passed, reader%handle), stat, errmsg)
+        else
+            call report(c_reader_open(trim(path)//c_null_char, passed, reader%handle), stat, errmsg)
+        end if
+    end subroutine
+
+    subroutine close_reader(reader)
+        class(hlog_reader), intent(inout) :: reader
+
+        call c_reader_free(reader%handle)
+        reader%handle = c_null_ptr
+    end subroutine
+
+    integer function state(reader, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(c_reader_state(reader%handle, state), stat, errmsg)
+    end function
+
+    !> The C form of `query`, which refers into `where`.
+    subroutine translate(query, where, passed)
+        type(hlog_query), intent(in), optional :: query
+        character(kind=c_char), allocatable, intent(out), target :: where(:)
+        type(c_query), intent(out) :: passed
+        type(hlog_query) :: chosen
+
+        if (present(query)) chosen = query
+        if (.not. allocated(chosen%where)) chosen%where = ""
+        where = transfer(trim(chosen%where)//c_null_char, [c_null_char])
+        passed = c_query(c_sizeof(passed), chosen%history, chosen%batch, chosen%rank, &
+                         chosen%share, c_loc(where), chosen%order, chosen%skip, chosen%limit, &
+                         chosen%memory_bytes)
+    end subroutine
+
+    type(hlog_counts) function count_selected(reader, query, stat, errmsg) result(counts)
+        class(hlog_reader), intent(in) :: reader
+        type(hlog_query), intent(in), optional :: query
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        character(kind=c_char), allocatable, target :: where(:)
+        type(c_query) :: passed
+        integer(c_int64_t) :: found(3)
+
+        found = [counts%records, counts%histories, counts%blocks]
+        call translate(query, where, passed)
+        call report(c_reader_count(reader%handle, passed, found), stat, errmsg)
+        counts = hlog_counts(found(1), found(2), found(3))
+    end function
+
+    character(len=32) function digest(reader, query, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        type(hlog_query), intent(in), optional :: query
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        character(kind=c_char), allocatable, target :: where(:)
+        type(c_query) :: passed
+        character(kind=c_char, len=33) :: found
+
+        found = ""
+        call translate(query, where, passed)
+        call report(c_reader_digest(reader%handle, passed, found), stat, errmsg)
+        digest = found(:32)
+    end function
+
+    !> Starts to read records of the type that `schema` describes. Fields are matched by name.
+    type(hlog_scan) function start_scan(reader, schema, query, stat, errmsg) result(scan)
+        class(hlog_reader), intent(in) :: reader
+        type(hlog_schema), intent(in) :: schema
+        type(hlog_query), intent(in), optional :: query
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        character(kind=c_char), allocatable, target :: where(:)
+        type(c_query) :: passed
+        type(c_ptr) :: layout
+        type(outcome) :: started
+
+        call create_schema(schema, layout, scan%record_bits, started)
+        if (started%status == hlog_ok) then
+            call translate(query, where, passed)
+            started = outcome_of(c_reader_scan(reader%handle, layout, passed, scan%handle))
+            call c_schema_free(layout)
+        end if
+        if (started%status /= hlog_ok) scan%record_bits = 0
+        call report(started, stat, errmsg)
+    end function
+
+    !> Fills `records` with the first `count` selected records; stops when it is full.
+    subroutine read_selected(reader, schema, records, count, query, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        type(hlog_schema), intent(in) :: schema
+        class(*), intent(inout), target :: records(:)
+        integer(c_int64_t), intent(out) :: count
+        type(hlog_query), intent(in), optional :: query
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(hlog_scan) :: scan
+
+        count = 0
+        scan = reader%scan(schema, query, stat, errmsg)
+        if (c_associated(scan%handle)) call scan%read(records, count, stat, errmsg)
+        call scan%close()
+    end subroutine
+
+    !> Fills `records` with the next `count` records, which are fewer only at the end.
+    subroutine read_next(scan, records, count, stat, errmsg)
+        class(hlog_scan), intent(in) :: scan
+        class(*), intent(inout), target :: records(:)
+        integer(c_int64_t), intent(out) :: count
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        integer(c_size_t) :: step, stored
+        type(outcome) :: done
+
+        count = 0
+        step = merge(size(records, kind=c_size_t), 1_c_size_t, are_adjacent(records))
+        done = size_check(storage_size(records), scan%record_bits)
+        do while (done%status == hlog_ok .and. count < size(records, kind=c_size_t))
+            done = outcome_of(c_scan_read(scan%handle, pointer_to(records(count + 1)), step, stored))
+            count = count + stored
+            if (stored < step) exit
+        end do
+        call report(done, stat, errmsg)
+    end subroutine
+
+    subroutine close_scan(scan)
+        class(hlog_scan), intent(inout) :: scan
+
+        call c_scan_free(scan%handle)
+        scan%handle = c_null_ptr
+        scan%record_bits = 0
+    end subroutine
+
+    !> Finds the attribute `name`, if it has one of `types`, or else reports why not.
+    logical function find(reader, name, types, found, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        integer(c_int), intent(in) :: types(:)
+        type(c_attribute), intent(out) :: found
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute), pointer :: table(:)
+        character(len=:), allocatable :: listed
+        type(c_ptr) :: first
+        integer(c_size_t) :: count, i
+        type(outcome) :: searched
+
+        searched = outcome_of(c_reader_attributes(reader%handle, first, count))
+        if (searched%status == hlog_ok) then
+            searched = outcome(hlog_not_found, "the log has no attribute '"//trim(name)//"'")
+            call c_f_pointer(first, table, [count])
+            do i = 1, count
+                call copy_text(table(i)%name, listed)
+                if (listed /= name) cycle
+                found = table(i)
+                searched = outcome(hlog_mismatch, "attribute '"//trim(name)//"' has another type")
+                if (any(types == found%type)) searched%status = hlog_ok
+            end do
+        end if
+        find = searched%status == hlog_ok
+        call report(searched, stat, errmsg)
+    end function
+
+    subroutine integer_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        integer(c_int64_t), intent(inout) :: value
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+        integer(c_int64_t), pointer :: stored
+
+        if (.not. find(reader, name, [type_int64, type_uint64], found, stat, errmsg)) return
+        call c_f_pointer(found%value, stored)
+        value = stored
+    end subroutine
+
+    subroutine real_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        real(c_double), intent(inout) :: value
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+        real(c_double), pointer :: stored
+
+        if (.not. find(reader, name, [type_float64], found, stat, errmsg)) return
+        call c_f_pointer(found%value, stored)
+        value = stored
+    end subroutine
+
+    subroutine text_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        character(len=:), allocatable, intent(inout) :: value
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+
+        if (.not. find(reader, name, [type_text], found, stat, errmsg)) return
+        call copy_text(found%value, value, found%size)
+    end subroutine
+
+    subroutine bytes_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        integer(c_int8_t), allocatable, intent(inout) :: value(:)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+        integer(c_int8_t), pointer :: stored(:)
+
+        if (.not. find(reader, name, [type_uint8], found, stat, errmsg)) return
+        call c_f_pointer(found%value, stored, [found%size])
+        value = stored
+    end subroutine
+end module
