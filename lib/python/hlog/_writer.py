@@ -1,0 +1,218 @@
+"""Writing a log."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from typing import Any, Literal, Mapping, NamedTuple, Sequence, Tuple, Union, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _hlog
+from ._errors import Error, InvalidArgumentError, MismatchError, choice
+from ._ranks import Ranks
+from ._reader import native_path
+from ._schema import Array, Attribute, Path, Schema
+
+Record = Union[Tuple[Any, ...], np.void]
+Records = Union[Array, Sequence[Record]]
+
+
+class Writer:
+    """Writes a log, alone or with all ranks of the mpi4py communicator `comm`.
+
+    Only opening and closing are collective. Use it in a `with` statement: that closes after an
+    exception too, so that no rank is left waiting. Threads may share it.
+
+    Records are structured arrays, whose fields are matched by name, or tuples. The other
+    arguments are the members of `hlog::Options`.
+    """
+
+    def __init__(self, path: Path, schema: Schema | DTypeLike, *, comm: Any = None,
+                 mode: Literal["create", "replace", "resume"] = "create",
+                 attributes: Mapping[str, Attribute] | None = None, block_bytes: int = 0,
+                 extent_bytes: int = 0, flush_interval: float = 0, sync_on_close: bool = True,
+                 rollback_to_batch: int | None = None, histories_known: bool = True,
+                 grouping_known: bool = True) -> None:
+        self._lock = threading.Lock()
+        self._ranks = None if comm is None else Ranks(comm)
+        try:
+            with self._ranks.together() if self._ranks else contextlib.nullcontext():
+                self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
+                name = native_path(path)
+                options = _hlog.Options(dict(
+                    mode=choice("mode", mode, ("create", "replace", "resume")),
+                    attributes=attributes or {}, block_bytes=block_bytes,
+                    extent_bytes=extent_bytes, flush_interval=flush_interval,
+                    sync_on_close=sync_on_close, rollback_to_batch=rollback_to_batch,
+                    histories_known=histories_known, grouping_known=grouping_known))
+            self._log = _hlog.Writer(name, self.schema._native, options, self._ranks)
+        except Error:
+            self._leave_ranks()
+            raise
+
+    @overload
+    def append(self, record: Record | Array, /) -> None: ...
+
+    @overload
+    def append(self, id: int, records: Records, /) -> None: ...
+
+    def append(self, first: Any, records: Records | None = None, /) -> None:
+        """`append(record)` finishes a history of one record.
+
+        `append(id, records)` finishes history `id` with any number, none included.
+        """
+        if records is not None:
+            array = self._array(records)
+            with self._lock:
+                self._log.append(first, array)
+        elif isinstance(first, list) or isinstance(first, np.ndarray) and first.size != 1:
+            raise InvalidArgumentError("append(record) takes one record; for several, use "
+                                       "append(id, records), append_each or append_grouped")
+        else:
+            self.append_each(first if isinstance(first, np.ndarray) else [first])
+
+    def append_each(self, records: Records) -> None:
+        """Finishes a history for each record."""
+        array = self._array(records)
+        with self._lock:
+            self._log.append_each(array)
+
+    def append_grouped(self, records: Records) -> None:
+        """Finishes a history for each key among `records`, wherever its rows are."""
+        array = self._array(records)
+        if self.schema.key is not None:
+            keys = array[self.schema.key]
+            if np.any(keys[1:] < keys[:-1]):
+                array = array[np.argsort(keys, kind="stable")]
+        with self._lock:
+            self._log.append_grouped(array)
+
+    def append_unnamed(self, histories: int) -> None:
+        """Counts finished histories that left no record and whose IDs are not known."""
+        with self._lock:
+            self._log.append_unnamed(histories)
+
+    def flush(self) -> None:
+        """What was appended then survives the death of any process."""
+        with self._lock:
+            self._log.flush()
+
+    def sync(self) -> None:
+        """What was appended then survives node failure and power loss."""
+        with self._lock:
+            self._log.sync()
+
+    def set_batch(self, batch: int) -> None:
+        """Flushes, ends the batches before `batch`, and labels what follows."""
+        with self._lock:
+            self._log.set_batch(batch)
+
+    @property
+    def batch(self) -> int:
+        """The current batch. After a resume it starts at the first one that may be incomplete."""
+        with self._lock:
+            return self._log.batch()
+
+    @property
+    def resumed_histories(self) -> int:
+        """The number of histories that earlier runs finished."""
+        with self._lock:
+            return self._log.resumed_histories()
+
+    def done(self, id: int) -> bool:
+        """Whether an earlier run finished history `id` in the current batch."""
+        with self._lock:
+            return self._log.done(id)
+
+    def fail(self, reason: str) -> None:
+        """Flushes what it can, and makes `close` raise `reason` on every rank."""
+        with self._lock:
+            self._log.fail(reason)
+
+    def close(self, attributes: Mapping[str, Attribute] | None = None) -> None:
+        """Writes the index and adds rank 0's `attributes`. A second call does nothing.
+
+        Collective. If any rank has failed, all raise its error and the log stays unclosed.
+        """
+        with self._lock:
+            try:
+                self._log.close(attributes or {})
+            finally:
+                self._leave_ranks()
+
+    def __enter__(self) -> Writer:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None:
+            self.close()
+        else:
+            self.fail(repr(error))
+            with contextlib.suppress(Error):  # This rank has the original to show.
+                self.close()
+
+    def _leave_ranks(self) -> None:
+        if self._ranks is not None:
+            self._ranks.close()
+            self._ranks = None
+
+    def _array(self, records: Records) -> Array:
+        """`records` side by side, laid out as the schema."""
+        dtype = self.schema.dtype
+        if isinstance(records, (np.ndarray, np.void)):
+            if records.dtype != dtype:
+                converted = np.zeros(records.shape, dtype)
+                _copy_by_name(np.asarray(records), converted, "")
+                return converted.reshape(-1)
+            return np.ascontiguousarray(records).reshape(-1)
+        array = np.zeros(len(records), dtype)
+        for row, record in enumerate(records):
+            if not isinstance(record, (tuple, np.void)):
+                raise InvalidArgumentError(f"a record must be a tuple or a row, not {record!r}")
+            array[row] = record if isinstance(record, tuple) else self._array(np.asarray(record))[0]
+        return array
+
+
+def _copy_by_name(source: Array, target: Array, path: str) -> None:
+    """NumPy's own assignment would match fields by position, and cut values to fit."""
+    if target.dtype.names is None:
+        is_text = source.dtype.kind == "S", target.dtype.kind == "S"
+        if source.shape != target.shape or is_text[0] != is_text[1] or not np.can_cast(
+                source.dtype, target.dtype):
+            raise MismatchError(f"field {path[:-1]!r} is {source.dtype}{list(source.shape[1:])} "
+                                f"against the log's {target.dtype}{list(target.shape[1:])}")
+        target[...] = source
+        return
+    for name in sorted(set(source.dtype.names or ()) ^ set(target.dtype.names)):
+        side = "the records lack" if name in target.dtype.names else "the log lacks"
+        raise MismatchError(f"{side} field {path + name!r}")
+    for name in target.dtype.names:
+        _copy_by_name(source[name], target[name], f"{path}{name}.")
+
+
+def write(path: Path, records: Array, *, key: str | None = None,
+          units: Mapping[str, str] | None = None,
+          enumerators: Mapping[str, Mapping[str, int]] | None = None, **options: Any) -> None:
+    """Makes a log of a structured array. `Schema` and `Writer` explain the arguments.
+
+    Rows with one `key` are one history; without a key, each row is.
+    """
+    with Writer(path, Schema(records.dtype, key, units, enumerators), **options) as log:
+        if key is None:
+            log.append_each(records)
+        else:
+            log.append_grouped(records)
+
+
+class Recovery(NamedTuple):
+    """`torn_blocks` were unsynced, and left incomplete by the crash."""
+
+    was_closed: bool
+    torn_blocks: int
+
+
+def recover(path: Path) -> Recovery:
+    """Appends a footer to an unclosed log, so that it opens without a scan."""
+    return Recovery(*_hlog.recover(native_path(path)))

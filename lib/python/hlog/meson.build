@@ -1,0 +1,26 @@
+# The extension holds its own copy of the core, so a wheel needs no installed hlog.
+hlog_python = [
+  python.extension_module(
+    '_hlog',
+    python_source,
+    dependencies: [hlog_internal_dep, pybind11_dep, python.dependency(include_type: 'system')],
+    link_args: '-Wl,--exclude-libs,ALL',
+    subdir: 'hlog',
+    install: true,
+  ),
+]
+
+python_files = files(
+  '__init__.py',
+  '_errors.py',
+  '_hlog.pyi',
+  '_ranks.py',
+  '_reader.py',
+  '_schema.py',
+  '_writer.py',
+  'py.typed',
+)
+python.install_sources(python_files, subdir: 'hlog')
+foreach file : python_files
+  hlog_python += fs.copyfile(file)
+endforeach

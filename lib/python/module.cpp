@@ -1,0 +1,281 @@
+/// `hlog._hlog`: the few calls that the Python package is built on. _hlog.pyi lists them.
+
+#include <cstring>
+#include <span>
+
+#include <hlog/reader.hpp>
+#include <hlog/writer.hpp>
+
+#include "c/record_stream.hpp"
+#include "python/ranks.hpp"
+#include "python/values.hpp"
+#include "write/open.hpp"
+
+namespace hlog::python {
+
+namespace {
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+template <class Work>
+auto without_gil(Work&& work) {
+    const py::gil_scoped_release released;
+    return work();
+}
+
+/// The bytes of a contiguous array, which stay put while this lives.
+class Memory {
+public:
+    Memory(py::handle array, int flags) {
+        if (PyObject_GetBuffer(array.ptr(), &view_, flags) != 0) {
+            throw py::error_already_set();
+        }
+    }
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
+    ~Memory() { PyBuffer_Release(&view_); }
+
+    [[nodiscard]] std::span<std::byte> bytes() const {
+        return {static_cast<std::byte*>(view_.buf), static_cast<std::size_t>(view_.len)};
+    }
+
+private:
+    Py_buffer view_{};
+};
+
+/// A `RawWriter` with what it must keep alive. The package's `Writer` lets one thread in at a time.
+class PythonWriter {
+public:
+    PythonWriter(const std::string& path, Schema schema, const Options& options, py::object ranks)
+        : ranks_(std::move(ranks)), schema_(std::move(schema)), log(open(path, options)) {}
+
+    /// Calls `append(first, count)` with the records of `array`, without the GIL.
+    template <class Append>
+    void with_records(py::handle array, Append append) {
+        const Memory memory(array, PyBUF_SIMPLE);
+        const std::span<const std::byte> bytes = memory.bytes();
+        without_gil([&] { append(bytes.data(), bytes.size() / schema_.record_bytes()); });
+    }
+
+    /// Finishes a history for each run of records with equal keys.
+    void append_grouped(const std::byte* records, std::size_t count) {
+        if (schema_.key() == nullptr) {
+            throw Error(ErrorCode::invalid_argument, "records without a key cannot be grouped");
+        }
+        const std::size_t stride = schema_.record_bytes();
+        const auto id_at = [keys = records + schema_.key()->offset, stride](std::size_t row) {
+            std::uint64_t id = 0;
+            std::memcpy(&id, keys + row * stride, sizeof(id));
+            return id;
+        };
+        for (std::size_t first = 0, end = 0; first < count; first = end) {
+            const std::uint64_t id = id_at(first);
+            do {
+                ++end;
+            } while (end < count && id_at(end) == id);
+            log.append(id, records + first * stride, end - first);
+        }
+    }
+
+private:
+    RawWriter open(const std::string& path, const Options& options) {
+        std::unique_ptr<write::Backend> backend = ranks_.is_none()
+                                                      ? std::make_unique<write::Backend>()
+                                                      : std::make_unique<RanksBackend>(ranks_);
+        return without_gil([&] { return write::open(std::move(backend), path, schema_, options); });
+    }
+
+    py::object ranks_;
+    Schema schema_;
+
+public:
+    RawWriter log;
+};
+
+std::uint64_t unsigned_in(const py::dict& given, const char* name) {
+    return unsigned_of(given[name], name);
+}
+
+std::optional<std::uint64_t> optional_in(const py::dict& given, const char* name) {
+    return given[name].is_none() ? std::nullopt : std::optional(unsigned_in(given, name));
+}
+
+std::optional<Range> range_in(const py::dict& given, const char* name,
+                              decltype(bits_of) number_of) {
+    if (given[name].is_none()) {
+        return std::nullopt;
+    }
+    const py::tuple ends = given[name];
+    return Range{number_of(ends[0], name), number_of(ends[1], name)};
+}
+
+Options options_of(const py::dict& given) {
+    return {
+        .mode = static_cast<Mode>(unsigned_in(given, "mode")),
+        .attributes = attributes_of(given["attributes"]),
+        .block_bytes = unsigned_in(given, "block_bytes"),
+        .extent_bytes = unsigned_in(given, "extent_bytes"),
+        .flush_interval = py::float_(given["flush_interval"]),
+        .sync_on_close = py::bool_(given["sync_on_close"]),
+        .rollback_to_batch = optional_in(given, "rollback_to_batch"),
+        .histories_known = py::bool_(given["histories_known"]),
+        .grouping_known = py::bool_(given["grouping_known"]),
+    };
+}
+
+Query query_of(const py::dict& given) {
+    const py::tuple share = given["share"];
+    Query query{
+        .history = range_in(given, "history", bits_of),
+        .batch = range_in(given, "batch", unsigned_of),
+        .rank = range_in(given, "rank", unsigned_of),
+        .share = {unsigned_of(share[0], "share"), unsigned_of(share[1], "share")},
+        .where = text_of(given["where"]),
+        .order = static_cast<Order>(unsigned_in(given, "order")),
+        .skip = unsigned_in(given, "skip"),
+        .limit = optional_in(given, "limit"),
+    };
+    query.memory_bytes = optional_in(given, "memory_bytes").value_or(query.memory_bytes);
+    return query;
+}
+
+py::tuple counts_tuple(const Counts& counts) {
+    return py::make_tuple(counts.records, to_python(counts.histories), counts.blocks);
+}
+
+py::list messages_of(const std::vector<Damage>& damage) {
+    py::list messages;
+    for (const Damage& found : damage) {
+        messages.append(to_python(found.message));
+    }
+    return messages;
+}
+
+void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+        const py::object types = py::module_::import("hlog._errors").attr("BY_CODE");
+        const py::object type = types[py::int_(static_cast<int>(error.code()))];
+        PyErr_SetObject(type.ptr(), to_python(error.what()).ptr());
+    }
+}
+
+void bind_schema(py::module_& module) {
+    py::class_<Schema>(module, "Schema")
+        .def(py::init([](py::handle fields, std::size_t record_bytes) {
+            return Schema(fields_of(fields), record_bytes);
+        }))
+        .def("fields", [](const Schema& schema) { return to_python(schema.fields()); })
+        .def("record_bytes", &Schema::record_bytes)
+        .def("columns", [](const Schema& schema, py::handle name) {
+            py::list columns;
+            for (const Column& column :
+                 name.is_none() ? schema.columns() : schema.columns(text_of(name))) {
+                columns.append(to_python(column.name));
+            }
+            return columns;
+        });
+}
+
+void bind_writer(py::module_& module) {
+    py::class_<Options>(module, "Options").def(py::init(&options_of));
+    py::class_<PythonWriter>(module, "Writer")
+        .def(py::init<const std::string&, Schema, const Options&, py::object>())
+        .def("append",
+             [](PythonWriter& writer, py::handle history, py::handle array) {
+                 const std::uint64_t id = bits_of(history, "id");
+                 writer.with_records(array, [&](auto... all) { writer.log.append(id, all...); });
+             })
+        .def("append_each",
+             [](PythonWriter& writer, py::handle array) {
+                 writer.with_records(array, [&](auto... all) { writer.log.append_each(all...); });
+             })
+        .def("append_grouped",
+             [](PythonWriter& writer, py::handle array) {
+                 writer.with_records(array, [&](auto... all) { writer.append_grouped(all...); });
+             })
+        .def("append_unnamed",
+             [](PythonWriter& writer, py::handle histories) {
+                 writer.log.append_unnamed(unsigned_of(histories, "histories"));
+             })
+        .def("set_batch",
+             [](PythonWriter& writer, py::handle number) {
+                 const std::uint64_t batch = unsigned_of(number, "batch");
+                 without_gil([&] { writer.log.set_batch(batch); });
+             })
+        .def(
+            "flush", [](PythonWriter& writer) { writer.log.flush(); }, WithoutGil())
+        .def(
+            "sync", [](PythonWriter& writer) { writer.log.sync(); }, WithoutGil())
+        .def("batch", [](PythonWriter& writer) { return writer.log.batch(); })
+        .def("done",
+             [](PythonWriter& writer, py::handle id) { return writer.log.done(bits_of(id, "id")); })
+        .def("resumed_histories",
+             [](PythonWriter& writer) { return writer.log.resumed_histories(); })
+        .def("fail",
+             [](PythonWriter& writer, py::handle reason) { writer.log.fail(text_of(reason)); })
+        .def("close", [](PythonWriter& writer, py::handle given) {
+            Attributes attributes;
+            try {
+                attributes = attributes_of(py::reinterpret_borrow<py::object>(given));
+            } catch (const std::exception& error) {
+                writer.log.fail(error.what());  // The other ranks are waiting in `close`.
+            }
+            without_gil([&] { writer.log.close(attributes); });
+        });
+    module.def("recover", [](const std::string& path) {
+        const Recovery done = without_gil([&] { return recover(path); });
+        return py::make_tuple(done.was_closed, done.torn_blocks);
+    });
+}
+
+void bind_reader(py::module_& module) {
+    py::class_<Query>(module, "Query").def(py::init(&query_of));
+    py::class_<c::RecordStream>(module, "Scan")
+        .def(py::init([](const Reader& reader, const Query& query) {
+            return without_gil([&] { return c::RecordStream(reader, reader.schema(), query); });
+        }))
+        .def("read", [](c::RecordStream& stream, py::handle array) {
+            const Memory memory(array, PyBUF_WRITABLE);
+            std::size_t stored = 0;
+            without_gil([&] {
+                stream.read(memory.bytes().data(), memory.bytes().size() / stream.record_bytes(),
+                            stored);
+            });
+            return stored;
+        });
+    py::class_<Reader>(module, "Reader")
+        .def(py::init([](const std::string& path, std::uint8_t on_damage, bool checksums) {
+            return without_gil([&] {
+                return Reader(path, {static_cast<OnDamage>(on_damage), checksums});
+            });
+        }))
+        .def("schema", [](const Reader& reader) { return reader.schema(); })
+        .def("attributes", [](const Reader& reader) { return to_python(reader.attributes()); })
+        .def("state", [](const Reader& reader) { return to_string(reader.state()); })
+        .def("damage", [](const Reader& reader) { return messages_of(reader.damage()); })
+        .def("grouping_known", &Reader::grouping_known)
+        .def("digest", &Reader::digest, WithoutGil())
+        .def("count",
+             [](const Reader& reader, const Query& query) {
+                 return counts_tuple(without_gil([&] { return reader.count(query); }));
+             })
+        .def("verify", [](const Reader& reader) {
+            const Verification found = without_gil([&] { return reader.verify(); });
+            return py::make_tuple(to_string(found.state), counts_tuple(found.counts),
+                                  messages_of(found.damage), found.repeats);
+        });
+}
+
+}  // namespace
+
+}  // namespace hlog::python
+
+PYBIND11_MODULE(_hlog, module) {
+    module.attr("version") = HLOG_VERSION;
+    pybind11::register_local_exception_translator(hlog::python::raise_in_python);
+    hlog::python::bind_schema(module);
+    hlog::python::bind_writer(module);
+    hlog::python::bind_reader(module);
+}

@@ -1,0 +1,171 @@
+#pragma once
+
+/// Python's values as hlog's, and back. All of it needs the GIL.
+
+#include <pybind11/pybind11.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hlog/attributes.hpp>
+#include <hlog/error.hpp>
+#include <hlog/schema.hpp>
+
+namespace hlog::python {
+
+namespace py = pybind11;
+
+/// Bytes that are not UTF-8 become lone surrogates, as in file names, and so survive.
+inline py::str to_python(std::string_view text) {
+    PyObject* decoded =
+        PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
+    if (decoded == nullptr) {
+        throw py::error_already_set();
+    }
+    return py::reinterpret_steal<py::str>(decoded);
+}
+
+inline std::string text_of(py::handle text) {
+    if (PyUnicode_Check(text.ptr()) == 0) {
+        throw py::type_error("expected a str, not " + std::string(py::repr(text)));
+    }
+    return py::bytes(text.attr("encode")("utf-8", "surrogateescape"));
+}
+
+inline py::bytes to_python(const Bytes& bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline Bytes bytes_of(const py::bytes& bytes) {
+    const std::string_view view = bytes;
+    const auto* first = reinterpret_cast<const std::byte*>(view.data());
+    return {first, first + view.size()};
+}
+
+inline py::object to_python(const std::optional<std::uint64_t>& number) {
+    return number ? py::object(py::int_(*number)) : py::none();
+}
+
+inline std::uint64_t unsigned_of(py::handle number, const char* name) {
+    const auto index = py::reinterpret_steal<py::object>(PyNumber_Index(number.ptr()));
+    const std::uint64_t value = index ? PyLong_AsUnsignedLongLong(index.ptr()) : 0;
+    if (PyErr_Occurred() != nullptr) {
+        PyErr_Clear();
+        throw Error(ErrorCode::invalid_argument,
+                    std::string("'") + name + "' must be an integer from 0 to 2**64 - 1, not " +
+                        std::string(py::repr(number)));
+    }
+    return value;
+}
+
+/// A negative number stands for its 64 bits, as in an int64 key.
+inline std::uint64_t bits_of(py::handle number, const char* name) {
+    const auto index = py::reinterpret_steal<py::object>(PyNumber_Index(number.ptr()));
+    const std::int64_t value = index ? PyLong_AsLongLong(index.ptr()) : 0;
+    if (PyErr_Occurred() != nullptr) {
+        PyErr_Clear();
+        return unsigned_of(number, name);
+    }
+    return static_cast<std::uint64_t>(value);
+}
+
+inline py::dict to_python(const Attributes& attributes) {
+    py::dict values;
+    for (const auto& [name, attribute] : attributes) {
+        values[to_python(name)] = std::visit(
+            [](const auto& value) -> py::object {
+                if constexpr (std::is_arithmetic_v<std::decay_t<decltype(value)>>) {
+                    return py::cast(value);
+                } else {
+                    return to_python(value);
+                }
+            },
+            attribute);
+    }
+    return values;
+}
+
+inline Attribute attribute_of(const std::string& name, py::handle value) {
+    if (PyUnicode_Check(value.ptr()) != 0) {
+        return text_of(value);
+    }
+    if (py::isinstance<py::bytes>(value)) {
+        return bytes_of(py::reinterpret_borrow<py::bytes>(value));
+    }
+    const py::module_ numbers = py::module_::import("numbers");
+    if (py::isinstance(value, numbers.attr("Integral"))) {
+        const std::uint64_t bits = bits_of(value, name.c_str());
+        return value > py::int_(INT64_MAX) ? Attribute(bits) : static_cast<std::int64_t>(bits);
+    }
+    if (py::isinstance(value, numbers.attr("Real"))) {
+        return value.cast<double>();
+    }
+    throw Error(ErrorCode::invalid_argument,
+                "attribute '" + name + "' must be an int, a float, a str or bytes");
+}
+
+inline Attributes attributes_of(const py::dict& values) {
+    Attributes attributes;
+    for (const auto& [key, value] : values) {
+        const std::string name = text_of(key);
+        attributes[name] = attribute_of(name, value);
+    }
+    return attributes;
+}
+
+/// Each field as the arguments of `hlog.Field`.
+inline py::list to_python(const std::vector<Field>& fields) {
+    py::list described;
+    for (const Field& field : fields) {
+        py::list shape;
+        for (const std::uint64_t extent : field.shape) {
+            shape.append(extent);
+        }
+        py::dict enumerators;
+        for (const auto& [name, value] : field.enumerators) {
+            enumerators[to_python(name)] =
+                is_signed(field.type) ? py::int_(value) : py::int_(std::uint64_t(value));
+        }
+        described.append(py::make_tuple(to_python(field.name), to_string(field.type), shape,
+                                        to_python(field.unit), field.key, enumerators,
+                                        to_python(field.fields), field.size, field.offset));
+    }
+    return described;
+}
+
+inline Type type_of(const std::string& name) {
+    auto type = Type::int8;
+    while (type != Type::structure && to_string(type) != name) {
+        type = static_cast<Type>(static_cast<int>(type) + 1);
+    }
+    return type;
+}
+
+/// From a sequence of `hlog.Field`.
+inline std::vector<Field> fields_of(py::handle described) {
+    std::vector<Field> fields;
+    for (const py::handle given : described) {
+        Field& field = fields.emplace_back(Field{
+            .name = text_of(given.attr("name")),
+            .type = type_of(text_of(given.attr("type"))),
+            .unit = text_of(given.attr("unit")),
+            .key = given.attr("key").cast<bool>(),
+            .fields = fields_of(given.attr("fields")),
+            .size = unsigned_of(given.attr("size"), "size"),
+            .offset = unsigned_of(given.attr("offset"), "offset"),
+        });
+        for (const py::handle extent : given.attr("shape")) {
+            field.shape.push_back(unsigned_of(extent, "shape"));
+        }
+        for (const auto& [key, value] : py::dict(given.attr("enumerators"))) {
+            const std::string name = text_of(key);
+            field.enumerators.push_back({name, std::int64_t(bits_of(value, name.c_str()))});
+        }
+    }
+    return fields;
+}
+
+}  // namespace hlog::python
