@@ -26,6 +26,9 @@ public_include = include_directories('include')
 private_include = include_directories('lib')
 
 subdir('lib')
+if get_option('wheel') or meson.is_subproject()
+  subdir_done()
+endif
 
 # What the programs and the tests share.
 programs_wanted = get_option('tools')

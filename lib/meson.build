@@ -1,3 +1,5 @@
+fs = import('fs')
+
 boost_dep = dependency('boost', include_type: 'system')
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0', include_type: 'system')
 threads_dep = dependency('threads')
@@ -32,18 +34,25 @@ hlog_internal_dep = declare_dependency(
   link_with: hlog_core,
   dependencies: core_deps,
 )
+
+if get_option('wheel')
+  subdir('python')
+  subdir_done()
+endif
+
+installed_library = {'version': meson.project_version(), 'install': true}
+exporting_library = installed_library + {
+  'link_args': '-Wl,--version-script,' + meson.current_source_dir() / 'package/exports.map',
+  'link_depends': files('package/exports.map'),
+}
+
 libhlog = library(
   'hlog',
   objects: hlog_core.extract_all_objects(recursive: false),
   dependencies: core_deps,
-  version: meson.project_version(),
-  install: true,
+  kwargs: exporting_library,
 )
 hlog_dep = declare_dependency(include_directories: public_include, link_with: libhlog)
-meson.override_dependency('hlog', hlog_dep)
-
-pkgconfig = import('pkgconfig')
-pkgconfig.generate(libhlog, description: 'A log of Monte Carlo histories: reader and serial writer')
 
 hlog_mpi_dep = disabler()
 hlog_mpi_internal_dep = disabler()
@@ -64,16 +73,21 @@ if mpi_dep.found()
     'hlog-mpi',
     objects: hlog_mpi_core.extract_all_objects(recursive: false),
     dependencies: [hlog_dep, mpi_dep, threads_dep],
-    version: meson.project_version(),
-    install: true,
+    kwargs: exporting_library,
   )
-  hlog_mpi_dep = declare_dependency(link_with: libhlog_mpi, dependencies: [hlog_dep, mpi_dep])
-  meson.override_dependency('hlog-mpi', hlog_mpi_dep)
-  pkgconfig.generate(
-    libhlog_mpi,
-    description: 'A log of Monte Carlo histories: the MPI writer',
-    libraries: [libhlog, mpi_dep],
+  mpi_check_args = ['-DHLOG_OPEN_MPI=@0@'.format(is_open_mpi.to_int())]
+  hlog_mpi_dep = declare_dependency(
+    link_with: libhlog_mpi,
+    compile_args: mpi_check_args,
+    dependencies: [hlog_dep, mpi_dep],
   )
+
+  # Where this MPI's wrappers are, and how they end where several MPIs share a prefix.
+  mpi_home = mpi_base.get_variable(pkgconfig: 'prefix', default_value: '')
+  mpi_suffix = is_open_mpi ? '.openmpi' : '.mpich'
+  if not fs.exists(mpi_home / 'bin' / 'mpicc' + mpi_suffix)
+    mpi_suffix = ''
+  endif
 endif
 
 install_subdir(
@@ -85,3 +99,4 @@ install_subdir(
 subdir('convert')
 subdir('fortran')
 subdir('python')
+subdir('package')

@@ -1,0 +1,36 @@
+# All that building and testing hlog needs, without root: see docs/installing.md.
+name: hlog
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - fortran-compiler
+  - meson >=1.0
+  - ninja
+  - pkg-config
+  - libboost-headers
+  - xxhash >=0.8
+  - mpich
+  # The programs
+  - cli11
+  - fmt
+  - nlohmann_json
+  - hdf5
+  - mcpl
+  # The Python package
+  - python >=3.9
+  - pip
+  - meson-python
+  - pybind11
+  - numpy
+  - pandas
+  - mpi4py
+  # The tests
+  - cmake
+  - doctest
+  - git
+  - h5py
+  - pytest
+  - python-xxhash
