@@ -3,3 +3,4 @@ if get_option('bench').disabled()
 endif
 
 subdir('write')
+subdir('bindings')

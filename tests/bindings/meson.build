@@ -1,0 +1,84 @@
+test(
+  'c-api',
+  executable('c-test', 'c_test.cpp', dependencies: serial_test_dep),
+  suite: ['serial', 'bindings'],
+  timeout: 120,
+)
+
+# The tests find each of these programs under its name in the environment, if it could be built.
+binding_programs = {
+  'SAME_CPP': executable('same-cpp', 'same/same.cpp', dependencies: hlog_dep),
+  'SAME_C': executable('same-c', 'same/same.c', dependencies: hlog_dep),
+  'C_READ': c_read_example,
+}
+if mpi_dep.found()
+  binding_programs += {
+    'SAME_C_MPI': executable('same-c-mpi', 'same/same.c', c_args: '-DWITH_MPI', dependencies: hlog_mpi_dep),
+    'MPI_REFUSAL': executable('mpi-refusal', 'mpi_refusal.c', dependencies: hlog_mpi_dep),
+    'C_WRITE': c_write_example,
+  }
+endif
+if has_fortran
+  binding_programs += {
+    'SAME_FORTRAN': executable('same-fortran', 'same/same.F90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
+    'FORTRAN_TEST': executable('fortran-test', 'fortran_test.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
+    'FORTRAN_READ': fortran_read_example,
+  }
+endif
+if has_fortran and mpi_dep.found()
+  foreach name, flags : {'mpi': [], 'mpi_f08': ['-DWITH_MPI_F08']}
+    binding_programs += {
+      'SAME_FORTRAN_' + name.to_upper(): executable(
+        'same-fortran-' + name,
+        'same/same.F90',
+        fortran_args: ['-DWITH_MPI'] + flags,
+        dependencies: hlog_mpi_fortran_dep,
+        kwargs: fortran_program,
+      ),
+    }
+  endforeach
+  binding_programs += {'FORTRAN_WRITE': fortran_write_example}
+endif
+
+binding_env = mpi_dep.found() ? mpi_env : {}
+binding_targets = []
+foreach name, program : binding_programs
+  binding_env += {name: program.full_path()}
+  binding_targets += program
+endforeach
+
+binding_tests = ['languages']
+binding_python = test_python
+if hlog_python.length() > 0
+  binding_tests += 'python'
+  binding_targets += hlog_python
+  binding_python = python
+  binding_env += {'HAS_PYTHON': '1', 'PYTHONPATH': python_path}
+
+  # mpi4py brings its own MPI, and so needs that one's launcher.
+  vendor = run_command(
+    python,
+    '-c', 'import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; print(MPI.get_vendor()[0])',
+    check: false,
+  )
+  if vendor.returncode() == 0
+    on_open_mpi = vendor.stdout().contains('Open MPI')
+    launcher = find_program(on_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich', 'mpiexec')
+    binding_env += open_mpi_env + {'MPI4PY_MPIEXEC': launcher.full_path(), 'UCX_TLS': 'self,sm'}
+    binding_tests += 'python_mpi'
+  endif
+endif
+
+foreach name : binding_tests
+  test(
+    name,
+    binding_python,
+    args: [pytest_args, files('test_@0@.py'.format(name))],
+    env: binding_env,
+    depends: binding_targets,
+    suite: 'bindings',
+    is_parallel: name == 'python',
+    timeout: 600,
+  )
+endforeach
+alias_target('bindings', binding_targets)

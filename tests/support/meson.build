@@ -23,6 +23,18 @@ pytest_args = ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 # I/O layer of this MPI; every MPI test runs under each. Test traffic stays in shared memory.
 mpiexec = []
 mpi_variants = {}
+open_mpi_env = {
+  'OMPI_ALLOW_RUN_AS_ROOT': '1',
+  'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
+  'OMPI_MCA_rmaps_base_oversubscribe': '1',
+  'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
+  'OMPI_MCA_hwloc_base_binding_policy': 'none',
+  'OMPI_MCA_mpi_yield_when_idle': '1',
+  'OMPI_MCA_pml': 'ob1',
+  'OMPI_MCA_btl': 'self,vader',
+  'OMPI_MCA_osc': '^ucx',
+  'OMPI_MCA_oob_tcp_if_include': 'lo',
+}
 if mpi_dep.found()
   mpiexec = get_option('mpiexec')
   if mpiexec == []
@@ -31,18 +43,7 @@ if mpi_dep.found()
   endif
   mpi_env = {'HLOG_MPIEXEC': ' '.join(mpiexec), 'UCX_TLS': 'self,sm'}
   if is_open_mpi
-    mpi_env += {
-      'OMPI_ALLOW_RUN_AS_ROOT': '1',
-      'OMPI_ALLOW_RUN_AS_ROOT_CONFIRM': '1',
-      'OMPI_MCA_rmaps_base_oversubscribe': '1',
-      'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
-      'OMPI_MCA_hwloc_base_binding_policy': 'none',
-      'OMPI_MCA_mpi_yield_when_idle': '1',
-      'OMPI_MCA_pml': 'ob1',
-      'OMPI_MCA_btl': 'self,vader',
-      'OMPI_MCA_osc': '^ucx',
-      'OMPI_MCA_oob_tcp_if_include': 'lo',
-    }
+    mpi_env += open_mpi_env
     mpi_variants = {
       'ompio': mpi_env + {'OMPI_MCA_io': 'ompio'},
       'romio': mpi_env + {'OMPI_MCA_io': '^ompio'},

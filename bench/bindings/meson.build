@@ -1,0 +1,17 @@
+if not has_fortran or hlog_python.length() == 0
+  subdir_done()
+endif
+
+benchmark(
+  'bindings',
+  python,
+  args: [
+    '-B',
+    files('compare.py'),
+    executable('append-cpp', 'append.cpp', dependencies: hlog_dep),
+    executable('append-fortran', 'append.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
+  ],
+  env: {'PYTHONPATH': python_path},
+  depends: hlog_python,
+  timeout: 600,
+)

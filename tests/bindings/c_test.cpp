@@ -1,0 +1,259 @@
+#include <doctest/doctest.h>
+
+#include <cstring>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <hlog/hlog.h>
+
+#include "support/temp_dir.hpp"
+
+namespace {
+
+struct Hit {
+    std::uint64_t history;
+    double energy;
+};
+
+hlog_field field(const char* name, hlog_type type, std::size_t offset, bool key = false) {
+    hlog_field made{};
+    made.name = name;
+    made.type = type;
+    made.offset = offset;
+    made.key = key;
+    return made;
+}
+
+void ok(hlog_status status) {
+    REQUIRE_MESSAGE(status == HLOG_OK, std::string(hlog_message()));
+}
+
+void refused(hlog_status expected, const char* text, hlog_status status) {
+    const std::string message = hlog_message();
+    CHECK(status == expected);
+    CHECK_MESSAGE(message.find(text) != std::string::npos, message);
+}
+
+struct CLog {
+    CLog() {
+        const hlog_field fields[] = {field("history", HLOG_UINT64, 0, true),
+                                     field("energy", HLOG_FLOAT64, offsetof(Hit, energy))};
+        ok(hlog_schema_create(fields, 2, sizeof(Hit), &schema));
+        options.sync_on_close = false;
+    }
+    ~CLog() {
+        hlog_scan_free(scan);
+        hlog_reader_free(reader);
+        hlog_writer_free(log);
+        hlog_schema_free(schema);
+    }
+
+    hlog_status open() {
+        hlog_writer_free(log);
+        return hlog_writer_open(path.c_str(), schema, &options, &log);
+    }
+
+    /// Histories 0 to 9, history i with i % 3 records.
+    void write_ten() {
+        ok(open());
+        for (std::uint64_t id = 0; id < 10; ++id) {
+            const Hit hits[] = {{id, 1}, {id, 2}};
+            ok(hlog_append_history(log, id, hits, id % 3));
+        }
+    }
+
+    hlog_counts counts(const hlog_query* query = nullptr) {
+        hlog_reader_free(reader);
+        ok(hlog_reader_open(path.c_str(), nullptr, &reader));
+        hlog_counts found{};
+        ok(hlog_reader_count(reader, query, &found));
+        return found;
+    }
+
+    hlog_state state() {
+        counts();
+        hlog_state found{};
+        ok(hlog_reader_state(reader, &found));
+        return found;
+    }
+
+    hlog::test::TempDir dir;
+    std::string path = dir / "c.hlog";
+    hlog_options options = HLOG_OPTIONS_INIT;
+    hlog_schema* schema = nullptr;
+    hlog_writer* log = nullptr;
+    hlog_reader* reader = nullptr;
+    hlog_scan* scan = nullptr;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(CLog, "C: a log that was freed without closing resumes where it stopped") {
+    write_ten();
+    options.mode = HLOG_RESUME;
+    ok(open());
+    bool empty_done = false;
+    bool later_done = true;
+    std::uint64_t resumed = 0;
+    ok(hlog_done(log, 9, &empty_done));
+    ok(hlog_done(log, 10, &later_done));
+    ok(hlog_resumed_histories(log, &resumed));
+    CHECK((empty_done && !later_done && resumed == 10));
+
+    const Hit hits[] = {{10, 1}, {11, 1}};
+    ok(hlog_append_each(log, hits, 2));
+    ok(hlog_append_unnamed(log, 5));
+    ok(hlog_sync(log));
+    CHECK(state() == HLOG_STATE_UNCLOSED);
+    ok(hlog_close(log, nullptr, 0));
+    CHECK(state() == HLOG_STATE_CLOSED);
+    CHECK(counts().records == 11);
+    CHECK(counts().histories == 17);
+    refused(HLOG_INVALID_ARGUMENT, "closed", hlog_append(log, hits));
+}
+
+TEST_CASE_FIXTURE(CLog, "C: threads append through their own appenders, and roll back by batch") {
+    options.threads = 3;
+    ok(open());
+    for (std::uint64_t batch = 1; batch <= 2; ++batch) {
+        std::vector<std::jthread> threads;
+        for (std::uint64_t thread = 0; thread < 3; ++thread) {
+            threads.emplace_back([&, thread] {
+                hlog_writer* mine = nullptr;
+                hlog_appender(log, thread, &mine);
+                for (Hit hit{thread, 1}; hit.history < 3000; hit.history += 3) {
+                    hlog_append(mine, &hit);
+                }
+                hlog_writer_free(mine);
+            });
+        }
+        threads.clear();
+        ok(hlog_set_batch(log, batch));
+    }
+    CHECK(counts().records == 6000);
+
+    hlog_writer* appender = nullptr;
+    refused(HLOG_INVALID_ARGUMENT, "thread", hlog_appender(log, 3, &appender));
+    ok(hlog_appender(log, 2, &appender));
+    refused(HLOG_INVALID_ARGUMENT, "is an appender", hlog_close(appender, nullptr, 0));
+
+    options.mode = HLOG_RESUME;
+    options.rollback_to_batch = 0;
+    ok(open());
+    std::uint64_t batch = 0;
+    ok(hlog_batch(log, &batch));
+    CHECK(batch == 1);
+    CHECK(counts().records == 3000);
+}
+
+TEST_CASE_FIXTURE(CLog, "C: a scan gives pieces and whole histories, and outlives its reader") {
+    write_ten();
+    ok(hlog_flush(log));
+    hlog_query query = HLOG_QUERY_INIT;
+    query.history = {2, 8};
+    CHECK(counts(&query).histories == 7);
+    ok(hlog_reader_scan(reader, schema, &query, &scan));
+    hlog_reader_free(std::exchange(reader, nullptr));
+
+    Hit first{};
+    std::size_t count = 0;
+    ok(hlog_scan_read(scan, &first, 1, &count));
+    CHECK((count == 1 && first.history == 2 && first.energy == 1));
+    std::string histories;
+    do {
+        const void* records = nullptr;
+        ok(hlog_scan_history(scan, &records, &count, nullptr));
+        for (std::size_t i = 0; i < count; ++i) {
+            histories += std::to_string(static_cast<const Hit*>(records)[i].history);
+        }
+        histories += ' ';
+    } while (count > 0);
+    CHECK(histories == "2 4 55 7 88  ");
+
+    query.where = "energy > 1";
+    query.limit = 2;
+    CHECK(counts(&query).records == 2);
+    CHECK(counts(&query).histories == HLOG_NONE);
+    query.where = "enrgy > 1";
+    hlog_counts unused{};
+    refused(HLOG_INVALID_ARGUMENT, "enrgy", hlog_reader_count(reader, &query, &unused));
+}
+
+TEST_CASE_FIXTURE(CLog, "C: a reader tells its fields and attributes") {
+    const std::uint64_t seed = UINT64_MAX;
+    const hlog_attribute given[] = {{"blob", HLOG_UINT8, "\0\1", 2},
+                                    {"seed", HLOG_UINT64, &seed, 0},
+                                    {"text", HLOG_TEXT, "abc", 2}};
+    ok(open());
+    ok(hlog_close(log, given, 3));
+    counts();
+
+    const hlog_attribute* found = nullptr;
+    std::size_t count = 0;
+    ok(hlog_reader_attributes(reader, &found, &count));
+    REQUIRE(count == 3);
+    for (std::size_t i = 0; i < count; ++i) {
+        CHECK(std::string(found[i].name) == given[i].name);
+        CHECK(found[i].type == given[i].type);
+        CHECK(found[i].size == (i == 1 ? 8 : 2));
+        CHECK(std::memcmp(found[i].value, given[i].value, found[i].size) == 0);
+    }
+
+    const hlog_schema* stored = nullptr;
+    const hlog_field* fields = nullptr;
+    std::size_t record_bytes = 0;
+    ok(hlog_reader_schema(reader, &stored));
+    ok(hlog_schema_fields(stored, &fields, &count, &record_bytes));
+    REQUIRE(count == 2);
+    CHECK((record_bytes == 16 && fields[0].key && fields[1].offset == 8));
+    CHECK(std::string(fields[1].name) == "energy");
+}
+
+TEST_CASE_FIXTURE(CLog, "C: failures come back as the C++ code with its message") {
+    refused(HLOG_NOT_FOUND, "c.hlog", hlog_reader_open(path.c_str(), nullptr, &reader));
+    write_ten();
+    const Hit hit{1, 1};
+    refused(HLOG_INVALID_ARGUMENT, "key", hlog_append_history(log, 2, &hit, 1));
+    refused(HLOG_INVALID_ARGUMENT, "'record' is null", hlog_append(log, nullptr));
+    refused(HLOG_INVALID_ARGUMENT, "'records' is null", hlog_append_each(log, nullptr, 1));
+    refused(HLOG_INVALID_ARGUMENT, "'writer' is null", hlog_flush(nullptr));
+    std::jthread([] { CHECK(std::string(hlog_message()).empty()); }).join();
+
+    const hlog_attribute wrong{"flag", HLOG_BOOLEAN, "", 1};
+    refused(HLOG_ABORTED, "'flag' is not of type", hlog_close(log, &wrong, 1));
+    CHECK(counts().histories == 10);
+    refused(HLOG_EXISTS, "c.hlog", open());
+    CHECK(log == nullptr);
+
+    const hlog_field absent = field("weight", HLOG_FLOAT64, 0);
+    hlog_schema_free(schema);
+    ok(hlog_schema_create(&absent, 1, 8, &schema));
+    refused(HLOG_MISMATCH, "weight", hlog_reader_scan(reader, schema, nullptr, &scan));
+}
+
+TEST_CASE_FIXTURE(CLog, "C: options from a later header work unless they ask for something new") {
+    struct {
+        hlog_options known = HLOG_OPTIONS_INIT;
+        std::uint64_t later = 1;
+    } grown;
+    grown.known.size = sizeof(grown);
+    refused(HLOG_UNSUPPORTED, "newer", hlog_writer_open(path.c_str(), schema, &grown.known, &log));
+    grown.later = 0;
+    ok(hlog_writer_open(path.c_str(), schema, &grown.known, &log));
+
+    options.mode = static_cast<hlog_mode>(3);
+    refused(HLOG_INVALID_ARGUMENT, "'mode'", open());
+    options = {};
+    refused(HLOG_INVALID_ARGUMENT, "INIT", open());
+}
+
+TEST_CASE("C: a table of fields that contains itself is refused") {
+    hlog_field loop = field("loop", HLOG_STRUCTURE, 0);
+    loop.fields = &loop;
+    loop.field_count = 1;
+    hlog_schema* schema = nullptr;
+    refused(HLOG_LIMIT, "nested deeper than 32", hlog_schema_create(&loop, 1, 8, &schema));
+    refused(HLOG_LIMIT, "4096 fields", hlog_schema_create(&loop, SIZE_MAX, 8, &schema));
+}

@@ -1,0 +1,167 @@
+! Checks the module `hlog` in the current directory. With an argument, fails without `stat`.
+program fortran_test
+    use, intrinsic :: iso_c_binding
+    use hlog
+    implicit none
+
+    type :: hit_t
+        integer(c_int64_t) :: history = 0
+        real(c_float) :: energy = 0
+        character(len=5) :: names(2) = ""
+    end type
+
+    type(hit_t), target :: hit
+    type(hlog_schema) :: schema
+    type(hlog_writer) :: log
+    type(hlog_reader) :: reader
+    type(hlog_counts) :: counts
+    integer :: stat
+    character(len=300) :: errmsg
+
+    schema = hlog_record(hit, [hlog_key("history", hit%history), hlog_field("names", hit%names), &
+                               hlog_field("energy", hit%energy)])
+    if (command_argument_count() > 0) call hlog_open(reader, "absent.hlog")
+    call stat_and_errmsg_work_as_those_of_allocate()
+    call wrong_descriptions_and_records_are_refused()
+    call strided_sections_are_written_and_read()
+    call a_resumed_log_knows_what_is_done()
+    call attributes_come_back()
+    print "(a)", "passed"
+
+contains
+
+    subroutine check(holds, what)
+        logical, intent(in) :: holds
+        character(len=*), intent(in) :: what
+
+        if (holds) return
+        print "(4a)", "failed: ", what, "; errmsg: ", trim(errmsg)
+        error stop 2
+    end subroutine
+
+    subroutine refused(expected, text)
+        integer, intent(in) :: expected
+        character(len=*), intent(in) :: text
+
+        call check(stat == expected .and. index(errmsg, text) > 0, text)
+    end subroutine
+
+    subroutine stat_and_errmsg_work_as_those_of_allocate()
+        character(len=4) :: short
+
+        errmsg = "untouched"
+        stat = -1
+        call hlog_open(log, "stat.hlog", schema, stat=stat, errmsg=errmsg)
+        call check(stat == 0 .and. errmsg == "untouched", "success leaves errmsg alone")
+        stat = -1
+        call log%append(hit, stat, errmsg)
+        call check(stat == 0 .and. errmsg == "untouched", "append sets stat")
+        call hlog_open(log, "other.hlog", schema, stat=stat, errmsg=errmsg)
+        call refused(hlog_invalid_argument, "already open")
+        call log%fail("out of tallies")
+        call log%close(stat=stat, errmsg=errmsg)
+        call refused(hlog_aborted, "out of tallies")
+        call log%close()
+        call hlog_open(log, "stat.hlog", schema, stat=stat, errmsg=short)
+        call check(stat == hlog_exists .and. short == "stat", "a long message is cut")
+        call log%append(hit, stat, errmsg)
+        call refused(hlog_invalid_argument, "not open")
+    end subroutine
+
+    subroutine wrong_descriptions_and_records_are_refused()
+        type(hit_t), target :: other
+        type(hlog_schema) :: blank
+
+        call hlog_open(log, "wrong.hlog", hlog_record(hit, [hlog_field("e", other%energy)]), &
+                       stat=stat, errmsg=errmsg)
+        call refused(hlog_invalid_argument, "field 'e' is not a whole component")
+        call hlog_open(log, "wrong.hlog", hlog_record(hit, [hlog_field("n", hit%names(2:1:-1))]), &
+                       stat=stat, errmsg=errmsg)
+        call refused(hlog_invalid_argument, "field 'n' is not a whole component")
+        call hlog_open(log, "wrong.hlog", hlog_record(hit, [hlog_key(repeat("n", 300), hit%history)]), &
+                       stat=stat, errmsg=errmsg)
+        call check(stat == hlog_limit, "a long name is not cut")
+        call hlog_open(log, "wrong.hlog", blank, stat=stat, errmsg=errmsg)
+        call refused(hlog_invalid_argument, "hlog_record")
+
+        call hlog_open(log, "wrong.hlog", schema)
+        call log%append(1.0, stat, errmsg)
+        call refused(hlog_invalid_argument, "the record has 4 bytes")
+        call log%append_each([1, 2], stat, errmsg)
+        call refused(hlog_invalid_argument, "a type of 24 bytes")
+        call log%append(5, [hit], stat, errmsg)
+        call refused(hlog_invalid_argument, "key")
+        call log%set_batch(-1, stat, errmsg)
+        call refused(hlog_invalid_argument, "negative")
+        call log%close()
+    end subroutine
+
+    subroutine strided_sections_are_written_and_read()
+        type(hit_t) :: hits(10), back(10)
+        integer(c_int64_t) :: count
+        integer :: i
+
+        hits = [(hit_t(i, 0.5 * i, ["ab   ", "c d e"]), i=1, 10)]
+        call hlog_open(log, "strided.hlog", schema)
+        call log%append_each(hits(10:1:-3))
+        call log%append(2, hits(2:2))
+        call log%append(3, hits(1:0))
+        call log%close()
+
+        back%names(1) = "xxxxx"
+        call hlog_open(reader, "strided.hlog")
+        call reader%read(schema, back(1:10:2), count, hlog_query(order=hlog_order_key))
+        call check(count == 5 .and. all(back(1:10:2)%history == [1, 2, 4, 7, 10]), "strided IDs")
+        call check(all(back(2:10:2)%history == 0), "the gaps are left alone")
+        call check(back(1)%names(1) == "ab" .and. back(1)%names(2) == "c d e", "blank padding")
+        counts = reader%count(hlog_query(history=[2, 7], where='names[0] == "ab" && energy > 1'))
+        call check(counts%records == 2 .and. counts%histories == 4, "counts of a query")
+    end subroutine
+
+    subroutine a_resumed_log_knows_what_is_done()
+        type(hlog_writer) :: second
+        logical :: done(2)
+
+        call hlog_open(log, "strided.hlog", schema, hlog_options(mode=hlog_resume, threads=2))
+        done = [log%done(3), log%done(5_c_int64_t)]
+        call check(all(done .eqv. [.true., .false.]), "done")
+        call check(log%resumed_histories() == 6, "resumed_histories")
+        second = log%appender(1)
+        call second%append(hit_t(5))
+        call second%append_unnamed(3)
+        call second%set_batch(4)
+        call check(second%batch() == 4, "an appender has its own batch")
+        call check(log%batch() == 0, "the log's batch is its first appender's")
+        call log%sync()
+
+        call hlog_open(reader, "strided.hlog")
+        counts = reader%count()
+        call check(counts%records == 6 .and. counts%histories == 10, "counts after a resume")
+        call check(reader%state() == hlog_state_unclosed, "state")
+        call log%close()
+    end subroutine
+
+    subroutine attributes_come_back()
+        integer(c_int64_t) :: seed
+        real(c_double) :: keff
+        character(len=:), allocatable :: text
+        integer(c_int8_t), allocatable :: bytes(:)
+
+        call hlog_open(log, "attributes.hlog", schema, &
+                       hlog_options(attributes=[hlog_attribute("seed", -huge(seed))]))
+        call log%close([hlog_attribute("keff", 0.25_c_double), hlog_attribute("note", ""), &
+                        hlog_attribute("blob", [0_c_int8_t, -1_c_int8_t])])
+        call hlog_open(reader, "attributes.hlog")
+        call reader%attribute("seed", seed)
+        call reader%attribute("keff", keff)
+        call reader%attribute("note", text)
+        call reader%attribute("blob", bytes)
+        call check(seed == -huge(seed) .and. abs(keff - 0.25) < tiny(keff), "numbers")
+        call check(len(text) == 0 .and. size(bytes) == 2 .and. bytes(2) == -1, "text and bytes")
+        call reader%attribute("keff", seed, stat, errmsg)
+        call refused(hlog_mismatch, "'keff' has another type")
+        call reader%attribute("absent", seed, stat, errmsg)
+        call refused(hlog_not_found, "no attribute 'absent'")
+        call reader%close()
+    end subroutine
+end program
