@@ -20,8 +20,8 @@ using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 ///     output.commit();
 class HLOG_API OutputFile {
 public:
-    /// Refuses a `destination` that is one of `inputs`, that is not a regular file, or that
-    /// exists unless `force` is set.
+    /// Refuses a `destination` that is one of `inputs`, is not a regular file, is a log that a job
+    /// is writing, or exists unless `force` is set.
     OutputFile(const std::filesystem::path& destination, bool force,
                std::span<const std::filesystem::path> inputs = {});
     OutputFile(const OutputFile&) = delete;

@@ -4,6 +4,9 @@
 #include <limits>
 #include <optional>
 
+#include "model/element.hpp"
+#include "model/message.hpp"
+
 namespace hlog::analysis {
 namespace {
 
@@ -45,21 +48,16 @@ private:
 
 }  // namespace
 
-void refuse_damage(const Reader& reader) {
-    if (reader.state() != State::damaged) {
-        return;
+void refuse_damage(const Reader& reader, bool salvage) {
+    if (!salvage && reader.state() == State::damaged) {
+        raise(ErrorCode::damaged, reader.path(), ": ", reader.damage().front().message,
+              ". Use --salvage to take what is intact");
     }
-    const std::vector<Damage> damage = reader.damage();
-    throw Error(ErrorCode::damaged, reader.path() + " is damaged; --salvage takes what is intact" +
-                                        (damage.empty() ? "" : "\n" + damage.front().message));
 }
 
 Reader open_input(const std::filesystem::path& path, bool salvage) {
-    // Damage is always skipped, and refused here, so that the message can name the remedy.
-    Reader reader(path, {.on_damage = OnDamage::skip});
-    if (!salvage) {
-        refuse_damage(reader);
-    }
+    Reader reader(path, {.on_damage = salvage ? OnDamage::skip : OnDamage::raise});
+    refuse_damage(reader, salvage);
     return reader;
 }
 
@@ -85,14 +83,14 @@ void Sink::append(const Chunk& chunk, bool grouped) {
         writer_.append_each(chunk.data.data(), chunk.records);
     } else {
         chunk.for_each_history([&](std::span<const std::byte> history) {
-            writer_.append(key != nullptr ? id_of(history.data(), *key) : 0, history.data(),
-                           history.size() / record_bytes);
+            writer_.append(key != nullptr ? load<std::uint64_t>(&history[key->offset]) : 0,
+                           history.data(), history.size() / record_bytes);
         });
     }
     for_each_id(chunk.empty, [&](std::uint64_t id) { writer_.append(id, nullptr, 0); });
     // Without grouping, a log counts only the histories that it is told of.
-    const std::uint64_t ungrouped = grouped && !grouped_ ? histories_with_records(chunk) : 0;
-    writer_.append_unnamed(chunk.unnamed + ungrouped);
+    const std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
+    writer_.append_unnamed(chunk.unnamed + (grouped && !grouped_ ? histories : 0));
 }
 
 void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <span>
@@ -16,23 +15,12 @@
 
 namespace hlog::analysis {
 
-/// Raises `ErrorCode::damaged` if `reader` has met damage of any kind.
-void refuse_damage(const Reader& reader);
+/// Without `salvage`, raises `ErrorCode::damaged` if `reader` has met damage, even of a kind that
+/// loses no data.
+void refuse_damage(const Reader& reader, bool salvage);
 
-/// Without `salvage`, refuses the damage that opening reveals.
+/// A reader that skips damage if `salvage` is set, and otherwise raises it.
 Reader open_input(const std::filesystem::path& path, bool salvage);
-
-/// The ID of a record whose key field is `key`.
-inline std::uint64_t id_of(const std::byte* record, const Field& key) {
-    std::uint64_t id = 0;
-    std::memcpy(&id, record + key.offset, sizeof id);
-    return id;
-}
-
-/// The number of histories that have records in `chunk`.
-inline std::size_t histories_with_records(const Chunk& chunk) {
-    return chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
-}
 
 /// Calls `visit` with each ID of `runs`.
 template <class Visit>

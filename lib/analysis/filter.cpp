@@ -82,9 +82,7 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
     for (const Query& part : in_batch_order(reader, query)) {
         analysis::copy(reader, part, project, sink, meter);
     }
-    if (!options.salvage) {
-        analysis::refuse_damage(reader);
-    }
+    analysis::refuse_damage(reader, options.salvage);
 
     Attributes origin = analysis::provenance("filter", result.inputs, common);
     origin["hlog.selection"] = analysis::describe(query);

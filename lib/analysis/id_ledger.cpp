@@ -1,47 +1,84 @@
 #include "analysis/id_ledger.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <utility>
 
 #include <hlog/reader.hpp>
 
+#include "model/element.hpp"
+
 namespace hlog::analysis {
 
-IdLedger::IdLedger(const std::filesystem::path& scratch)
-    : path_(scratch), writer_(scratch, {.sync_on_close = false}) {}
-
-void IdLedger::add(const Chunk& chunk, const Field& key, std::size_t input) {
-    if (chunk.batch != writer_.batch()) {
-        writer_.set_batch(chunk.batch);
+void IdExtent::widen(const IdExtent& more) {
+    if (more.range) {
+        range = Range{std::min(range.value_or(*more.range).first, more.range->first),
+                      std::max(range.value_or(*more.range).last, more.range->last)};
+        most += more.most;
     }
-    const auto note = [&](std::uint64_t id) {
-        writer_.append(Entry{id, static_cast<std::uint32_t>(input)});
+}
+
+IdLedger::IdLedger(std::map<std::uint64_t, IdExtent> batches, std::filesystem::path scratch,
+                   std::size_t memory_bytes, Meter& meter)
+    : batches_(std::move(batches)),
+      scratch_(std::move(scratch)),
+      memory_bytes_(sorting_share(memory_bytes)),
+      meter_(meter) {}
+
+void IdLedger::add(const Chunk& chunk, const Field& key) {
+    if (batch_ != chunk.batch) {
+        end_batch();
+        begin_batch(chunk.batch);
+    }
+    const auto note = [this](std::uint64_t id) {
+        in_memory_ ? in_memory_->add(id) : on_disk_->append(Entry{id});
     };
-    chunk.for_each_history(
-        [&](std::span<const std::byte> history) { note(id_of(history.data(), key)); });
+    chunk.for_each_history([&](std::span<const std::byte> history) {
+        note(load<std::uint64_t>(&history[key.offset]));
+    });
     for_each_id(chunk.empty, note);
 }
 
-std::optional<Repeat> IdLedger::find_repeat(std::size_t memory_bytes, Meter& meter) {
-    writer_.close();
-    const Reader reader(path_);
-    const std::size_t entry_bytes = reader.schema().record_bytes();
-    Scan scan = reader.scan({.order = Order::key, .memory_bytes = sorting_share(memory_bytes)});
-    std::optional<std::uint64_t> last_batch;
-    Entry last{};
-    while (const Chunk* chunk = scan.next()) {
-        for (std::size_t at = 0; at < chunk->data.size(); at += entry_bytes) {
-            Entry entry{};
-            std::memcpy(&entry.id, &chunk->data[at], sizeof entry.id);
-            std::memcpy(&entry.input, &chunk->data[at + sizeof entry.id], sizeof entry.input);
-            if (entry.id == last.id && last_batch == chunk->batch) {
-                return Repeat{chunk->batch, entry.id, last.input, entry.input};
-            }
-            last = entry;
-            last_batch = chunk->batch;
-        }
-        meter.advance(0);
+void IdLedger::begin_batch(std::uint64_t batch) {
+    batch_ = batch;
+    const IdExtent& ids = batches_.at(batch);
+    const Range range = ids.range.value_or(Range{});
+    const std::uint64_t words = std::min((range.last - range.first) / 64, ids.most);
+    // A growing list briefly takes three times its size.
+    if (words <= memory_bytes_ / sizeof(std::uint64_t) / 3) {
+        in_memory_.emplace(range, ids.most, [this](std::uint64_t id) { note_repeat(id); });
+    } else {
+        on_disk_.emplace(scratch_, Options{.sync_on_close = false});
     }
-    return std::nullopt;
+}
+
+void IdLedger::end_batch() {
+    if (in_memory_) {
+        in_memory_->finish();
+        in_memory_.reset();
+    } else if (on_disk_) {
+        on_disk_->close();
+        on_disk_.reset();
+        search_scratch();
+        std::filesystem::remove(scratch_);
+    }
+}
+
+void IdLedger::search_scratch() {
+    Scan scan = Reader(scratch_).scan({.order = Order::key, .memory_bytes = memory_bytes_});
+    std::optional<std::uint64_t> last;
+    while (const Chunk* chunk = scan.next()) {
+        for (std::size_t at = 0; at < chunk->data.size(); at += sizeof(Entry)) {
+            const auto id = load<std::uint64_t>(&chunk->data[at]);
+            if (std::exchange(last, id) == id) {
+                return note_repeat(id);
+            }
+        }
+        meter_.advance(0);
+    }
+}
+
+void IdLedger::note_repeat(std::uint64_t id) {
+    repeat_ = repeat_.value_or(RepeatedId{*batch_, id});
 }
 
 }  // namespace hlog::analysis

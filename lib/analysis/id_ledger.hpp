@@ -3,47 +3,62 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 
+#include <hlog/info.hpp>
 #include <hlog/scan.hpp>
 #include <hlog/writer.hpp>
 
 #include "analysis/copy.hpp"
+#include "model/id_set.hpp"
 
 namespace hlog::analysis {
 
-/// One batch and ID in two inputs, or twice in one.
-struct Repeat {
-    std::uint64_t batch = 0;
-    std::uint64_t id = 0;
-    std::size_t first_input = 0;
-    std::size_t second_input = 0;
+/// What an index says of some IDs.
+struct IdExtent {
+    std::optional<Range> range{};
+    std::uint64_t most = 0;  ///< There are no more IDs than this.
+
+    void widen(const IdExtent& more);
 };
 
-/// Finds repeated IDs among any number of histories in bounded memory: it writes the IDs as a
-/// scratch log, and reads that in key order.
+/// Finds a repeated ID among any number of histories in bounded memory. A batch whose IDs are too
+/// many and too sparse for memory goes to a scratch log, which is then read in key order.
 class IdLedger {
 public:
-    explicit IdLedger(const std::filesystem::path& scratch);
+    /// `batches` covers all that will be added.
+    IdLedger(std::map<std::uint64_t, IdExtent> batches, std::filesystem::path scratch,
+             std::size_t memory_bytes, Meter& meter);
 
     /// Takes the IDs of all the chunk's histories. Batches never decrease.
-    void add(const Chunk& chunk, const Field& key, std::size_t input);
+    void add(const Chunk& chunk, const Field& key);
 
-    /// Ends the ledger, and returns its lowest repeat.
-    std::optional<Repeat> find_repeat(std::size_t memory_bytes, Meter& meter);
+    /// Call it after the last chunk.
+    void end_batch();
+
+    /// The first repeat found so far.
+    [[nodiscard]] const std::optional<RepeatedId>& repeat() const { return repeat_; }
 
 private:
     struct Entry {
         std::uint64_t id;
-        std::uint32_t input;
 
-        friend auto hlog_describe(Tag<Entry> /*tag*/) {
-            return record(key("id", &Entry::id), field("input", &Entry::input));
-        }
+        friend auto hlog_describe(Tag<Entry> /*tag*/) { return record(key("id", &Entry::id)); }
     };
 
-    std::filesystem::path path_;
-    Writer<Entry> writer_;
+    void begin_batch(std::uint64_t batch);
+    void search_scratch();
+    void note_repeat(std::uint64_t id);
+
+    std::map<std::uint64_t, IdExtent> batches_;
+    std::filesystem::path scratch_;
+    std::size_t memory_bytes_;
+    Meter& meter_;
+    std::optional<std::uint64_t> batch_;
+    std::optional<IdCollector> in_memory_;
+    std::optional<Writer<Entry>> on_disk_;
+    std::optional<RepeatedId> repeat_;
 };
 
 }  // namespace hlog::analysis

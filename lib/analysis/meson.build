@@ -8,4 +8,5 @@ core_sources += files(
   'projection.cpp',
   'provenance.cpp',
   'read_arrays.cpp',
+  'renumbering.cpp',
 )

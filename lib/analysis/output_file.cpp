@@ -1,6 +1,5 @@
 #include <hlog/output_file.hpp>
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,41 +8,29 @@
 #include <string>
 #include <system_error>
 
-#include <hlog/error.hpp>
+#include "io/posix_file.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 namespace {
 
 namespace fs = std::filesystem;
+using io::PosixFile;
 
-[[noreturn]] void refuse_existing(const fs::path& path) {
-    throw Error(
-        ErrorCode::exists,
-        path.string() + " already exists; choose another name, or use --force to replace it");
-}
-
-[[noreturn]] void fail(const fs::path& path, int cause) {
-    const ErrorCode code = cause == ENOENT                      ? ErrorCode::not_found
-                           : cause == ENOSPC || cause == EDQUOT ? ErrorCode::no_space
-                                                                : ErrorCode::io;
-    throw Error(code,
-                "cannot write " + path.string() + ": " + std::generic_category().message(cause));
-}
-
-/// Returns 0 or the cause of the failure.
-int sync_to_disk(const fs::path& path) {
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        return errno;
-    }
-    const int cause = ::fsync(descriptor) == 0 ? 0 : errno;
-    ::close(descriptor);
-    return cause;
-}
-
-bool is_taken(const fs::path& path) {
+void refuse_if_taken(const fs::path& path) {
     std::error_code ignored;
-    return fs::exists(fs::symlink_status(path, ignored));
+    if (fs::exists(fs::symlink_status(path, ignored))) {
+        raise(ErrorCode::exists, path.string(),
+              " already exists; choose another name, or use --force to replace it");
+    }
+}
+
+// The job would go on writing to a file without a name, and lose all that it computes.
+void refuse_if_being_written(const fs::path& path) {
+    if (::access(path.c_str(), R_OK) == 0 &&
+        PosixFile(path, PosixFile::Access::read).writer() == Liveness::alive) {
+        raise(ErrorCode::busy, path.string(), " is being written by a job; choose another name");
+    }
 }
 
 }  // namespace
@@ -53,24 +40,22 @@ OutputFile::OutputFile(const fs::path& destination, bool force, std::span<const 
     std::error_code ignored;
     for (const fs::path& input : inputs) {
         if (fs::equivalent(input, destination, ignored)) {
-            throw Error(ErrorCode::invalid_argument,
-                        destination.string() + " is also an input; choose another name");
+            raise(ErrorCode::invalid_argument, destination.string(),
+                  " is also an input; choose another name");
         }
     }
     const fs::file_status status = fs::status(destination, ignored);
     if (!destination.has_filename() || (fs::exists(status) && !fs::is_regular_file(status))) {
-        throw Error(ErrorCode::invalid_argument,
-                    "'" + destination.string() + "' is not the name of a regular file");
+        raise(ErrorCode::invalid_argument, "'", destination.string(),
+              "' is not the name of a regular file");
     }
-    if (!force && is_taken(destination)) {
-        refuse_existing(destination);
-    }
+    force ? refuse_if_being_written(destination) : refuse_if_taken(destination);
     if (fs::exists(status) && fs::is_symlink(destination, ignored)) {
         destination_ = fs::canonical(destination);  // The link stays, and leads to the new file.
     }
     std::string directory = destination_.parent_path() / "hlog-partial-XXXXXX";
     if (::mkdtemp(directory.data()) == nullptr) {
-        fail(destination, errno);
+        io::raise_errno(errno, "create " + destination.string());
     }
     path_ = directory / destination.filename();
 }
@@ -81,20 +66,16 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::commit() {
-    if (const int cause = sync_to_disk(path_)) {
-        fail(destination_, cause);
-    }
+    concerning(destination_.string(), [&] { PosixFile(path_, PosixFile::Access::update).sync(); });
     // Unlike a rename, a link never replaces a file; but not every file system has links.
     if (force_ || ::link(path_.c_str(), destination_.c_str()) != 0) {
-        if (!force_ && is_taken(destination_)) {
-            refuse_existing(destination_);
-        }
+        force_ ? refuse_if_being_written(destination_) : refuse_if_taken(destination_);
         if (std::rename(path_.c_str(), destination_.c_str()) != 0) {
-            fail(destination_, errno);
+            io::raise_errno(errno, "create " + destination_.string());
         }
     }
-    // Some file systems cannot sync a directory, and the file is complete either way.
-    sync_to_disk(destination_.parent_path() / ".");
+    concerning(destination_.string(),
+               [&] { io::sync_directory(destination_.parent_path() / "."); });
 }
 
 }  // namespace hlog

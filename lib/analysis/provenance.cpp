@@ -12,7 +12,6 @@ namespace hlog::analysis {
 namespace {
 
 constexpr std::string_view own_prefix = "hlog.";
-constexpr const char* origin_name = "hlog.origin";
 
 bool is_seed(std::string_view name) {
     return name == "seed" || (name.starts_with(own_prefix) && name.ends_with(".attribute.seed"));
@@ -21,7 +20,7 @@ bool is_seed(std::string_view name) {
 /// Identifies the simulation that a log goes back to, by the time at which that opened its log.
 Attribute origin_of(const Reader& reader) {
     const Attributes attributes = reader.attributes();
-    if (const auto inherited = attributes.find(origin_name); inherited != attributes.end()) {
+    if (const auto inherited = attributes.find(origin_attribute); inherited != attributes.end()) {
         return inherited->second;
     }
     const std::vector<RunInfo> runs = reader.runs();
@@ -54,7 +53,7 @@ void keep_attributes(const Reader& reader, std::size_t input, const Attributes& 
                      std::size_t room, Attributes& out) {
     std::uint64_t left_out = 0;
     for (auto& [name, value] : reader.attributes()) {
-        if (common.contains(name) || name == origin_name) {
+        if (common.contains(name) || name == origin_attribute) {
             continue;
         }
         const std::string new_name = source_attribute(input, "attribute." + name);
@@ -97,7 +96,7 @@ Attributes provenance(const std::string& made_by, std::span<const Reader> inputs
     const Attribute origin = origin_of(inputs.front());
     if (std::all_of(inputs.begin(), inputs.end(),
                     [&](const Reader& reader) { return origin_of(reader) == origin; })) {
-        out[origin_name] = origin;
+        out[origin_attribute] = origin;
     }
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         const Counts counts = inputs[i].count();

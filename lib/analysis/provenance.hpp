@@ -12,6 +12,9 @@
 
 namespace hlog::analysis {
 
+/// Identifies the one simulation that all of a log's data goes back to, if there is one.
+inline constexpr const char* origin_attribute = "hlog.origin";
+
 /// The attributes that all inputs have alike, other than their own provenance.
 Attributes common_attributes(std::span<const Reader> inputs);
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "model/element.hpp"
+
 namespace hlog::read::filter {
 namespace {
 
@@ -15,38 +17,14 @@ struct Strided {
     const std::byte* first;
     std::size_t stride;
 
-    T operator[](std::size_t i) const {
-        T value;
-        std::memcpy(&value, first + i * stride, sizeof value);
-        return value;
-    }
+    T operator[](std::size_t i) const { return load<T>(first + i * stride); }
 };
 
 template <class Use>
 void with_column(const Place& place, const std::byte* records, std::size_t stride, Use use) {
-    const std::byte* const first = records + place.offset;
-    switch (place.type) {
-        case Type::int8:
-            return use(Strided<std::int8_t>{first, stride});
-        case Type::int16:
-            return use(Strided<std::int16_t>{first, stride});
-        case Type::int32:
-            return use(Strided<std::int32_t>{first, stride});
-        case Type::int64:
-            return use(Strided<std::int64_t>{first, stride});
-        case Type::uint16:
-            return use(Strided<std::uint16_t>{first, stride});
-        case Type::uint32:
-            return use(Strided<std::uint32_t>{first, stride});
-        case Type::uint64:
-            return use(Strided<std::uint64_t>{first, stride});
-        case Type::float32:
-            return use(Strided<float>{first, stride});
-        case Type::float64:
-            return use(Strided<double>{first, stride});
-        default:
-            return use(Strided<std::uint8_t>{first, stride});
-    }
+    with_number_type(place.type, [&]<class T>(T /*type*/) {
+        use(Strided<T>{records + place.offset, stride});
+    });
 }
 
 template <class Use>
