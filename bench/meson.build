@@ -4,3 +4,4 @@ endif
 
 subdir('write')
 subdir('bindings')
+subdir('read')
