@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Checks every tracked source file. The argument is a configured build directory.
+set -uo pipefail
+build=$1
+status=0
+
+# check COMMAND... reads the files to check from its standard input.
+check() {
+    echo "$1"
+    xargs -r "$@" || status=1
+}
+
+check clang-format --dry-run -Werror < <(git ls-files '*.cpp' '*.hpp' '*.c' '*.h')
+check flake8 < <(git ls-files '*.py')
+check mypy --strict --cache-dir "$build/mypy" < <(git ls-files '*.py' '*.pyi' ':!tests')
+check shellcheck -x < <(git grep -lE '^(#!/.*sh$|# shellcheck shell)' -- ':!*.md')
+
+# Only what this build compiles has flags to go by. The pattern picks the project's own files.
+echo clang-tidy
+run-clang-tidy -quiet -p "$build" -extra-arg=-Wno-unknown-warning-option \
+    "^$PWD/(lib|tools|examples|bench|tests)/.*\.(c|cpp)$" >"$build/clang-tidy.log" 2>&1 || {
+    grep -A3 -E '(warning|error):' "$build/clang-tidy.log"
+    status=1
+}
+exit "$status"

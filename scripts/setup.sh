@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What ./dev needs before it can do anything: packages and configured builds.
+
+packages=(
+    g++ gfortran meson ninja-build pkg-config ccache cmake git
+    mpich libmpich-dev libboost-dev libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+    doctest-dev libhdf5-dev libmcpl-dev mcpl
+    python3-dev pybind11-dev python3-numpy python3-pandas python3-h5py python3-xxhash
+    python3-mpi4py openmpi-bin python3-pytest python3-mesonpy python3-pip python3-venv
+)
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian, so nothing is installed; docs/installing.md lists what hlog needs."
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} > 0)); then
+        echo "Installing these Debian packages with apt-get: ${missing[*]}"
+        ((EUID == 0)) || as_root=(sudo)
+        "${as_root[@]}" apt-get update -q
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qy --no-install-recommends "${missing[@]}"
+    fi
+}
+
+# configure DIRECTORY OPTION...
+configure() {
+    [[ -f $1/build.ninja ]] || meson setup "$@"
+}
+
+# set_up [PACKAGE...]: the main build, with every feature on.
+set_up() {
+    install_missing "${packages[@]}" "$@"
+    configure build -Dwerror=true -Dtests=enabled -Dhdf5=enabled -Dmcpl=enabled \
+        -Dfortran=enabled -Dpython=enabled
+}
+
+# test_in DIRECTORY [ARG...]
+test_in() {
+    rm -f "$1/meson-logs/testlog.json"
+    meson test --print-errorlogs -C "$@"
+}
