@@ -10,3 +10,11 @@ core_sources += files(
   'read_arrays.cpp',
   'renumbering.cpp',
 )
+core_sources += files(
+  'comparison.cpp',
+  'diff.cpp',
+  'histogram.cpp',
+  'history_stream.cpp',
+  'scores.cpp',
+  'statistics.cpp',
+)
