@@ -4,7 +4,9 @@
 
 namespace hlog::tool {
 
-void append_csv_text(std::string& out, std::string_view text) {
+namespace {
+
+void append_text(std::string& out, std::string_view text) {
     // An empty cell is quoted because, alone in its row, it would be a blank line.
     const bool quoted = text.empty() || text.find_first_of(",;\"\t\n") != std::string_view::npos;
     if (quoted) {
@@ -28,31 +30,33 @@ void append_csv_text(std::string& out, std::string_view text) {
     }
 }
 
-CsvWriter::CsvWriter(Output& out, std::vector<Column> columns)
-    : out_(out), columns_(std::move(columns)) {
-    for (const Column& column : columns_) {
-        append_csv_text(out_.buffer(), column.name);
-        out_.buffer() += &column == &columns_.back() ? '\n' : ',';
+}  // namespace
+
+void write_csv_row(Output& out, std::span<const Cell> cells) {
+    std::string& line = out.buffer();
+    for (const Cell& cell : cells) {
+        if (const auto* text = std::get_if<std::string_view>(&cell)) {
+            append_text(line, *text);
+        } else {
+            append_exact(line, cell);
+        }
+        line += &cell == &cells.back() ? '\n' : ',';
     }
+    out.flush_if_full();
+}
+
+CsvWriter::CsvWriter(Output& out, const std::vector<Column>& columns) : out_(out), rows_(columns) {
+    std::vector<Cell> names;
+    names.reserve(columns.size());
+    for (const Column& column : columns) {
+        names.emplace_back(std::string_view(column.name));
+    }
+    write_csv_row(out_, names);
 }
 
 void CsvWriter::write(const Chunk& chunk) {
-    std::string& line = out_.buffer();
     for (std::size_t row = 0; row < chunk.records; ++row) {
-        const std::byte* record = chunk.data.data() + row * (chunk.data.size() / chunk.records);
-        for (const Column& column : columns_) {
-            const Value value = enum_names_(*column.field, column.value(record));
-            if (const auto* text = std::get_if<std::string_view>(&value)) {
-                append_csv_text(line, *text);
-            } else if (column.field->type == Type::boolean) {
-                line += truth(value);
-            } else {
-                append_exact(line, value);
-            }
-            line += ',';
-        }
-        line.back() = '\n';
-        out_.flush_if_full();
+        write_csv_row(out_, rows_(chunk, row));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdio>
 #include <new>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -56,11 +57,20 @@ Reader open_skipping_damage(const std::filesystem::path& path) {
     return Reader(path, {.on_damage = OnDamage::skip});
 }
 
-ExitCode report_state(const Reader& reader) {
+void report_damage(const Reader& reader) {
+    static std::set<std::string> reported;
     for (const Damage& damage : reader.damage()) {
         const bool names_file = damage.message.find(reader.path()) != std::string::npos;
-        notice(names_file ? damage.message : reader.path() + ": " + damage.message);
+        const auto [message, is_new] =
+            reported.insert(names_file ? damage.message : reader.path() + ": " + damage.message);
+        if (is_new) {
+            notice(*message);
+        }
     }
+}
+
+ExitCode report_state(const Reader& reader) {
+    report_damage(reader);
     if (reader.state() == State::unclosed) {
         notice(fmt::format("{} is unclosed: {}", reader.path(),
                            reader.writer() == Liveness::alive

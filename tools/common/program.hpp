@@ -34,6 +34,9 @@ void notice(std::string_view message);
 /// Opens a log so that damage is skipped. Call `report_state` after reading.
 Reader open_skipping_damage(const std::filesystem::path& path);
 
+/// Gives notice of the damage met so far, each piece once in the program's life.
+void report_damage(const Reader& reader);
+
 /// Gives notice of the damage met so far, and of a log that is not closed. Returns
 /// `exit_damaged` or `exit_ok`.
 ExitCode report_state(const Reader& reader);

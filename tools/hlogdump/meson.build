@@ -1,0 +1,20 @@
+hlogdump = executable(
+  'hlogdump',
+  'checks.cpp',
+  'histogram.cpp',
+  'json.cpp',
+  'labels.cpp',
+  'main.cpp',
+  'records.cpp',
+  'rows.cpp',
+  'statistics.cpp',
+  'summary.cpp',
+  'svg.cpp',
+  'table.cpp',
+  'tallies.cpp',
+  dependencies: [tool_common_dep, json_dep],
+  install: true,
+)
+if hlogdump.found()
+  install_man('hlogdump.1')
+endif

@@ -1,0 +1,252 @@
+#include "hlogdump/json.hpp"
+
+#include <cmath>
+#include <type_traits>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "common/text.hpp"
+#include "hlogdump/labels.hpp"
+
+namespace hlog::dump {
+
+namespace {
+
+using Json = nlohmann::json;
+using tool::Cell;
+using tool::cell_of;
+
+std::string utf8(std::string_view text) {
+    std::string valid;
+    while (!text.empty()) {
+        const tool::Character character = tool::first_character(text);
+        if (character.valid) {
+            valid += text.substr(0, character.bytes);
+        } else {
+            tool::append_hex_escapes(valid, text.substr(0, 1));
+        }
+        text.remove_prefix(character.bytes);
+    }
+    return valid;
+}
+
+Json json_of(const Cell& cell) {
+    return std::visit(
+        []<class T>(T value) -> Json {
+            if constexpr (std::is_same_v<T, std::monostate>) {
+                return nullptr;
+            } else if constexpr (std::is_same_v<T, std::string_view>) {
+                return utf8(value);
+            } else if (std::isfinite(value)) {
+                return value;
+            } else {
+                return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
+            }
+        },
+        cell);
+}
+
+Json object(std::initializer_list<std::pair<const char*, Cell>> members) {
+    Json json = Json::object();
+    for (const auto& [name, cell] : members) {
+        json[name] = json_of(cell);
+    }
+    return json;
+}
+
+template <class Items, class Convert>
+Json array(const Items& items, Convert convert) {
+    Json json = Json::array();
+    for (const auto& item : items) {
+        json.push_back(convert(item));
+    }
+    return json;
+}
+
+std::string document(const Json& json) {
+    return json.dump(2, ' ', true) + '\n';
+}
+
+Json field_json(const Field& field) {
+    Json json = object({{"name", field.name},
+                        {"type", to_string(field.type)},
+                        {"unit", field.unit},
+                        {"key", field.key},
+                        {"element_bytes", field.size}});
+    json["shape"] = field.shape;
+    for (const Enumerator& enumerator : field.enumerators) {
+        json["enumerators"][utf8(enumerator.name)] =
+            is_signed(field.type) ? Json(enumerator.value)
+                                  : Json(static_cast<std::uint64_t>(enumerator.value));
+    }
+    if (!field.fields.empty()) {
+        json["fields"] = array(field.fields, field_json);
+    }
+    return json;
+}
+
+Json attribute_json(const Attribute& attribute) {
+    return std::visit(
+        []<class T>(const T& value) {
+            if constexpr (std::is_same_v<T, Bytes>) {
+                std::string hex;
+                for (const std::byte byte : value) {
+                    hex += fmt::format("{:02x}", std::to_integer<int>(byte));
+                }
+                return object({{"hex", hex}});
+            } else {
+                return json_of(value);
+            }
+        },
+        attribute);
+}
+
+Json run_json(const RunInfo& run) {
+    return object({{"end", to_string(run.end)},
+                   {"ranks", run.ranks},
+                   {"threads", run.threads},
+                   {"allocator", to_string(run.allocator)},
+                   {"started", utc_time(run.started)},
+                   {"ended", run.ended == 0 ? Cell() : Cell(utc_time(run.ended))},
+                   {"rollback_to_batch", cell_of(run.rollback_to_batch)},
+                   {"torn_blocks", run.torn_blocks}});
+}
+
+Json damage_json(const Damage& damage) {
+    Json json = object({{"message", damage.message}, {"loses_data", damage.loses_data}});
+    if (const auto& block = damage.block) {
+        json["block"] = object({{"run", block->run},
+                                {"rank", block->rank},
+                                {"thread", block->thread},
+                                {"batch", block->batch},
+                                {"offset", block->offset},
+                                {"records", block->records},
+                                {"histories", block->histories},
+                                {"first_id", block->keys ? Cell(block->keys->first) : Cell()},
+                                {"last_id", block->keys ? Cell(block->keys->last) : Cell()}});
+    }
+    return json;
+}
+
+Json state_json(State state, const Counts& counts, const std::vector<Damage>& damage) {
+    Json json = object({{"state", to_string(state)},
+                        {"records", counts.records},
+                        {"histories", cell_of(counts.histories)},
+                        {"blocks", counts.blocks}});
+    json["damage"] = array(damage, damage_json);
+    return json;
+}
+
+Json bounds_json(const Bounds& bounds) {
+    const auto [min, max] = cells_of(bounds);
+    return object({{"min", min}, {"max", max}});
+}
+
+Json tally_json(const Tally& tally) {
+    return object({{"records", tally.records},
+                   {"sum", tally.sum},
+                   {"per_history", cell_of(tally.per_history)},
+                   {"standard_error", cell_of(tally.standard_error)}});
+}
+
+Json sample_json(const Sample& sample) {
+    Json json = object({{"records", sample.records}, {"histories", cell_of(sample.histories)}});
+    json["weight"] = tally_json(sample.weight);
+    return json;
+}
+
+}  // namespace
+
+std::string to_json(const Cell& cell) {
+    return json_of(cell).dump(-1, ' ', true);
+}
+
+std::string summary_json(const Reader& reader, const Query& query) {
+    const Schema& schema = reader.schema();
+    const Counts counts = reader.count(query);
+    const std::vector<Bounds> bounds = reader.bounds();
+    Json json = state_json(reader.state(), counts, reader.damage());
+    json.update(object({{"file", reader.path()},
+                        {"record_bytes", schema.record_bytes()},
+                        {"key", schema.key() != nullptr ? Cell(schema.key()->name) : Cell()},
+                        {"grouping_known", reader.grouping_known()}}));
+    json["runs"] = array(reader.runs(), run_json);
+    json["fields"] = array(schema.fields(), field_json);
+    json["attributes"] = json["ranges"] = Json::object();
+    for (const auto& [name, value] : reader.attributes()) {
+        json["attributes"][utf8(name)] = attribute_json(value);
+    }
+    const std::vector<Column> bounded = schema.bounded_columns();
+    for (std::size_t at = 0; at < bounded.size(); ++at) {
+        json["ranges"][utf8(bounded[at].name)] = bounds_json(bounds[at]);
+    }
+    return document(json);
+}
+
+std::string to_json(const Verification& verification) {
+    Json json = state_json(verification.state, verification.counts, verification.damage);
+    json["repeats"] = verification.repeats;
+    json["repeated"] = array(verification.repeated, [](const RepeatedId& repeated) {
+        return object({{"batch", repeated.batch}, {"id", repeated.id}});
+    });
+    return document(json);
+}
+
+std::string to_json(const Statistics& statistics) {
+    Json json = sample_json(statistics.sample);
+    json["columns"] = Json::object();
+    for (const ColumnStatistics& column : statistics.columns) {
+        Json& entry = json["columns"][utf8(column.column.name)] = tally_json(column.tally);
+        entry.update(bounds_json(column.bounds));
+        entry.update(object({{"unit", column.column.field->unit},
+                             {"mean", cell_of(column.mean)},
+                             {"deviation", cell_of(column.deviation)},
+                             {"nans", column.nans},
+                             {"infinities", column.infinities}}));
+    }
+    return document(json);
+}
+
+std::string to_json(const Histogram& histogram, const Column& column) {
+    Json json = sample_json(histogram.sample);
+    json.update(object({{"column", column.name}, {"unit", column.field->unit}}));
+    json["edges"] = histogram.edges;
+    json["bins"] = array(histogram.bins, tally_json);
+    json["below"] = tally_json(histogram.below);
+    json["above"] = tally_json(histogram.above);
+    json["nans"] = tally_json(histogram.nans);
+    return document(json);
+}
+
+std::string to_json(const Diff& diff, const std::vector<std::string>& listed) {
+    Json json = object({{"same", diff.same()},
+                        {"schema", cell_of(diff.schema)},
+                        {"equal", diff.equal},
+                        {"changed", diff.changed}});
+    json["records"] = diff.records;
+    json["histories"] = array(diff.histories, [](auto count) { return json_of(cell_of(count)); });
+    json["only_in"] = diff.only_in;
+    json["columns"] = Json::object();
+    for (const ColumnDifference& column : diff.columns) {
+        json["columns"][utf8(column.name)] = object(
+            {{"values", column.values}, {"largest_relative", cell_of(column.largest_relative)}});
+    }
+    json["differences"] = array(listed, [](const std::string& text) { return Json::parse(text); });
+    return document(json);
+}
+
+std::string to_json(const HistoryDifference& difference, tool::Namer& namer) {
+    Json json = object({{"batch", difference.batch},
+                        {difference.id ? "id" : "row", difference.id.value_or(difference.row)}});
+    json["records"] = difference.records;
+    json["values"] = array(difference.values, [&](const ValueDifference& value) {
+        return object({{"record", value.record},
+                       {"column", value.columns[0]->name},
+                       {"first", namer(*value.columns[0]->field, value.values[0])},
+                       {"second", namer(*value.columns[1]->field, value.values[1])}});
+    });
+    return json.dump();
+}
+
+}  // namespace hlog::dump

@@ -1,0 +1,48 @@
+#include "hlogdump/tallies.hpp"
+
+#include "common/text.hpp"
+
+namespace hlog::dump {
+
+Column one_column(const Schema& schema, std::string_view flag, const std::string& name) {
+    const std::vector<Column> columns = schema.columns(name);
+    if (columns.size() != 1) {
+        tool::refuse(fmt::format("{} takes one column, but '{}' has {}; try '{}'", flag, name,
+                                 columns.size(), columns.at(0).name));
+    }
+    return columns[0];
+}
+
+std::optional<Column> weight_of(const Reader& reader, const Request& request) {
+    return request.weight ? std::optional(one_column(reader.schema(), "--weight", *request.weight))
+                          : std::nullopt;
+}
+
+std::string error_text(std::optional<double> error) {
+    return error ? fmt::format("{:.3g}", *error) : "-";
+}
+
+std::vector<std::string> caveats(const Reader& reader, const Sample& sample) {
+    std::vector<std::string> notes;
+    if (!sample.histories) {
+        notes.emplace_back("No standard errors: the number of histories is unknown.");
+    } else if (!reader.grouping_known()) {
+        notes.emplace_back("No standard errors: the records are not grouped by history.");
+    } else if (*sample.histories < 2) {
+        notes.emplace_back("No standard errors: they need two histories or more.");
+    }
+    if (sample.weight.records < sample.records) {
+        notes.push_back(
+            fmt::format("Left out: {} whose weight is NaN or infinite.",
+                        tool::counted(sample.records - sample.weight.records, "record")));
+    }
+    return notes;
+}
+
+void print_notes(const std::vector<std::string>& notes, tool::Output& out) {
+    for (const std::string& note : notes) {
+        out.print("{}\n", note);
+    }
+}
+
+}  // namespace hlog::dump

@@ -1,0 +1,27 @@
+#pragma once
+
+/// What --stats and --hist share.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hlogdump/commands.hpp"
+
+namespace hlog::dump {
+
+/// Refuses a name that stands for several columns.
+Column one_column(const Schema& schema, std::string_view flag, const std::string& name);
+
+std::optional<Column> weight_of(const Reader& reader, const Request& request);
+
+/// An error needs fewer digits than its value.
+std::string error_text(std::optional<double> error);
+
+/// Why there are no standard errors, and which records were left out; a sentence each.
+std::vector<std::string> caveats(const Reader& reader, const Sample& sample);
+
+void print_notes(const std::vector<std::string>& notes, tool::Output& out);
+
+}  // namespace hlog::dump
