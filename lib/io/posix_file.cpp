@@ -140,7 +140,14 @@ void PosixFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
 }
 
 void PosixFile::sync() {
-    checked("sync", [this] { return ::fdatasync(descriptor_); });
+    // The kernel reports a lost write once, to whichever thread asks first.
+    const std::lock_guard lock(sync_mutex_);
+    if (sync_error_ == 0 && retrying([this] { return ::fdatasync(descriptor_); }) != 0) {
+        sync_error_ = errno;
+    }
+    if (sync_error_ != 0) {
+        raise_errno(sync_error_, "sync");
+    }
 }
 
 void PosixFile::truncate(std::uint64_t size) {

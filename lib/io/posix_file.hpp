@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <mutex>
 #include <string>
 
 #include <hlog/error.hpp>
@@ -44,6 +45,8 @@ public:
 
 private:
     int descriptor_ = -1;
+    std::mutex sync_mutex_;
+    int sync_error_ = 0;
 };
 
 /// Raises the error that `number`, an `errno`, stands for: "cannot <action>: <cause>; <remedy>".
