@@ -1,0 +1,30 @@
+#pragma once
+
+/// The Python literals in which a .npy header is written.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hlog::convert {
+
+struct Literal {
+    /// `word` is anything unquoted: a number, `True`, `None`.
+    enum class Kind : std::uint8_t { word, string, tuple, list, dict };
+
+    Kind kind = Kind::word;
+    std::string text{};            ///< Of a word, or of a string, in UTF-8.
+    std::vector<Literal> items{};  ///< A dict has its keys and values in turn.
+};
+
+/// Parses all of `source`, which is in Latin-1 unless `utf8`. Raises `ErrorCode::not_a_log`, or
+/// `ErrorCode::limit` for more depth or more values than any dtype that a log can hold.
+Literal parse_literal(std::string_view source, bool utf8);
+
+/// Writes 1 to 4 bytes, and returns their end. `code` is at most `max_code_point`.
+char* encode_utf8(char32_t code, char* out);
+
+inline constexpr char32_t max_code_point = 0x10ffff;
+
+}  // namespace hlog::convert

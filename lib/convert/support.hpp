@@ -1,0 +1,58 @@
+#pragma once
+
+/// What the converters share.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <hlog/convert.hpp>
+#include <hlog/error.hpp>
+
+namespace hlog::convert {
+
+/// How many rows to move at a time: about 1 MiB.
+inline std::size_t piece_rows(std::size_t row_bytes) {
+    return std::max<std::size_t>(1, (std::size_t{1} << 20) / row_bytes);
+}
+
+/// Returns what `work()` returns, and puts `name` before the message of any error.
+template <class Work>
+auto about(const std::string& name, Work&& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw Error(error.code(), name + ": " + error.what());
+    }
+}
+
+/// Text from a file, in quotes and cut to a length that suits a message.
+std::string in_quotes(std::string_view text);
+
+/// Raises `ErrorCode::unsupported`: "field 'name' `problem`".
+[[noreturn]] void refuse_field(const std::string& name, const std::string& problem);
+
+/// The size of a regular file that can be read. Otherwise raises an error that names it.
+std::uint64_t input_bytes(const std::filesystem::path& path);
+
+/// Calls `visit(std::span<const std::byte>)` with rows `first` up to `end`, a piece at a time,
+/// until it returns false. Returns false if it did.
+template <class Visit>
+bool for_each_piece(Table& table, std::uint64_t first, std::uint64_t end, Visit&& visit) {
+    const std::size_t row_bytes = table.schema().record_bytes();
+    Bytes piece;
+    for (; first < end; first += piece.size() / row_bytes) {
+        piece.resize(std::min<std::uint64_t>(piece_rows(row_bytes), end - first) * row_bytes);
+        table.read(first, piece);
+        if (!visit(std::span<const std::byte>(piece))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace hlog::convert
