@@ -1,3 +1,34 @@
+mpi_program_dep = declare_dependency(
+  link_with: static_library(
+    'mpi-program',
+    'mpi_program.cpp',
+    dependencies: [tool_common_dep, hlog_mpi_dep],
+  ),
+  dependencies: [tool_common_dep, hlog_mpi_dep],
+)
+
+hlog_slab = executable(
+  'hlog-slab',
+  'slab/main.cpp',
+  'slab/physics.cpp',
+  'slab/simulate.cpp',
+  dependencies: mpi_program_dep,
+  install: true,
+)
+hlog_replay = executable(
+  'hlog-replay',
+  'replay/main.cpp',
+  'replay/replay.cpp',
+  dependencies: [mpi_program_dep, hlog_convert_dep],
+  install: true,
+)
+if hlog_slab.found()
+  install_man('slab/hlog-slab.1', 'replay/hlog-replay.1')
+  install_data('data/openmc_tracks.npy', 'data/README.md', install_dir: get_option('datadir') / 'hlog')
+endif
+
+quickstart = executable('quickstart', 'quickstart.cpp', dependencies: hlog_mpi_dep)
+second_stage = executable('second_stage', 'second_stage.cpp', dependencies: hlog_mpi_dep)
 
 # The guides' code, which the tests run.
 if not get_option('tests').disabled()
