@@ -1,11 +1,17 @@
 #pragma once
 
 /// Between logs and other formats. Link libhlog-convert. All of it streams in bounded memory.
+///
+/// HDF5 and MCPL are optional: a build without one raises `ErrorCode::unsupported` for its files.
+/// Neither is thread-safe as usually built. Using MCPL replaces its error handler, which would end
+/// the process, with one that raises `hlog::Error`.
 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -15,11 +21,64 @@
 
 #include <hlog/attributes.hpp>
 #include <hlog/export.hpp>
+#include <hlog/output_file.hpp>
 #include <hlog/query.hpp>
+#include <hlog/reader.hpp>
 #include <hlog/schema.hpp>
 #include <hlog/writer.hpp>
 
 namespace hlog::convert {
+
+struct ImportOptions {
+    /// The integer field whose value is a row's history. Rows of one history may lie anywhere.
+    /// Without a key from here or from the file, the log's grouping is unknown.
+    std::optional<std::string> key{};
+    /// The number of finished histories, those without a row included. By default it is what
+    /// the file states, or else the number of distinct IDs, or else unknown.
+    std::optional<std::uint64_t> histories{};
+    std::string dataset{};                            ///< As for `open_hdf5`.
+    bool force = false;                               ///< Replaces an existing output.
+    std::size_t memory_bytes = Query{}.memory_bytes;  ///< For gathering scattered rows.
+    Progress progress{};
+};
+
+struct ExportOptions {
+    Query query{};
+    /// The fields to keep, or all if empty. A part of one, as `u[2]`, becomes a field of that name.
+    std::vector<std::string> fields{};
+    std::string dataset{};  ///< For HDF5; "records" if empty.
+    /// For MCPL: where its fields come from, if not from columns of the same name. A source is a
+    /// column ("r[0]"), a scaled column ("E*1e-6") or a number ("2112"). "position", "direction"
+    /// and "polarisation" take a field of three columns.
+    std::map<std::string, std::string> mapping{};
+    bool force = false;  ///< Replaces an existing output.
+    Progress progress{};
+};
+
+/// What `import_file` or `export_file` wrote.
+struct Outcome {
+    Counts counts{};                   ///< Without `blocks`.
+    std::vector<std::string> notes{};  ///< What could not be carried over, for the user.
+};
+
+/// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart. The log appears under
+/// its name only when complete.
+HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
+                             const ImportOptions& options = {});
+
+/// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz.
+/// The file appears under its name only when complete.
+HLOG_API Outcome export_file(const Reader& log, const std::filesystem::path& out,
+                             const ExportOptions& options = {});
+
+// The rest is for programs that deal with the rows themselves, as hlog-replay does.
+
+/// Consecutive rows of one batch.
+struct Batch {
+    std::uint64_t number = 0;
+    std::uint64_t rows = 0;
+    std::uint64_t histories = 0;  ///< Finished ones; 0 if not stated.
+};
 
 /// What a file of another format says about its rows.
 struct Description {
@@ -27,6 +86,11 @@ struct Description {
     Schema schema;
     std::uint64_t rows = 0;
     Attributes attributes{};
+    // An export states these, where its format has room.
+    std::optional<std::string> key{};
+    std::optional<std::uint64_t> histories{};
+    bool histories_unknown = false;  ///< Not even the IDs tell how many there were.
+    std::vector<Batch> batches{};    ///< Empty if all rows are in batch 0.
     /// What the file holds beyond all this, in sentences for the user.
     std::vector<std::string> notes{};
 };
@@ -62,6 +126,15 @@ HLOG_API std::unique_ptr<Table> open_npy(const std::filesystem::path& path);
 /// The same from a stream that can seek, such as a `std::istringstream`. Messages call it `name`.
 HLOG_API std::unique_ptr<Table> open_npy(std::unique_ptr<std::istream> in, const std::string& name);
 
+/// Opens a compound data set, of any shape, in C order. `dataset` may be empty if the file has just
+/// one. The attributes are those of the file and of the data set.
+HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
+                                          const std::string& dataset = {});
+
+/// Opens a particle list. One packed with gzip is first unpacked into `TMPDIR`. Its header becomes
+/// attributes whose names begin with "mcpl.".
+HLOG_API std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path);
+
 /// `table` with the top-level integer `field` as its key, widened to 64 bits.
 HLOG_API std::unique_ptr<Table> with_key(std::unique_ptr<Table> table, const std::string& field);
 
@@ -85,7 +158,8 @@ public:
 
     /// Appends each history, with its rows in the order in which they came, and returns their
     /// number. `log` was opened with the same schema. Nothing may be added afterwards.
-    std::uint64_t append_to(RawWriter& log);
+    /// `tick` is told the number of rows in each piece that has been dealt with.
+    std::uint64_t append_to(RawWriter& log, const std::function<void(std::uint64_t)>& tick = {});
 
 private:
     struct Scratch;

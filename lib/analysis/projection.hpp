@@ -20,8 +20,9 @@ struct Stretch {
 /// The columns of `name`, in order. `schema` is packed.
 std::vector<Stretch> stretches_of(const Schema& schema, std::string_view name);
 
-/// Copies chosen columns out of packed records, and packs them in turn.
-class Projection {
+/// Copies chosen columns out of packed records, and packs them in turn. Exported for
+/// libhlog-convert.
+class HLOG_API Projection {
 public:
     /// Keeps the fields, or parts of fields, called `names`; with no names, everything.
     Projection(const Schema& packed, std::span<const std::string> names);

@@ -1,9 +1,6 @@
 // From rows with IDs to whole histories.
 
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <system_error>
 
 #include <hlog/convert.hpp>
 #include <hlog/converter.hpp>
@@ -122,30 +119,6 @@ std::uint64_t history_start(Table& table, std::uint64_t row) {
     return row;
 }
 
-/// A private folder in `TMPDIR`, removed with what it holds.
-class ScratchFolder {
-public:
-    ScratchFolder() {
-        const char* parent = std::getenv("TMPDIR");
-        path_ = std::string(parent != nullptr && *parent != 0 ? parent : "/tmp") + "/hlog-XXXXXX";
-        if (::mkdtemp(path_.data()) == nullptr) {
-            throw Error(ErrorCode::io, "cannot make the scratch folder " + path_ + ": " +
-                                           std::strerror(errno) + "; set TMPDIR");
-        }
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path_, ignored);
-    }
-
-    [[nodiscard]] std::string log() const { return path_ + "/rows.hlog"; }
-
-private:
-    std::string path_;
-};
-
 }  // namespace
 
 bool keys_ascend(Table& table, Share share) {
@@ -183,7 +156,8 @@ struct Gatherer::Scratch {
     Schema schema;
     std::size_t memory_bytes;
     ScratchFolder folder;
-    RawWriter rows{folder.log(), schema, {.sync_on_close = false}};
+    std::filesystem::path path = folder / "rows.hlog";
+    RawWriter rows{path, schema, {.sync_on_close = false}};
 };
 
 Gatherer::Gatherer(const Schema& schema, std::size_t memory_bytes)
@@ -195,10 +169,10 @@ void Gatherer::add(std::span<const std::byte> rows) {
     scratch_->rows.append_each(rows.data(), rows.size() / scratch_->schema.record_bytes());
 }
 
-std::uint64_t Gatherer::append_to(RawWriter& log) {
+std::uint64_t Gatherer::append_to(RawWriter& log, const std::function<void(std::uint64_t)>& tick) {
     RunAppender appender(scratch_->schema, log);
     scratch_->rows.close();
-    const Reader reader(scratch_->folder.log());
+    const Reader reader(scratch_->path);
     const Converter unpack(reader.schema(), scratch_->schema);
     Scan scan = reader.scan({.order = Order::key, .memory_bytes = scratch_->memory_bytes});
     Bytes rows;
@@ -206,6 +180,9 @@ std::uint64_t Gatherer::append_to(RawWriter& log) {
         rows.resize(chunk->records * scratch_->schema.record_bytes());
         unpack(chunk->data.data(), rows.data(), chunk->records);
         appender.add(rows);
+        if (tick) {
+            tick(chunk->records);
+        }
     }
     return appender.finish();
 }

@@ -1,19 +1,61 @@
 # A library of its own, so that libhlog needs neither HDF5 nor MCPL.
-npy_sources = files(
+convert_sources = files(
+  'annotations.cpp',
+  'export.cpp',
+  'histories.cpp',
+  'import.cpp',
+  'left_out.cpp',
   'npy_decode.cpp',
   'npy_dtype.cpp',
   'npy_reader.cpp',
+  'npy_writer.cpp',
   'python_literal.cpp',
   'support.cpp',
   'table.cpp',
 )
-convert_sources = npy_sources + files('histories.cpp')
+convert_args = []
+
+# Only the C API is used, but Meson looks for HDF5 in a language that the project has.
+hdf5_dep = dependency(
+  'hdf5',
+  language: 'cpp',
+  version: '>=1.10.2',
+  required: get_option('hdf5'),
+  include_type: 'system',
+)
+if hdf5_dep.found()
+  convert_args += '-DHLOG_WITH_HDF5'
+  convert_sources += files(
+    'hdf5_attributes.cpp',
+    'hdf5_handle.cpp',
+    'hdf5_reader.cpp',
+    'hdf5_types.cpp',
+    'hdf5_writer.cpp',
+  )
+endif
+
+# MCPL has no pkg-config file.
+mcpl_dep = cxx.find_library('mcpl', has_headers: 'mcpl.h', required: get_option('mcpl'))
+zlib_dep = dependency('zlib', required: get_option('mcpl'))
+with_mcpl = mcpl_dep.found() and zlib_dep.found()
+if with_mcpl
+  convert_args += '-DHLOG_WITH_MCPL'
+  convert_sources += files(
+    'gzip.cpp',
+    'mcpl_file.cpp',
+    'mcpl_header.cpp',
+    'mcpl_mapping.cpp',
+    'mcpl_reader.cpp',
+    'mcpl_writer.cpp',
+  )
+endif
 
 libhlog_convert = library(
   'hlog-convert',
   convert_sources,
+  cpp_args: convert_args,
   include_directories: private_include,
-  dependencies: hlog_dep,
+  dependencies: [hlog_dep, hdf5_dep, with_mcpl ? [mcpl_dep, zlib_dep] : []],
   gnu_symbol_visibility: 'inlineshidden',
   version: meson.project_version(),
   install: true,

@@ -190,14 +190,13 @@ std::vector<Field> fields_of(const NpyType& structure) {
 
 std::vector<std::uint64_t> parse_npy_shape(const Literal& shape) {
     const auto extent = [](const Literal& word) {
-        std::uint64_t value = 0;
-        const char* end = word.text.data() + word.text.size();
-        end -= word.text.ends_with('L') ? 1 : 0;  // Python 2
-        const auto [stop, error] = std::from_chars(word.text.data(), end, value);
-        if (word.kind != Kind::word || error != std::errc{} || stop != end) {
+        // Python 2 wrote an L after a long.
+        const auto value = parse_number<std::uint64_t>(
+            word.text.substr(0, word.text.size() - (word.text.ends_with('L') ? 1 : 0)));
+        if (word.kind != Kind::word || !value) {
             malformed("a shape is not made of whole numbers below 2^64");
         }
-        return value;
+        return *value;
     };
     if (shape.kind != Kind::tuple) {
         return {extent(shape)};

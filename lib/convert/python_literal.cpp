@@ -1,6 +1,7 @@
 #include "convert/python_literal.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <utility>
@@ -147,7 +148,38 @@ private:
     std::size_t values_ = 0;
 };
 
+/// The first character of `text`, and its length in bytes.
+std::pair<char32_t, std::size_t> first_character(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::string_view bytes = text.substr(0, std::clamp(std::countl_one(lead), 1, 4));
+    char32_t code = lead & (0x7f >> std::countl_one(lead));
+    for (const char next : bytes.substr(1)) {
+        code = code << 6 | (next & 0x3f);
+    }
+    char again[4];
+    const bool valid = code <= max_code_point &&
+                       bytes == std::string_view(again, encode_utf8(code, again) - again);
+    return {valid ? code : lead, valid ? bytes.size() : 1};
+}
+
 }  // namespace
+
+std::string python_string(std::string_view text) {
+    std::string out = "'";
+    while (!text.empty()) {
+        const auto [code, bytes] = first_character(text);
+        if (code >= ' ' && code <= '~' && code != '\'' && code != '\\') {
+            out += text[0];
+        } else {
+            out += "\\U";
+            for (int shift = 28; shift >= 0; shift -= 4) {
+                out += "0123456789abcdef"[(code >> shift) & 0xf];
+            }
+        }
+        text.remove_prefix(bytes);
+    }
+    return out + "'";
+}
 
 Literal parse_literal(std::string_view source, bool utf8) {
     return Parser(source, utf8).whole();

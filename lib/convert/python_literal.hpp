@@ -22,6 +22,9 @@ struct Literal {
 /// `ErrorCode::limit` for more depth or more values than any dtype that a log can hold.
 Literal parse_literal(std::string_view source, bool utf8);
 
+/// A literal for `text`, in ASCII. Bytes that are not UTF-8 are taken for Latin-1.
+std::string python_string(std::string_view text);
+
 /// Writes 1 to 4 bytes, and returns their end. `code` is at most `max_code_point`.
 char* encode_utf8(char32_t code, char* out);
 

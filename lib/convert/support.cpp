@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
 #include <system_error>
 
 #include <hlog/limits.hpp>
@@ -33,6 +36,33 @@ std::uint64_t input_bytes(const std::filesystem::path& path) {
                         (special ? "it is not a regular file" : cause.message()));
     }
     return bytes;
+}
+
+std::string first_bytes(const std::filesystem::path& path) {
+    std::string start(8, '\0');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    return start;
+}
+
+void fail_to_write() {
+    const int cause = errno;
+    const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    throw Error(full ? ErrorCode::no_space : ErrorCode::io, std::strerror(cause));
+}
+
+ScratchFolder::ScratchFolder() {
+    const char* variable = std::getenv("TMPDIR");
+    const std::string parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
+    path_ = parent + "/hlog-XXXXXX";
+    if (::mkdtemp(path_.data()) == nullptr) {
+        throw Error(ErrorCode::io, "cannot make a scratch folder in " + parent + ": " +
+                                       std::strerror(errno) + "; set TMPDIR");
+    }
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace hlog::convert

@@ -3,9 +3,11 @@
 /// What the converters share.
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,6 +40,35 @@ std::string in_quotes(std::string_view text);
 
 /// The size of a regular file that can be read. Otherwise raises an error that names it.
 std::uint64_t input_bytes(const std::filesystem::path& path);
+
+/// The first 8 bytes of a file, with NULs for those that it lacks.
+std::string first_bytes(const std::filesystem::path& path);
+
+/// Raises the error that `errno` stands for.
+[[noreturn]] void fail_to_write();
+
+/// The whole of `text` as a decimal number.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool whole = error == std::errc{} && end == text.data() + text.size();
+    return whole ? std::optional(number) : std::nullopt;
+}
+
+/// A private folder in `TMPDIR`, removed with what it holds.
+class ScratchFolder {
+public:
+    ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    std::filesystem::path operator/(const char* name) const { return path_ + '/' + name; }
+
+private:
+    std::string path_;
+};
 
 /// Calls `visit(std::span<const std::byte>)` with rows `first` up to `end`, a piece at a time,
 /// until it returns false. Returns false if it did.

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "common/cli.hpp"
+#include "hlogtool/convert.hpp"
 #include "hlogtool/rewrite.hpp"
 
 namespace hlog::tool {
@@ -18,6 +19,64 @@ void add_force(CLI::App& command, bool& force) {
 
 void add_salvage(CLI::App& command, bool& salvage) {
     command.add_flag("--salvage", salvage, "Take what is intact of damaged input, and exit with 3");
+}
+
+void add_import(CLI::App& app, Action& action) {
+    const auto call = std::make_shared<ImportCall>();
+    convert::ImportOptions& options = call->options;
+    CLI::App& command = *app.add_subcommand("import", "Make a log of a NumPy, HDF5 or MCPL file");
+    command.add_option("IN", call->input, "A .npy, .h5, .mcpl or .mcpl.gz file")
+        ->required()
+        ->type_name("");
+    command.add_option("OUT", call->output, "The log to make")->required()->type_name("");
+    add_text(
+        command, "--key", "FIELD", [&options](const std::string& field) { options.key = field; },
+        "The integer field that holds each row's history");
+    add_count(command, "--histories", options.histories,
+              "How many were run, those with no row included");
+    command.add_option("--dataset", options.dataset, "Which HDF5 data set, if there are several")
+        ->type_name("NAME");
+    add_memory(command, options.memory_bytes);
+    add_force(command, options.force);
+    command.footer(
+        "The rows of one history may lie anywhere. Without --key the log does not know which rows\n"
+        "belong together, and without --histories either, not how many histories there were.\n\n"
+        "Examples:\n"
+        "  hlogtool import tracks.npy tracks.hlog --key history\n"
+        "  hlogtool import surface_source.h5 source.hlog --dataset source_bank --histories 20000\n"
+        "  hlogtool import beam.mcpl.gz beam.hlog");
+    command.callback([call, &action] { action = [call] { return run_import(*call); }; });
+}
+
+void add_export(CLI::App& app, Action& action) {
+    const auto call = std::make_shared<ExportCall>();
+    CLI::App& command =
+        *app.add_subcommand("export", "Make a NumPy, HDF5, MCPL or CSV file of a log");
+    command.add_option("IN", call->input, "The log to read")->required()->type_name("");
+    command.add_option("OUT", call->output, "A .npy, .h5, .mcpl, .mcpl.gz or .csv file")
+        ->required()
+        ->type_name("");
+    command.add_option("--dataset", call->options.dataset, "The HDF5 data set's name (records)")
+        ->type_name("NAME");
+    command
+        .add_option("--map", call->mapping,
+                    "Where MCPL's fields come from: a column, a column*factor or a number")
+        ->type_name("TO=FROM,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    add_force(command, call->options.force);
+    add_salvage(command, call->salvage);
+    add_selection_flags(command, call->selection);
+    command.footer(
+        "MCPL's fields are pdgcode ekin x y z ux uy uz time weight, and optionally polx poly polz\n"
+        "userflags. --map also takes position, direction and polarisation.\n\n"
+        "Examples:\n"
+        "  hlogtool export run.hlog run.h5\n"
+        "  hlogtool export run.hlog fast.npy --where 'E > 1e6' --fields history,r,E --ordered\n"
+        "  hlogtool export run.hlog run.mcpl --map position=r,direction=u,weight=wgt,pdgcode=2112 "
+        "\\\n"
+        "      --map 'ekin=E*1e-6,time=time*1e3'");
+    command.callback([call, &action] { action = [call] { return run_export(*call); }; });
 }
 
 void add_filter(CLI::App& app, Action& action) {
@@ -75,6 +134,8 @@ int run(int argc, char** argv) {
     CLI::App app("Makes hlog files, and other files from them.", "hlogtool");
     app.require_subcommand(0, 1);
     Action action = []() -> int { refuse("a command is required; see hlogtool --help"); };
+    add_import(app, action);
+    add_export(app, action);
     add_filter(app, action);
     add_merge(app, action);
     add_recover(app, action);
@@ -82,6 +143,8 @@ int run(int argc, char** argv) {
         "An output appears under its name only when it is complete.\n"
         "Exit codes: 0 fine; 2 a wrong call or an unusable file; 3 damage was met.\n\n"
         "Examples:\n"
+        "  hlogtool import tracks.npy run.hlog --key history\n"
+        "  hlogtool export run.hlog run.h5\n"
         "  hlogtool filter run.hlog fast.hlog --where 'E > 1e6'\n"
         "  hlogtool merge all.hlog job-*.hlog --renumber\n"
         "  hlogtool recover run.hlog\n"

@@ -16,12 +16,6 @@
 namespace hlog::tool {
 namespace {
 
-void print_counts(const std::string& path, const Counts& counts) {
-    fmt::print("{}: {} from {}\n", terminal_safe(path), counted(counts.records, "record"),
-               counts.histories ? counted(*counts.histories, "history", "histories")
-                                : "an unknown number of histories");
-}
-
 int report(const std::string& output, const Rewritten& result) {
     ExitCode code = exit_ok;
     for (const Reader& input : result.inputs) {
@@ -40,6 +34,12 @@ void allow_many_open_files() {
 }
 
 }  // namespace
+
+void print_counts(const std::string& path, const Counts& counts) {
+    fmt::print("{}: {} from {}\n", terminal_safe(path), counted(counts.records, "record"),
+               counts.histories ? counted(*counts.histories, "history", "histories")
+                                : "an unknown number of histories");
+}
 
 int run_filter(FilterCall call) {
     if (call.selection.fields) {

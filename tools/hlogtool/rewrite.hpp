@@ -24,6 +24,9 @@ struct MergeCall {
     MergeOptions options;
 };
 
+/// Prints a line that says what a new file holds.
+void print_counts(const std::string& path, const Counts& counts);
+
 int run_filter(FilterCall call);
 int run_merge(MergeCall call);
 int run_recover(const std::string& path);

@@ -1,0 +1,116 @@
+#include "convert/export.hpp"
+
+#include <hlog/output_file.hpp>
+
+#include "convert/support.hpp"
+
+namespace hlog::convert {
+
+namespace {
+
+bool cuts_rows(const Query& query) {
+    return query.skip != 0 || query.limit;
+}
+
+/// Selects the same finished histories as `query`, and can be counted from the index alone.
+Query histories_of(Query query) {
+    query.where.clear();
+    query.order = Order::stored;
+    return query;
+}
+
+using FormatWriter = void (*)(Export&, const std::filesystem::path&);
+
+FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
+    const bool hdf5 = name.ends_with(".h5") || name.ends_with(".hdf5");
+    const bool mcpl = name.ends_with(".mcpl") || name.ends_with(".mcpl.gz");
+    const auto refuse_if = [&](bool wrong, const char* problem) {
+        if (wrong) {
+            throw Error(ErrorCode::invalid_argument, name + ": " + problem);
+        }
+    };
+    refuse_if(!hdf5 && !mcpl && !name.ends_with(".npy"),
+              "its ending names no format; use .npy, .h5, .mcpl or .mcpl.gz (or .csv in hlogtool)");
+    refuse_if(!hdf5 && !options.dataset.empty(), "only an HDF5 file has a data set to name");
+    refuse_if(!mcpl && !options.mapping.empty(), "only an MCPL file takes a mapping");
+    return hdf5 ? write_hdf5 : mcpl ? write_mcpl : write_npy;
+}
+
+}  // namespace
+
+Export::Export(const Reader& log, const ExportOptions& options)
+    : log_(log),
+      options_(options),
+      projection_(log.schema(), options.fields),
+      schema_(projection_.schema()) {}
+
+void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) {
+    Query query = options_.query;
+    if (query.order == Order::stored && !cuts_rows(query)) {
+        query.order = Order::batch;
+    }
+    const std::uint64_t total = query.where.empty() ? log_.count(histories_of(query)).records : 0;
+    records_ = 0;
+    rows_by_batch_.clear();
+    Bytes scratch;
+    Scan rows = log_.scan(query);
+    while (const Chunk* chunk = rows.next()) {
+        if (chunk->records > 0) {
+            rows_by_batch_[chunk->batch] += chunk->records;
+            batches_ascend_ = batches_ascend_ && rows_by_batch_.rbegin()->first == chunk->batch;
+            visit(projection_(chunk->data, scratch));
+            records_ += chunk->records;
+        }
+        if (options_.progress) {
+            options_.progress(records_, total);
+        }
+    }
+}
+
+std::optional<std::uint64_t> Export::histories(std::optional<Range> batch) const {
+    Query query = histories_of(options_.query);
+    query.batch = batch ? batch : query.batch;
+    return cuts_rows(query) ? std::nullopt : log_.count(query).histories;
+}
+
+std::vector<Batch> Export::batches() {
+    if (!batches_ascend_) {
+        note_lost_batches();
+        return {};
+    }
+    // A share is cut from the whole selection, so it cannot be counted batch by batch.
+    const bool countable = !cuts_rows(options_.query) && options_.query.share.count == 1;
+    std::map<std::uint64_t, std::uint64_t> rows = rows_by_batch_;
+    if (countable) {
+        log_.blocks([&](const BlockInfo& block) { rows.emplace(block.batch, 0); },
+                    histories_of(options_.query));
+    }
+    std::vector<Batch> result;
+    if (!rows.empty() && rows.rbegin()->first != 0) {
+        for (const auto& [number, count] : rows) {
+            result.push_back({number, count, countable ? histories(Range{number}).value_or(0) : 0});
+        }
+    }
+    return result;
+}
+
+void Export::note_lost_batches() {
+    if (rows_by_batch_.size() > 1) {
+        note("the rows come from " + std::to_string(rows_by_batch_.size()) +
+             " batches, which the output does not tell apart");
+    }
+}
+
+Outcome export_file(const Reader& log, const std::filesystem::path& out,
+                    const ExportOptions& options) {
+    const FormatWriter write = writer_for(out.string(), options);
+    const std::filesystem::path in = log.path();
+    Export job(log, options);
+    OutputFile file(out, options.force, {&in, 1});
+    about("cannot export to " + out.string(), [&] { write(job, file.path()); });
+    Outcome outcome = job.outcome();
+    file.commit();
+    return outcome;
+}
+
+}  // namespace hlog::convert

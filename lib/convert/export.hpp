@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <hlog/convert.hpp>
+
+#include "analysis/projection.hpp"
+
+namespace hlog::convert {
+
+/// One export, as the writer of a format sees it.
+class Export {
+public:
+    Export(const Reader& log, const ExportOptions& options);
+
+    [[nodiscard]] const Reader& log() const { return log_; }
+    [[nodiscard]] const ExportOptions& options() const { return options_; }
+
+    /// The chosen fields, packed.
+    [[nodiscard]] const Schema& schema() const { return schema_; }
+
+    /// Calls `visit` with the selected rows, laid out as `schema()`, a piece at a time. They come
+    /// batch by batch, unless that would change what `skip` and `limit` select.
+    void scan(const std::function<void(std::span<const std::byte>)>& visit);
+
+    // The rest is about the latest scan. Counts leave out what it lost to damage.
+
+    [[nodiscard]] Outcome outcome() const { return {{records_, histories({})}, notes_}; }
+
+    /// Empty if all is in batch 0, or if the rows did not come batch by batch, which is noted.
+    [[nodiscard]] std::vector<Batch> batches();
+
+    /// For a format that cannot hold batches: notes their loss, if there were several.
+    void note_lost_batches();
+
+    void note(std::string sentence) { notes_.push_back(std::move(sentence)); }
+
+private:
+    [[nodiscard]] std::optional<std::uint64_t> histories(std::optional<Range> batch) const;
+
+    const Reader& log_;
+    const ExportOptions& options_;
+    analysis::Projection projection_;
+    Schema schema_;
+    std::uint64_t records_ = 0;
+    std::map<std::uint64_t, std::uint64_t> rows_by_batch_;
+    bool batches_ascend_ = true;
+    std::vector<std::string> notes_;
+};
+
+/// Each writes a whole file. Their errors leave it to the caller to name it.
+void write_npy(Export& job, const std::filesystem::path& path);
+void write_hdf5(Export& job, const std::filesystem::path& path);
+void write_mcpl(Export& job, const std::filesystem::path& path);
+
+}  // namespace hlog::convert

@@ -1,0 +1,56 @@
+#include "convert/gzip.hpp"
+
+#include <zlib.h>
+
+#include <memory>
+#include <string>
+
+#include "convert/support.hpp"
+
+namespace hlog::convert {
+
+namespace {
+
+using Stream = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+
+/// zlib reads a file as it is, packed or not, and writes it as `mode` says.
+void copy(const std::filesystem::path& from, const std::filesystem::path& to, const char* mode,
+          std::string_view magic) {
+    const Stream in(gzopen(from.c_str(), "rb"), gzclose);
+    Stream out(gzopen(to.c_str(), mode), gzclose);
+    if (!in || !out) {
+        fail_to_write();
+    }
+    std::string piece(std::size_t{1} << 20, '\0');
+    for (int bytes = 0; (bytes = gzread(in.get(), piece.data(), piece.size())) > 0; magic = {}) {
+        if (!piece.starts_with(magic)) {
+            throw Error(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
+        }
+        if (gzwrite(out.get(), piece.data(), bytes) != bytes) {
+            fail_to_write();
+        }
+    }
+    int status = Z_OK;
+    gzerror(in.get(), &status);
+    if (status != Z_OK) {
+        throw Error(ErrorCode::not_a_log, status == Z_BUF_ERROR
+                                              ? "its gzip stream is cut off; copy it again"
+                                              : "its gzip stream is corrupt; copy it again");
+    }
+    if (gzclose(out.release()) != Z_OK) {
+        fail_to_write();
+    }
+}
+
+}  // namespace
+
+void gunzip(const std::filesystem::path& from, const std::filesystem::path& to,
+            std::string_view magic) {
+    about("unpacking to " + to.string(), [&] { copy(from, to, "wbT", magic); });
+}
+
+void gzip(const std::filesystem::path& from, const std::filesystem::path& to) {
+    copy(from, to, "wb", {});
+}
+
+}  // namespace hlog::convert

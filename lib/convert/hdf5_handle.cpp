@@ -1,0 +1,23 @@
+#include "convert/hdf5_handle.hpp"
+
+#include <string>
+
+#include <hlog/error.hpp>
+
+namespace hlog::convert::h5 {
+
+void fail() {
+    std::string causes;
+    const auto add = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+        // The innermost says what happened; the one above it, what was being done.
+        if (depth < 2 && error->desc != nullptr) {
+            static_cast<std::string*>(text)->insert(0, std::string(": ") + error->desc);
+        }
+        return 0;
+    };
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, add, &causes);
+    std::erase(causes, '\n');
+    throw Error(ErrorCode::io, "HDF5" + causes);
+}
+
+}  // namespace hlog::convert::h5

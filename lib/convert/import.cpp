@@ -1,0 +1,145 @@
+#include <utility>
+
+#include <hlog/convert.hpp>
+#include <hlog/output_file.hpp>
+
+#include "convert/gzip.hpp"
+#include "convert/npy_dtype.hpp"
+#include "convert/support.hpp"
+
+namespace hlog::convert {
+
+namespace {
+
+using Tick = std::function<void(std::uint64_t rows)>;
+
+/// Some rows of another table. Tells `tick` how many each read took.
+class Slice : public Table {
+public:
+    Slice(Table& whole, std::uint64_t first, std::uint64_t rows, const Tick& tick)
+        : Table({whole.description().name, whole.schema(), rows}),
+          whole_(whole),
+          first_(first),
+          tick_(tick) {}
+
+private:
+    void fetch(std::uint64_t first, std::size_t count, std::byte* out) override {
+        whole_.read(first_ + first, {out, count * schema().record_bytes()});
+        tick_(count);
+    }
+
+    Table& whole_;
+    std::uint64_t first_;
+    const Tick& tick_;
+};
+
+std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
+                                       const std::string& dataset) {
+    input_bytes(path);
+    const std::string start = first_bytes(path);
+    const bool is_mcpl = start.starts_with("MCPL") || start.starts_with(gzip_magic);
+    const bool is_npy = start.starts_with(npy_magic) || start.starts_with("PK");
+    if ((is_mcpl || is_npy) && !dataset.empty()) {
+        throw Error(ErrorCode::invalid_argument,
+                    path.string() + " is not an HDF5 file, so it has no data set to choose");
+    }
+    if (is_mcpl || is_npy) {
+        return is_mcpl ? open_mcpl(path) : open_npy(path);
+    }
+    // An HDF5 file may begin with a block of its user's.
+    if (start.starts_with("\x89HDF") || path.extension() == ".h5" || path.extension() == ".hdf5") {
+        return open_hdf5(path, dataset);
+    }
+    throw Error(ErrorCode::not_a_log, path.string() + (start.starts_with("\x89HLOG")
+                                                           ? " is a log already"
+                                                           : " is not a .npy, HDF5 or MCPL file"));
+}
+
+/// Appends all rows, and returns how many histories that counted.
+std::uint64_t append_rows(Table& table, RawWriter& log, std::size_t memory_bytes,
+                          const Tick& tick) {
+    if (table.schema().key() == nullptr) {
+        for_each_piece(table, 0, table.rows(), [&](std::span<const std::byte> rows) {
+            log.append_each(rows.data(), rows.size() / table.schema().record_bytes());
+            return true;
+        });
+        return 0;
+    }
+    if (keys_ascend(table)) {
+        return append_ascending(table, log);
+    }
+    Gatherer gatherer(table.schema(), memory_bytes);
+    for_each_piece(table, 0, table.rows(), [&](std::span<const std::byte> rows) {
+        gatherer.add(rows);
+        return true;
+    });
+    return gatherer.append_to(log, tick);
+}
+
+/// Counts histories without a row, so that `counted` becomes `wanted`.
+void make_up(RawWriter& log, std::uint64_t counted, std::uint64_t wanted, const std::string& name) {
+    if (wanted < counted) {
+        throw Error(ErrorCode::invalid_argument,
+                    name + " holds " + std::to_string(counted) + " histories, more than the " +
+                        std::to_string(wanted) + " stated; check the key and the count");
+    }
+    log.append_unnamed(wanted - counted);
+}
+
+}  // namespace
+
+Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
+                    const ImportOptions& options) {
+    OutputFile file(out, options.force, {&in, 1});
+    std::unique_ptr<Table> table = open_by_content(in, options.dataset);
+    const std::optional<std::string> key = options.key ? options.key : table->description().key;
+    if (key) {
+        table = with_key(std::move(table), *key);
+    }
+    const Description& description = table->description();
+
+    // What the file says of its histories holds for its own key, and unless the caller knows
+    // better.
+    const bool regrouped = description.key && key != description.key;
+    const bool use_stated = !options.histories && !regrouped;
+    const std::optional<std::uint64_t> total =
+        use_stated ? description.histories : options.histories;
+    const bool known = total || (key && !(use_stated && description.histories_unknown));
+
+    RawWriter log(file.path(), table->schema(),
+                  {.attributes = description.attributes,
+                   .sync_on_close = false,  // Committing the file syncs it.
+
+                   .histories_known = known,
+                   .grouping_known = key.has_value()});
+    // Rows with a key pass twice: to be checked or sorted, and then to be appended.
+    const std::uint64_t work = table->rows() * (key ? 2 : 1);
+    std::uint64_t done = 0;
+    const Tick tick = [&](std::uint64_t rows) {
+        done = std::min(done + rows, work);
+        if (options.progress) {
+            options.progress(done, work);
+        }
+    };
+    std::uint64_t first = 0;
+    std::uint64_t counted = 0;
+    for (const Batch& batch : description.batches.empty()
+                                  ? std::vector<Batch>{{.rows = table->rows()}}
+                                  : description.batches) {
+        log.set_batch(batch.number);
+        Slice rows(*table, std::exchange(first, first + batch.rows), batch.rows, tick);
+        const std::uint64_t found = append_rows(rows, log, options.memory_bytes, tick);
+        const std::uint64_t wanted = use_stated ? std::max(batch.histories, found) : found;
+        log.append_unnamed(wanted - found);
+        counted += wanted;
+    }
+    if (total) {
+        make_up(log, counted, *total, description.name);
+    }
+    log.close();
+    file.commit();
+    return {{table->rows(), known ? std::optional(total.value_or(counted)) : std::nullopt},
+            description.notes};
+}
+
+}  // namespace hlog::convert

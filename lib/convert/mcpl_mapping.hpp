@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mcpl.h>
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+
+#include <hlog/schema.hpp>
+
+namespace hlog::convert {
+
+/// Makes particles of records. `ExportOptions::mapping` has the rules.
+class McplMapping {
+public:
+    /// Refuses a mapping that leaves a field without a source, but for the polarisation and the
+    /// user flags. `schema` must outlive this.
+    McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping);
+
+    /// Refuses values that MCPL cannot hold, by the field's name.
+    mcpl_particle_t operator()(const std::byte* record) const;
+
+    /// A column times a factor, or without a column just the factor.
+    struct Source {
+        const Field* target = nullptr;
+        std::optional<Column> column{};
+        double factor = 1;
+    };
+
+private:
+    std::map<std::string, Source> sources_;
+};
+
+}  // namespace hlog::convert

@@ -1,0 +1,133 @@
+#include <cmath>
+#include <utility>
+
+#include "convert/export.hpp"
+#include "convert/gzip.hpp"
+#include "convert/mcpl_file.hpp"
+#include "convert/mcpl_header.hpp"
+#include "convert/mcpl_mapping.hpp"
+#include "convert/support.hpp"
+
+namespace hlog::convert {
+
+namespace {
+
+template <class Visit>
+void for_each_particle(Export& job, const McplMapping& mapping, Visit&& visit) {
+    std::uint64_t row = 0;
+    const auto map = [&](const std::byte* record) {
+        try {
+            return mapping(record);
+        } catch (const Error& error) {
+            throw Error(error.code(), "row " + std::to_string(row) + ": " + error.what());
+        }
+    };
+    job.scan([&](std::span<const std::byte> rows) {
+        for (std::size_t at = 0; at < rows.size(); at += job.schema().record_bytes(), ++row) {
+            visit(map(&rows[at]));
+        }
+    });
+}
+
+template <class T>
+T attribute_or_zero(const Attributes& attributes, const char* name) {
+    const auto found = attributes.find(name);
+    const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
+    return value == nullptr ? T{} : *value;
+}
+
+bool is_single(double value) {
+    return std::isnan(value) || static_cast<float>(value) == value;
+}
+
+/// How particles are stored: as in the file that the log was imported from, if any, and as far as
+/// that loses nothing.
+struct Storage {
+    explicit Storage(const Attributes& attributes)
+        : single_precision(attributes.contains(mcpl_attribute::single_precision)),
+          polarisation(attributes.contains(mcpl_attribute::polarisation)),
+          userflags(attributes.contains(mcpl_attribute::userflags)),
+          pdgcode(attribute_or_zero<std::int64_t>(attributes, mcpl_attribute::universal_pdgcode)),
+          weight(attribute_or_zero<double>(attributes, mcpl_attribute::universal_weight)) {}
+
+    void make_room_for(const mcpl_particle_t& particle) {
+        pdgcode = particle.pdgcode == pdgcode ? pdgcode : 0;
+        weight = particle.weight == weight ? weight : 0;
+        userflags = userflags || particle.userflags != 0;
+        single_precision = single_precision && is_single(particle.ekin) &&
+                           is_single(particle.time) && (weight != 0 || is_single(particle.weight));
+        for (int axis = 0; axis < 3; ++axis) {
+            polarisation = polarisation || particle.polarisation[axis] != 0;
+            single_precision = single_precision && is_single(particle.position[axis]) &&
+                               is_single(particle.polarisation[axis]);
+        }
+    }
+
+    void enable(mcpl_outfile_t file) const {
+        if (!single_precision) {
+            mcpl_enable_doubleprec(file);
+        }
+        if (polarisation) {
+            mcpl_enable_polarisation(file);
+        }
+        if (userflags) {
+            mcpl_enable_userflags(file);
+        }
+        if (pdgcode != 0) {
+            mcpl_enable_universal_pdgcode(file, static_cast<std::int32_t>(pdgcode));
+        }
+        if (weight != 0) {
+            mcpl_enable_universal_weight(file, weight);
+        }
+    }
+
+    bool single_precision;
+    bool polarisation;
+    bool userflags;
+    std::int64_t pdgcode;  ///< Of all particles, unless 0.
+    double weight;         ///< Likewise.
+};
+
+/// Frees a file that an error left open. Closing it may well fail in turn.
+void abandon(void* file) {
+    try {
+        mcpl_close_outfile({file});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+}
+
+void write_plain(Export& job, const std::filesystem::path& path) {
+    // The header comes first, so a first pass finds what it must say.
+    const McplMapping mapping(job.schema(), job.options().mapping);
+    Storage storage(job.log().attributes());
+    const double imported_weight = storage.weight;
+    for_each_particle(job, mapping,
+                      [&](const mcpl_particle_t& particle) { storage.make_room_for(particle); });
+    storage.single_precision &= storage.weight == imported_weight || is_single(imported_weight);
+
+    make_mcpl_throw();
+    std::unique_ptr<void, void (*)(void*)> file(mcpl_create_outfile(path.c_str()).internal,
+                                                abandon);
+    storage.enable({file.get()});
+    write_mcpl_header({file.get()}, job);
+    for_each_particle(job, mapping, [&](const mcpl_particle_t& particle) {
+        mcpl_add_particle({file.get()}, &particle);
+    });
+    mcpl_close_outfile({file.release()});
+    require_whole_mcpl(path);  // MCPL does not check its last write.
+}
+
+}  // namespace
+
+void write_mcpl(Export& job, const std::filesystem::path& path) {
+    if (path.extension() == ".gz") {
+        const ScratchFolder scratch;
+        write_plain(job, scratch / "unpacked.mcpl");
+        gzip(scratch / "unpacked.mcpl", path);
+    } else {
+        write_plain(job, path);
+    }
+    job.note_lost_batches();
+}
+
+}  // namespace hlog::convert
