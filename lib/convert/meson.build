@@ -57,13 +57,6 @@ libhlog_convert = library(
   include_directories: private_include,
   dependencies: [hlog_dep, hdf5_dep, with_mcpl ? [mcpl_dep, zlib_dep] : []],
   gnu_symbol_visibility: 'inlineshidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: exporting_library,
 )
 hlog_convert_dep = declare_dependency(link_with: libhlog_convert, dependencies: hlog_dep)
-meson.override_dependency('hlog-convert', hlog_convert_dep)
-pkgconfig.generate(
-  libhlog_convert,
-  description: 'A log of Monte Carlo histories: NumPy, HDF5 and MCPL files',
-  libraries: libhlog,
-)

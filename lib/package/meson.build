@@ -5,6 +5,12 @@ summary_of = 'A log of Monte Carlo histories: '
 
 meson.override_dependency('hlog', hlog_dep)
 pkgconfig.generate(libhlog, description: summary_of + 'reader and serial writer')
+meson.override_dependency('hlog-convert', hlog_convert_dep)
+pkgconfig.generate(
+  libhlog_convert,
+  description: summary_of + 'NumPy, HDF5 and MCPL files',
+  libraries: libhlog,
+)
 cmake_packages = ['hlog']
 if mpi_dep.found()
   meson.override_dependency('hlog-mpi', hlog_mpi_dep)

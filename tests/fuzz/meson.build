@@ -9,6 +9,7 @@
 fuzz_targets = {}
 # fuzz_targets += {'NAME': [hlog_internal_dep]}
 fuzz_targets += {'expression': [hlog_internal_dep]}
+fuzz_targets += {'npy': [hlog_convert_dep]}
 
 fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
   link_with: static_library('replay', 'replay.cpp'),
