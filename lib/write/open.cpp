@@ -146,6 +146,7 @@ private:
     void commit() {
         if (resumes_) {
             commit_start(log_.target, log_.ledger, true);
+            backend_.sync_name(log_.path);  // An earlier run may never have.
             return;
         }
         if (log_.options.sync_on_close) {

@@ -13,6 +13,16 @@ SourcePointer read_checking_all(io::File& file, const std::string& path) {
     return detail::Source::open(borrowed, path, {}, read::Check::all);
 }
 
+/// A frame that lacks only zeros at the end of the file becomes whole once the file grows. Grow it
+/// first, or a reader could be shown a block that the footer then lists as torn.
+void complete_last_frame(detail::Source& source, io::File& file) {
+    if (const std::uint64_t end = source.catalog()->frames_end;
+        source.catalog()->runs.back().is_open() && file.size() < end) {
+        file.truncate(end);
+        source.refresh();
+    }
+}
+
 /// Gives the open run an index and a footer.
 void close_open_run(detail::Source& source, io::File& file, Backend& backend) {
     const auto catalog = source.catalog();
@@ -36,7 +46,6 @@ void close_open_run(detail::Source& source, io::File& file, Backend& backend) {
     ledger.footer.time = backend.now();
     file.sync();
     commit_end(target, ledger, out.end(), true);
-    backend.sync_name(source.path);
 }
 
 void check_same_log(const format::Header& header, const detail::OpenLog& log) {
@@ -74,6 +83,7 @@ void prepare_resume(detail::OpenLog& log) {
     const format::Header& header = source->log.header;
     const auto rollback = log.options.rollback_to_batch;
     check_same_log(header, log);
+    complete_last_frame(*source, *log.file);
     Plan& plan = log.plan;
     plan.first_batch = first_batch_after(source->catalog()->runs.back(), rollback);
     plan.run = source->catalog()->runs.back().number + 1;
@@ -105,10 +115,12 @@ Recovery recover(Backend& backend, const std::string& path) {
         const std::unique_ptr<io::File> file = backend.open(path, false, {});
         file->lock(true);
         const SourcePointer source = read_checking_all(*file, path);
+        complete_last_frame(*source, *file);
         const auto catalog = source->catalog();
         const read::Run& last = catalog->runs.back();
         if (last.is_open()) {
             close_open_run(*source, *file, backend);
+            backend.sync_name(path);
         }
         file->close();
         return Recovery{!last.is_open(), last.is_open() ? last.torn_blocks() : 0};
