@@ -5,3 +5,4 @@ endif
 subdir('write')
 subdir('bindings')
 subdir('read')
+subdir('scale')

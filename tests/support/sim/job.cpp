@@ -20,7 +20,9 @@ Job::Job(Disk& its_disk, const Plan& its_plan, std::function<void(std::size_t)> 
       clocks(plan.ranks + 1) {}
 
 bool Job::take(const Step& step, const std::function<void()>& cut_short) {
-    scheduler.yield();
+    if (plan.interleave) {
+        scheduler.yield();
+    }
     if (step.rank == plan.ranks) {
         return true;
     }

@@ -60,6 +60,8 @@ struct Plan {
     std::uint64_t hosts = 1;
     /// Decides how the ranks interleave.
     std::uint64_t seed = 1;
+    /// If false, each rank runs until it has to wait, which is faster.
+    bool interleave = true;
     /// Without it, every step proceeds.
     std::function<Fate(const Step&)> fate{};
     /// Runs beside the ranks, as a process outside their group that no fault strikes.

@@ -11,3 +11,6 @@ sim_dep = declare_dependency(
   ),
   dependencies: hlog_internal_dep,
 )
+
+# Also replaces operator new; see heap.hpp.
+sim_heap_dep = declare_dependency(sources: files('heap.cpp'), dependencies: sim_dep)

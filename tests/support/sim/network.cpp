@@ -1,7 +1,6 @@
 #include "support/sim/network.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 #include <string>
 
@@ -23,23 +22,24 @@ void Network::require_alive(std::uint64_t rank) const {
 
 std::uint64_t Group::max(std::uint64_t value) {
     Network::Collective& call = arrive("max");
-    call.values.resize(1);
-    call.values[0] = std::max(call.values[0], value);
+    call.value = std::max(call.value, value);
     meet(call, call.arrived == size());
-    value = call.values[0];
+    value = call.value;
     leave(call);
     return value;
 }
 
 Group::Sum Group::sum(std::uint64_t value) {
     Network::Collective& call = arrive("sum");
-    call.values.resize(size());
-    call.values[rank_] = value;
+    self().summand = value;
     if (call.arrived == size()) {
-        std::partial_sum(call.values.begin(), call.values.end(), call.values.begin());
+        for (Network::Member& member : network_.ranks_) {
+            member.sum_before = call.value;
+            call.value += member.summand;
+        }
     }
     meet(call, call.arrived == size());
-    const Sum result{.before = call.values[rank_] - value, .total = call.values.back()};
+    const Sum result{.before = self().sum_before, .total = call.value};
     leave(call);
     return result;
 }

@@ -42,6 +42,8 @@ private:
         bool alive = true;
         std::uint64_t calls = 0;
         Traffic traffic;
+        std::uint64_t summand = 0;
+        std::uint64_t sum_before = 0;
         const Bytes* sending = nullptr;
         std::uint64_t sending_to = 0;
     };
@@ -51,7 +53,7 @@ private:
         std::uint64_t left = 0;
         bool complete = false;
         std::uint64_t steps = 0;
-        std::vector<std::uint64_t> values;
+        std::uint64_t value = 0;
         Bytes bytes;
         std::map<std::uint64_t, std::map<std::uint64_t, Bytes>> mail;  // By receiver and sender.
     };

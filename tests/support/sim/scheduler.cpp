@@ -20,6 +20,7 @@ namespace {
 constexpr std::size_t stack_bytes = std::size_t{256} << 10;
 
 thread_local Scheduler* entering = nullptr;
+thread_local std::size_t running_fiber = Scheduler::outside;
 
 void leave_stack(void** save, const void* next_stack, std::size_t bytes) {
     if (__sanitizer_start_switch_fiber != nullptr) {
@@ -70,23 +71,28 @@ Scheduler::~Scheduler() {
     ::munmap(stacks_, fibers_.size() * stack_bytes);
 }
 
+std::size_t Scheduler::running() {
+    return running_fiber;
+}
+
 bool Scheduler::run() {
     while (!turns_.empty()) {
-        std::tie(time_, running_) = turns_.top();
+        std::tie(time_, running_fiber) = turns_.top();
         turns_.pop();
         entering = this;
         void* saved = nullptr;
-        leave_stack(&saved, stack(running_), stack_bytes);
-        ::swapcontext(&home_, &fibers_[running_].context);
+        leave_stack(&saved, stack(running_fiber), stack_bytes);
+        ::swapcontext(&home_, &fibers_[running_fiber].context);
         reach_stack(saved, nullptr, nullptr);
     }
+    running_fiber = outside;
     return finished_ == fibers_.size();
 }
 
 void Scheduler::yield() {
     if (std::uncaught_exceptions() == 0 && !std::current_exception()) {
-        enqueue(running_);
-        if (turns_.top().second == running_) {
+        enqueue(running_fiber);
+        if (turns_.top().second == running_fiber) {
             time_ = turns_.top().first;
             turns_.pop();
         } else {
@@ -96,7 +102,7 @@ void Scheduler::yield() {
 }
 
 void Scheduler::wait() {
-    fibers_[running_].waiting = true;
+    fibers_[running_fiber].waiting = true;
     suspend(false);
 }
 
@@ -109,7 +115,7 @@ void Scheduler::wake(std::size_t fiber) {
 void Scheduler::enter() {
     Scheduler& self = *entering;
     reach_stack(nullptr, &self.home_stack_, &self.home_stack_bytes_);
-    self.body_(self.running_);
+    self.body_(running_fiber);
     ++self.finished_;
     self.suspend(true);
 }
@@ -123,7 +129,7 @@ void Scheduler::enqueue(std::size_t fiber) {
 void Scheduler::suspend(bool for_good) {
     void* saved = nullptr;
     leave_stack(for_good ? nullptr : &saved, home_stack_, home_stack_bytes_);
-    ::swapcontext(&fibers_[running_].context, &home_);
+    ::swapcontext(&fibers_[running_fiber].context, &home_);
     reach_stack(saved, nullptr, nullptr);
 }
 

@@ -16,6 +16,11 @@ namespace hlog::sim {
 /// Runs fibers in the calling thread, in an order that depends on the seed alone.
 class Scheduler {
 public:
+    static constexpr std::size_t outside = SIZE_MAX;
+
+    /// The fiber that this thread is in, or `outside`.
+    static std::size_t running();
+
     /// Each of the fibers will run `body(its number)`, which must not throw.
     Scheduler(std::size_t fibers, std::uint64_t seed, std::function<void(std::size_t)> body);
     Scheduler(const Scheduler&) = delete;
@@ -55,7 +60,6 @@ private:
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
     Random random_;
     std::uint64_t time_ = 0;
-    std::size_t running_ = 0;
     std::size_t finished_ = 0;
     ucontext_t home_{};
     const void* home_stack_ = nullptr;

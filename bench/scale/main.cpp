@@ -1,0 +1,86 @@
+// The figures of docs/scale.md.
+
+#include <fmt/core.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/cli.hpp"
+#include "measure.hpp"
+#include "unclosed.hpp"
+
+namespace hlog::bench {
+namespace {
+
+void report_writers(ScaleCase scale, const std::vector<std::uint64_t>& counts) {
+    fmt::print(
+        "| Writers | Blocks | Close: steps | collectives | messages | KiB moved | Heap, KiB "
+        "| Index, MiB | Lookup: KiB of index | blocks |\n"
+        "| ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+    for (const std::uint64_t writers : counts) {
+        scale.writers = writers;
+        const ScaleFigures figures = measure(scale);
+        fmt::print("| {} | {} | {} | {} | {} | {:.1f} | {:.0f} | {:.1f} | {:.0f} | {} |\n", writers,
+                   writers * scale.blocks_each, figures.close.steps, figures.close.collectives,
+                   figures.close.messages, figures.close.bytes / 1024.0,
+                   figures.heap_bytes / 1024.0, figures.index_bytes / 1048576.0,
+                   figures.lookup_index_bytes / 1024.0, figures.lookup_blocks);
+    }
+}
+
+void report_unclosed(const std::string& path, std::uint64_t mebibytes) {
+    const UnclosedFigures figures = measure_unclosed(path, mebibytes << 20);
+    fmt::print(
+        "| The file is | Open, ms | Read once, ms | Ratio |\n| --- | ---: | ---: | ---: |\n");
+    for (const auto& [where, times] : {std::pair{"in the page cache", figures.cached},
+                                       std::pair{"on the disk", figures.uncached}}) {
+        fmt::print("| {} | {:.1f} | {:.1f} | {:.3f} |\n", where, 1e3 * times.open, 1e3 * times.read,
+                   times.open / times.read);
+    }
+}
+
+int run(int argc, char** argv) {
+    CLI::App app("Measures how a log grows with its writers, and how fast an unclosed one opens.",
+                 "hlog-scale");
+    app.require_subcommand(1);
+
+    ScaleCase scale;
+    std::vector<std::uint64_t> counts = {100, 1000, 10000, 100000};
+    std::string ids = "contiguous";
+    std::string allocator = "fetch-add";
+    const std::map<std::string, Ids> patterns = {{"contiguous", Ids::contiguous},
+                                                 {"round-robin", Ids::round_robin},
+                                                 {"dynamic", Ids::dynamic}};
+    CLI::App* const writers = app.add_subcommand("writers", "Simulate many ranks in one process");
+    writers->add_option("counts", counts, "Numbers of writers")->check(CLI::Range(1, 1000000));
+    writers->add_option("--blocks", scale.blocks_each, "Blocks of each")
+        ->check(CLI::PositiveNumber);
+    writers->add_option("--ids", ids, "How IDs are dealt out")->check(CLI::IsMember(patterns));
+    writers->add_option("--allocator", allocator, "fetch-add, rma or shared-pointer");
+
+    std::string path;
+    std::uint64_t mebibytes = 1024;
+    CLI::App* const unclosed = app.add_subcommand("unclosed", "Time the opening of a real file");
+    unclosed->add_option("path", path, "A scratch file to create")->required();
+    unclosed->add_option("--mib", mebibytes, "Its size")->check(CLI::PositiveNumber);
+
+    if (!tool::parse_arguments(app, argc, argv)) {
+        return tool::exit_ok;
+    }
+    if (*writers) {
+        scale.ids = patterns.at(ids);
+        scale.allocator = parse_allocator(allocator);
+        report_writers(scale, counts);
+    } else {
+        report_unclosed(path, mebibytes);
+    }
+    return tool::exit_ok;
+}
+
+}  // namespace
+}  // namespace hlog::bench
+
+int main(int argc, char** argv) {
+    return hlog::tool::run_program("hlog-scale", [&] { return hlog::bench::run(argc, argv); });
+}
