@@ -1,0 +1,22 @@
+fault_dep = declare_dependency(
+  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep),
+  dependencies: sim_dep,
+)
+
+# Name: sources and dependencies.
+fault_tests = {
+  'simulation': [['campaign.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'], fault_dep],
+  'crash': [['crash_test.cpp', 'every_byte_test.cpp'], fault_dep],
+  'forged': ['forged_test.cpp', [fault_dep, sim_heap_dep]],
+}
+if is_variable('scale_dep')
+  fault_tests += {'scale': ['scale_test.cpp', scale_dep]}
+endif
+foreach name, parts : fault_tests
+  test(
+    'fault-' + name,
+    executable('fault-' + name, parts[0], dependencies: [serial_test_dep, parts[1]]),
+    suite: 'serial',
+    timeout: 600,
+  )
+endforeach

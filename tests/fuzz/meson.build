@@ -7,9 +7,9 @@
 
 # The dependencies of each target.
 fuzz_targets = {}
-# fuzz_targets += {'NAME': [hlog_internal_dep]}
 fuzz_targets += {'expression': [hlog_internal_dep]}
 fuzz_targets += {'npy': [hlog_convert_dep]}
+fuzz_targets += {'reader': [sim_dep]}
 
 fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
   link_with: static_library('replay', 'replay.cpp'),
@@ -23,3 +23,5 @@ foreach name, dependencies : fuzz_targets
     timeout: 300,
   )
 endforeach
+
+executable('reader-seeds', 'reader_seeds.cpp', dependencies: fault_dep, build_by_default: false)

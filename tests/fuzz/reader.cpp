@@ -1,0 +1,91 @@
+// Any bytes under valid checksums must give results or `hlog::Error`; and what `verify` passes
+// must read the same in every way.
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include <hlog/reader.hpp>
+
+#include "fuzz/pages.hpp"
+#include "support/sim/job.hpp"
+
+namespace hlog::test {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+    if (!holds) {
+        std::fprintf(stderr, "%s\n", otherwise);
+        std::abort();
+    }
+}
+
+/// Touches all that a scan hands out, and returns the number of records.
+std::uint64_t drain(const Reader& reader, const Query& query) {
+    std::uint64_t records = 0;
+    Scan scan = reader.scan(query);
+    while (const Chunk* chunk = scan.next()) {
+        require(chunk->data.size() == chunk->records * reader.schema().record_bytes(),
+                "a chunk's size is not that of its records");
+        chunk->for_each_history([](std::span<const std::byte> history) {
+            [[maybe_unused]] volatile const std::byte last = history.back();
+        });
+        records += chunk->records;
+    }
+    return records;
+}
+
+void exercise(const Reader& reader, const Verification& verified) {
+    const auto agrees = [&](std::uint64_t records, const char* otherwise) {
+        require(verified.state == State::damaged || records == verified.counts.records, otherwise);
+    };
+    (void)reader.attributes();
+    (void)reader.runs();
+    (void)reader.bounds();
+    agrees(drain(reader, {.empty_histories = true}), "a scan differs from verify");
+    agrees(reader.count().records, "the count differs from verify");
+    agrees(drain(reader, {.order = Order::batch}), "a scan by batch differs from verify");
+    agrees(drain(reader, {.share = {0, 2}}) + drain(reader, {.share = {1, 2}}),
+           "the shares differ from verify");
+    drain(reader, {.batch = Range{1}, .rank = Range{1}, .skip = 1, .limit = 3});
+    (void)reader.digest();
+    if (reader.schema().key() != nullptr) {
+        agrees(drain(reader, {.order = Order::key}), "an ordered scan differs from verify");
+        agrees(drain(reader, {.history = Range{0, 103}}) +
+                   drain(reader, {.history = Range{104}, .empty_histories = true}) +
+                   drain(reader, {.history = Range{105, UINT64_MAX}}),
+               "lookups differ from verify");
+        (void)reader.locate(0, 104, Order::key);
+    }
+}
+
+void try_log(const Bytes& log) {
+    sim::Disk disk;
+    disk.create("log", sim::Image(log));
+    std::optional<Verification> verified;
+    bool recovering = false;
+    try {
+        verified = disk.reader("log", {.on_damage = OnDamage::skip}).verify();
+        const bool intact = verified->state != State::damaged;
+        exercise(disk.reader("log", {.on_damage = intact ? OnDamage::raise : OnDamage::skip}),
+                 *verified);
+        recovering = true;
+        sim::run(disk, {}, [](sim::Rank& rank) { rank.recover("log"); });
+        const Verification recovered = disk.reader("log", {.on_damage = OnDamage::skip}).verify();
+        require(!intact || (recovered.state == State::closed &&
+                            recovered.counts.records == verified->counts.records &&
+                            recovered.counts.histories == verified->counts.histories),
+                "recovery changes an intact log");
+    } catch (const Error& error) {
+        require(!verified || verified->state == State::damaged || recovering, error.what());
+    }
+}
+
+}  // namespace
+}  // namespace hlog::test
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    hlog::test::try_log(hlog::test::log_of({reinterpret_cast<const char*>(data), size}));
+    return 0;
+}
