@@ -107,6 +107,15 @@ def test_an_enum_gets_a_named_bar_for_each_value(tracks):
     assert [len(bar[-1]) / len(bars[0][-1]) for bar in bars] == approx(counts / counts[0], abs=0.04)
 
 
+def test_values_that_no_record_has_get_no_line_and_no_label(tmp_path):
+    path = logs.write(tmp_path / "a.hlog", np.array([10, 30, 30], "i4").view([("cell", "i4")]),
+                      enums={"cell": {"fuel": 10, "water": 20, "shield": 30}})
+    lines = dump(path, "--hist", "cell", "--svg", tmp_path / "a.svg").splitlines()
+    assert [line.split()[:2] for line in lines[4:]] == [["fuel", "1"], ["shield", "2"]]
+    labels = set(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert labels & {"fuel", "water", "shield"} == {"fuel", "shield"}
+
+
 def test_svg_draws_the_bins_and_their_errors_to_scale(tracks, tmp_path):
     bins = dump_json(tracks.path, "--hist", "E", "--log", "--svg", tmp_path / "a.svg")["bins"]
     root = ElementTree.parse(tmp_path / "a.svg").getroot()

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <hlog/limits.hpp>
+
 #include "common/program.hpp"
 
 namespace hlog::tool {
@@ -24,7 +26,7 @@ std::size_t first_name_bytes(const Schema& schema, std::string_view list) {
     const std::size_t shortest = std::min(list.find(','), list.size());
     std::size_t end = shortest;
     while (!has_column(schema, list.substr(0, end))) {
-        if (end == list.size()) {
+        if (end == list.size() || end > limits::name_bytes) {
             return shortest;
         }
         end = std::min(list.find(',', end + 1), list.size());

@@ -60,17 +60,19 @@ Plot plot_of(const Reader& reader, const Request& request, const Histogram& resu
         plot.notes[0] += ", where " + terminal_safe(where);
     }
     tool::Namer namer;
+    const Binning& binning = request.binning;
+    const bool default_bins = !binning.bins && !binning.limits && !binning.logarithmic;
     for (std::size_t bin = 0; bin < result.bins.size(); ++bin) {
         const Tally& tally = result.bins[bin];
         const double low = result.edges[bin];
         const double high = result.edges[bin + 1];
         plot.bars.push_back({low, high, tally.per_history.value_or(tally.sum), tally.standard_error,
-                             request.binning.limits || request.binning.logarithmic
-                                 ? std::nullopt
-                                 : bin_name(*column.field, low, high, namer)});
+                             default_bins && tally.records > 0
+                                 ? bin_name(*column.field, low, high, namer)
+                                 : std::nullopt});
     }
     if (!result.edges.empty()) {
-        plot.x = {result.edges.front(), result.edges.back(), request.binning.logarithmic};
+        plot.x = {result.edges.front(), result.edges.back(), binning.logarithmic};
     }
     plot.x.label = name_and_unit(column);
     plot.y = value_axis(plot.bars, request.log_y);
@@ -109,7 +111,7 @@ void print_plot(const Plot& plot, const Histogram& result, tool::Output& out) {
         return;
     }
     out.print("\n");
-    const bool named = plot.bars[0].name.has_value();
+    const bool named = plot.bars[0].name.has_value();  // Default bins start at a record.
     std::vector<Heading> headings{
         {"from"},       {named ? "value" : "to"},
         {"records"},    {result.sample.weight.per_history ? "per history" : "sum"},
@@ -121,6 +123,9 @@ void print_plot(const Plot& plot, const Histogram& result, tool::Output& out) {
     const int digits = edge_digits(plot.bars);
     for (std::size_t bin = 0; bin < plot.bars.size(); ++bin) {
         const Plot::Bar& bar = plot.bars[bin];
+        if (named && !bar.name) {
+            continue;
+        }
         const double zero = std::round(plot.y.fraction(0) * length);
         const double tip = plot.y.fraction(bar.value) * length;
         const auto marks = static_cast<std::size_t>(std::round(std::abs(tip - zero)));

@@ -68,7 +68,7 @@ std::vector<Action> actions() {
     };
 }
 
-/// Refuses each flag that would have no effect.
+/// Refuses each flag that the command does not use.
 Command* choose_command(const CLI::App& app, const Request& request) {
     std::vector<std::string> given;
     for (const CLI::Option* option : app.get_options()) {
@@ -170,6 +170,7 @@ void add_flags(CLI::App& app, Request& request) {
     add_text(
         app, "--rtol", "X", [&](Text text) { request.rtol = tool::parse_real("--rtol", text); },
         "Floats agree within this relative difference (0)");
+    app.option_defaults()->group("Options");
 }
 
 int run(int argc, char** argv) {

@@ -27,7 +27,8 @@ struct Plot {
         double high = 0;
         double value = 0;
         std::optional<double> error{};
-        std::optional<std::string> name{};  ///< Of the one value that a bin of integers holds.
+        /// Of the one value that a bin of integers holds, unless no record has it.
+        std::optional<std::string> name{};
     };
 
     std::string title{};

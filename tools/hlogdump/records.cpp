@@ -13,18 +13,22 @@ namespace hlog::dump {
 namespace {
 
 constexpr std::size_t first_columns = 32;
+constexpr std::size_t float_width = 12;
 constexpr int follow_period_ms = 200;
 
 class RecordPrinter {
 public:
-    RecordPrinter(const std::vector<Column>& columns, Format format, tool::Output& out)
+    /// With `roomy`, a table leaves room for numbers wider than those of its first rows.
+    RecordPrinter(const std::vector<Column>& columns, Format format, tool::Output& out,
+                  bool roomy = false)
         : rows_(columns) {
         std::vector<Heading> headings;
         headings.reserve(columns.size());
         for (const Column& column : columns) {
             const Field& field = *column.field;
-            headings.push_back(
-                {column.name, field.unit, field.type == Type::text || !field.enumerators.empty()});
+            headings.push_back({column.name, field.unit,
+                                field.type == Type::text || !field.enumerators.empty(),
+                                roomy && (field.key || is_float(field.type)) ? float_width : 0});
         }
         writer_ = make_row_writer(format, out, std::move(headings));
     }
@@ -103,7 +107,7 @@ tool::ExitCode follow(const Reader& reader, const Request& request, tool::Output
     Reader live = reader;
     Scan scan = live.follow(request.selection.query);
     RecordPrinter printer(request.selection.columns(live.schema()),
-                          request.format.value_or(Format::table), out);
+                          request.format.value_or(Format::table), out, true);
     for (;; wait_for_the_writer()) {
         const bool writer_gone = live.writer() == Liveness::gone;
         live.refresh();

@@ -2,6 +2,7 @@
 
 /// Rows of cells in each of the three formats.
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -22,6 +23,7 @@ struct Heading {
     std::string name;
     std::string unit{};
     bool left_aligned = false;
+    std::size_t least_width = 0;
 };
 
 class RowWriter {

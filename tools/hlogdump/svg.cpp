@@ -20,7 +20,8 @@ constexpr double top = 48;
 constexpr double bottom = 432;
 constexpr double notes_top = bottom + 76;
 constexpr double line_height = 17;
-constexpr std::size_t most_named_bars = 16;
+constexpr double fewest_letters = 6;  ///< In a bar's name.
+constexpr double most_letters = 14;
 
 struct Tick {
     double value;
@@ -149,12 +150,21 @@ private:
     }
 
     [[nodiscard]] std::vector<Tick> x_ticks() const {
-        if (plot_.bars.empty() || plot_.bars.size() > most_named_bars || !plot_.bars[0].name) {
+        // A name may take the room up to the nearest other name.
+        std::vector<Tick> ticks;
+        double room = plot_.x.high - plot_.x.low;
+        for (const Plot::Bar& bar : plot_.bars) {
+            if (bar.name) {
+                room = ticks.empty() ? room : std::min(room, bar.low + 0.5 - ticks.back().value);
+                ticks.push_back({bar.low + 0.5, *bar.name});
+            }
+        }
+        const double letters = 80 * room / (plot_.x.high - plot_.x.low);
+        if (ticks.empty() || letters < fewest_letters) {
             return ticks_of(plot_.x);
         }
-        std::vector<Tick> ticks;
-        for (const Plot::Bar& bar : plot_.bars) {
-            ticks.push_back({bar.low + 0.5, xml(bar.name.value_or(""), 80 / plot_.bars.size())});
+        for (Tick& tick : ticks) {
+            tick.label = xml(tick.label, static_cast<std::size_t>(std::min(letters, most_letters)));
         }
         return ticks;
     }

@@ -42,10 +42,11 @@ std::optional<std::size_t> terminal_width() {
 }
 
 Table::Table(tool::Output& out, std::vector<Heading> headings)
-    : out_(out), headings_(std::move(headings)), widths_(headings_.size()) {
+    : out_(out), headings_(std::move(headings)) {
     Row names;
     Row units;
     for (const Heading& heading : headings_) {
+        widths_.push_back(heading.least_width);
         names.push_back(tool::terminal_safe(heading.name));
         units.push_back(heading.unit.empty() ? "" : "[" + tool::terminal_safe(heading.unit) + "]");
     }
