@@ -1,0 +1,47 @@
+# These tests borrow logs.py and jobs.py from the folders beside this one.
+convert_env = {
+  'PYTHONPATH': '@0@/../tools:@0@/../mpi'.format(meson.current_source_dir()),
+  'HLOGDUMP': hlogdump.full_path(),
+  'HLOGTOOL': hlogtool.full_path(),
+  'WRITE_LOG': write_log.full_path(),
+  'TRACKS': meson.project_source_root() / 'examples/data/openmc_tracks.npy',
+}
+convert_programs = [hlogdump, hlogtool, write_log]
+
+convert_tests = files('test_import_export.py', 'test_npy.py')
+if hdf5_dep.found()
+  convert_tests += files('test_hdf5.py')
+endif
+if with_mcpl
+  convert_tests += files('test_mcpl.py')
+  write_mcpl = executable('write-mcpl', 'write_mcpl.cpp', dependencies: mcpl_dep)
+  convert_env += {'WRITE_MCPL': write_mcpl.full_path()}
+  convert_programs += write_mcpl
+endif
+test(
+  'convert',
+  test_python,
+  args: pytest_args + convert_tests,
+  env: convert_env,
+  depends: convert_programs,
+  suite: 'serial',
+  timeout: 900,
+)
+
+foreach variant, environment : mpi_variants
+  test(
+    'examples-' + variant,
+    test_python,
+    args: pytest_args + files('test_examples.py', 'test_replay.py'),
+    env: environment + convert_env + {
+      'HLOG_SLAB': hlog_slab.full_path(),
+      'HLOG_REPLAY': hlog_replay.full_path(),
+      'QUICKSTART': quickstart.full_path(),
+      'SECOND_STAGE': second_stage.full_path(),
+    },
+    depends: convert_programs + [hlog_slab, hlog_replay, quickstart, second_stage],
+    suite: 'mpi',
+    is_parallel: false,
+    timeout: 900,
+  )
+endforeach

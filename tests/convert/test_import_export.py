@@ -1,0 +1,112 @@
+"""What import and export do whatever the format."""
+
+import os
+import pathlib
+
+import numpy as np
+import pytest
+
+import logs
+from programs import counts, hlogtool, records_of, refused, refused_for_space
+
+TRACKS = os.environ["TRACKS"]
+
+
+@pytest.fixture
+def tracks():
+    hlogtool("import", TRACKS, "tracks.hlog", "--key", "history")
+    return np.load(TRACKS)
+
+
+@pytest.mark.parametrize("options, histories, grouped", [
+    ([], None, False),
+    (["--histories", 5000], 5000, False),
+    (["--key", "history"], 2000, True),
+    (["--key", "history", "--histories", 5000], 5000, True)])
+def test_an_import_claims_only_what_is_known_of_the_histories(options, histories, grouped):
+    hlogtool("import", TRACKS, "out.hlog", *options)
+    summary = logs.dump_json("out.hlog")
+    assert (summary["histories"], summary["grouping_known"]) == (histories, grouped)
+    assert records_of("out.hlog").tobytes() == np.load(TRACKS).tobytes()
+    logs.run("out.hlog", "--verify")
+
+
+def test_scattered_rows_are_gathered_in_order_past_the_memory_budget():
+    rows = np.zeros(300000, [("id", "u2"), ("row", "u4")])
+    rows["id"] = np.random.default_rng(3).integers(0, 5000, len(rows))
+    rows["id"][::2] = 77  # A history of several pieces.
+    rows["row"] = np.arange(len(rows))
+    np.save("in.npy", rows)
+    os.mkdir("scratch")
+    hlogtool("import", "in.npy", "out.hlog", "--key", "id", "--memory", "1M",
+             env=dict(os.environ, TMPDIR="scratch"))
+    assert os.listdir("scratch") == []
+    assert counts("out.hlog") == (len(rows), 5000)
+    assert np.array_equal(records_of("out.hlog", "--ordered")["row"],
+                          np.argsort(rows["id"], kind="stable"))
+    assert "set TMPDIR" in refused("import", "in.npy", "other.hlog", "--key", "id",
+                                   env=dict(os.environ, TMPDIR="missing"))
+
+
+def test_an_export_takes_the_selection_flags(tracks):
+    back = records_of("tracks.hlog", "--history", "500..599", "--where", "E > 1e6", "--skip", 2,
+                      "--limit", 100, "--fields", "E,u[2],r")
+    expected = tracks[(tracks["history"] // 100 == 5) & (tracks["E"] > 1e6)][2:102]
+    assert back.dtype.names == ("E", "u[2]", "r") and len(back) == 100
+    assert np.array_equal(back["u[2]"], expected["u"][:, 2])
+    assert np.array_equal(back["r"], expected["r"])
+    assert len(records_of("tracks.hlog", "--where", "E < 0")) == 0
+
+
+def test_a_csv_export_is_what_hlogdump_prints(tracks):
+    selection = ["--where", "cell_id == 20 && r[0] > 1.5", "--fields", "history,r"]
+    done = hlogtool("export", "tracks.hlog", "out.csv", *selection)
+    assert done.stdout == "out.csv: 1,231 records from 2,000 histories\n"
+    assert pathlib.Path("out.csv").read_text() == logs.dump("tracks.hlog", "--format", "csv",
+                                                            *selection)
+
+
+def test_the_loss_of_batches_is_noted():
+    records = np.zeros(1, [("history", "u8")])
+    with logs.Writer("steps.hlog", records.dtype) as log:
+        for batch in range(3):
+            log.send("set_batch", batch)
+            log.append_each(records)
+        log.close()
+    assert "3 batches" in hlogtool("export", "steps.hlog", "out.npy").stderr
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.csv"])
+def test_damage_is_refused_unless_salvaged(name):
+    logs.write("in.hlog", np.arange(5000, dtype="u8").view([("history", "u8")]))
+    lost = logs.damage_block(pathlib.Path("in.hlog"), 1)["records"]
+    assert "--salvage" in refused("export", "in.hlog", name, code=3)
+    done = hlogtool("export", "in.hlog", name, "--salvage", code=3)
+    assert f"{5000 - lost:,} records from {5000 - lost:,} histories" in done.stdout
+    assert os.path.exists(name)
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["import", "missing.npy", "out.hlog"], "missing.npy"),
+    (["import", ".", "out.hlog"], "directory"),
+    (["import", "tracks.hlog", "out.hlog"], "a log already"),
+    (["import", __file__, "out.hlog"], "not a .npy, HDF5 or MCPL file"),
+    (["import", TRACKS, "tracks.hlog"], "--force"),
+    (["import", TRACKS, "out.hlog", "--key", "histroy"], "try one of 'history', 'track'"),
+    (["import", TRACKS, "out.hlog", "--key", "history", "--histories", 1999], "holds 2000"),
+    (["import", TRACKS, "out.hlog", "--dataset", "a"], "not an HDF5 file"),
+    (["export", "tracks.hlog", "out.txt"], ".mcpl.gz"),
+    (["export", "tracks.hlog", "nowhere/out.npy"], "nowhere"),
+    (["export", "tracks.hlog", "out.npy", "--map", "ekin=E"], "MCPL"),
+    (["export", "tracks.hlog", "out.csv", "--dataset", "a"], "CSV"),
+    (["export", "tracks.hlog", "out.npy", "--where", "energy > 1"], "energy"),
+    (["export", TRACKS, "out.npy"], "openmc_tracks.npy"),
+])
+def test_bad_calls_are_refused_and_leave_nothing(tracks, arguments, message):
+    assert message in refused(*arguments)
+
+
+def test_a_full_disk_leaves_no_output(tracks):
+    assert "too large" in refused_for_space("export", "tracks.hlog", "out.npy")
+    assert "too large" in refused_for_space("export", "tracks.hlog", "out.csv")
+    assert "out.hlog" in refused_for_space("import", TRACKS, "out.hlog")
