@@ -67,7 +67,8 @@ HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesys
                              const ImportOptions& options = {});
 
 /// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz.
-/// The file appears under its name only when complete.
+/// The file appears under its name only when complete. After a failed write, HDF5 1.10 crashes
+/// when the program exits, unless that began with `H5dont_atexit()`.
 HLOG_API Outcome export_file(const Reader& log, const std::filesystem::path& out,
                              const ExportOptions& options = {});
 

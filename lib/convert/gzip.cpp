@@ -19,7 +19,7 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
     const Stream in(gzopen(from.c_str(), "rb"), gzclose);
     Stream out(gzopen(to.c_str(), mode), gzclose);
     if (!in || !out) {
-        fail_to_write();
+        fail_with_errno();
     }
     std::string piece(std::size_t{1} << 20, '\0');
     for (int bytes = 0; (bytes = gzread(in.get(), piece.data(), piece.size())) > 0; magic = {}) {
@@ -27,7 +27,7 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
             throw Error(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
         }
         if (gzwrite(out.get(), piece.data(), bytes) != bytes) {
-            fail_to_write();
+            fail_with_errno();
         }
     }
     int status = Z_OK;
@@ -38,7 +38,7 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
                                               : "its gzip stream is corrupt; copy it again");
     }
     if (gzclose(out.release()) != Z_OK) {
-        fail_to_write();
+        fail_with_errno();
     }
 }
 

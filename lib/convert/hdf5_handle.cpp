@@ -1,8 +1,10 @@
 #include "convert/hdf5_handle.hpp"
 
+#include <cerrno>
+#include <cstdlib>
 #include <string>
 
-#include <hlog/error.hpp>
+#include "convert/support.hpp"
 
 namespace hlog::convert::h5 {
 
@@ -16,7 +18,11 @@ void fail() {
         return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, add, &causes);
-    std::erase(causes, '\n');
+    // The system's own words say more than HDF5's page of offsets around them.
+    if (const std::size_t at = causes.rfind(", errno = "); at != std::string::npos) {
+        errno = std::atoi(&causes[causes.find('=', at) + 1]);
+        fail_with_errno();
+    }
     throw Error(ErrorCode::io, "HDF5" + causes);
 }
 

@@ -24,7 +24,7 @@ hdf5_dep = dependency(
   include_type: 'system',
 )
 if hdf5_dep.found()
-  convert_args += '-DHLOG_WITH_HDF5'
+  hdf5_dep = declare_dependency(compile_args: '-DHLOG_WITH_HDF5', dependencies: hdf5_dep)
   convert_sources += files(
     'hdf5_attributes.cpp',
     'hdf5_handle.cpp',

@@ -70,7 +70,7 @@ void write_npy(Export& job, const std::filesystem::path& path) {
     std::ofstream file(path, std::ios::binary);
     const auto require_success = [&file] {
         if (!file) {
-            fail_to_write();
+            fail_with_errno();
         }
     };
     file << header(job.schema(), 0);

@@ -44,7 +44,7 @@ std::string first_bytes(const std::filesystem::path& path) {
     return start;
 }
 
-void fail_to_write() {
+void fail_with_errno() {
     const int cause = errno;
     const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
     throw Error(full ? ErrorCode::no_space : ErrorCode::io, std::strerror(cause));

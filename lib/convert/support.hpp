@@ -45,7 +45,7 @@ std::uint64_t input_bytes(const std::filesystem::path& path);
 std::string first_bytes(const std::filesystem::path& path);
 
 /// Raises the error that `errno` stands for.
-[[noreturn]] void fail_to_write();
+[[noreturn]] void fail_with_errno();
 
 /// The whole of `text` as a decimal number.
 template <class Number>

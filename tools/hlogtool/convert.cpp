@@ -1,5 +1,9 @@
 #include "hlogtool/convert.hpp"
 
+#ifdef HLOG_WITH_HDF5
+#include <hdf5.h>
+#endif
+
 #include <filesystem>
 
 #include "common/csv.hpp"
@@ -67,6 +71,9 @@ int run_import(ImportCall call) {
 }
 
 int run_export(ExportCall call) {
+#ifdef HLOG_WITH_HDF5
+    H5dont_atexit();  // Its clean-up crashes on a file that a full disk kept it from closing.
+#endif
     convert::Outcome outcome;
     try {
         const Reader reader = call.salvage ? open_skipping_damage(call.input) : Reader(call.input);
