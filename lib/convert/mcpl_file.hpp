@@ -4,7 +4,7 @@
 
 #include <mcpl.h>
 
-#include <cstdint>
+#include <array>
 #include <filesystem>
 #include <string_view>
 
@@ -14,7 +14,6 @@ namespace hlog::convert {
 
 /// The attributes that hold an MCPL header. The options are there only if they are on.
 namespace mcpl_attribute {
-inline constexpr std::string_view prefix = "mcpl.";
 inline constexpr const char* source = "mcpl.source";
 inline constexpr std::string_view comment = "mcpl.comment.";  ///< And its number, from 0.
 inline constexpr std::string_view blob = "mcpl.blob.";        ///< And its key.
@@ -23,6 +22,8 @@ inline constexpr const char* polarisation = "mcpl.polarisation";
 inline constexpr const char* userflags = "mcpl.userflags";
 inline constexpr const char* universal_pdgcode = "mcpl.universal_pdgcode";
 inline constexpr const char* universal_weight = "mcpl.universal_weight";
+inline constexpr std::array<std::string_view, 5> options = {
+    single_precision, polarisation, userflags, universal_pdgcode, universal_weight};
 }  // namespace mcpl_attribute
 
 /// The fields of `mcpl_particle_t`, where they lie in it, in the order in which mcpltool has them.

@@ -1,5 +1,6 @@
 #include "convert/mcpl_header.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -150,7 +151,7 @@ void write_mcpl_header(mcpl_outfile_t file, Export& job) {
             mcpl_hdr_set_srcname(file, text.c_str());
         } else if (comment) {
             comments[*comment] = text;
-        } else if (name.starts_with(names::blob) || !name.starts_with(names::prefix)) {
+        } else if (std::count(names::options.begin(), names::options.end(), name) == 0) {
             mcpl_hdr_add_data(file, key.c_str(), text.size(), text.data());
         }
     }

@@ -87,6 +87,11 @@ def test_padding_byte_order_and_narrow_types_are_converted():
     assert [row["kind"] for row in logs.dump_csv("out.hlog")] == ["17", "low"]
 
 
+def test_a_boolean_of_another_value_is_true():
+    save(table=np.array([0, 1, 7], "u1").view([("flag", "?")]))
+    assert imported().tobytes() == b"\0\1\1"
+
+
 @pytest.mark.parametrize("shape", [(), (0,), (7, 5, 3), (3, 50001)])
 def test_any_shape_is_read_in_c_order(shape):
     data = np.zeros(shape, [("row", "u4"), ("filler", "f8")])

@@ -39,7 +39,7 @@ def write_hits(unit="keV", **changes):
     for name, value in changes.items():
         hits[name][1] = value
     logs.write("hits.hlog", hits, unnamed=8, units={"r": "m", "E": unit},
-               attributes={"seed": -3, "scale": 0.1, "title": "a\0b", "deck": b"\xff"})
+               attributes={"seed": -3, "scale": 0.1, "title": "a\0b", "mcpl.own": b"\xff"})
 
 
 @pytest.mark.parametrize("options", [[], ["universal"], ["polarisation", "userflags"],
