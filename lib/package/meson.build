@@ -17,7 +17,7 @@ if mpi_dep.found()
   pkgconfig.generate(
     libhlog_mpi,
     description: summary_of + 'the MPI writer',
-    libraries: [libhlog, mpi_dep],
+    libraries: [libhlog, mpi_dep, mpi_base],
     extra_cflags: mpi_check_args,
   )
   cmake_packages += 'hlog-mpi'
