@@ -10,8 +10,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SAME = ROOT / "tests/bindings/same"
 
-# Unoptimised and with equal flags, so that ccache, where it is installed, builds the core once.
-QUICK = ["-Doptimization=0", "-Ddebug=false", "-Dbuildtype=custom"]
+# There are five builds, in different places. They are unoptimised and have no paths in their
+# preprocessed source, so that ccache, where it is installed, compiles each file once.
+QUICK = "-Doptimization=0"
+os.environ["CXXFLAGS"] = os.getenv("CXXFLAGS", "") + " -Xpreprocessor -P"
 LIBRARIES_ONLY = [f"-D{part}=disabled" for part in ("tools", "tests", "bench", "hdf5", "mcpl")]
 
 
@@ -60,7 +62,7 @@ def clone(work, git_url):
     """Configured for an installation with no MPI."""
     run("git", "clone", git_url, work / "clone")
     run("meson", "setup", "build", f"--prefix={work}/serial", "--libdir=lib", "-Dmpi=disabled",
-        *QUICK, *LIBRARIES_ONLY, cwd=work / "clone")
+        QUICK, *LIBRARIES_ONLY, cwd=work / "clone")
     return work / "clone"
 
 
@@ -86,7 +88,7 @@ def from_archive(work, archive):
     shutil.unpack_archive(archive, work)
     source = work / archive.name.removesuffix(".tar.gz")
     run("meson", "setup", "build", f"--prefix={work}/full", "--libdir=lib",
-        f"-Dmpi_package={os.environ['MPI_PACKAGE']}", *QUICK, *LIBRARIES_ONLY, cwd=source)
+        f"-Dmpi_package={os.environ['MPI_PACKAGE']}", QUICK, *LIBRARIES_ONLY, cwd=source)
     prefix = install(source, work / "full")
     shutil.rmtree(source)
     return prefix

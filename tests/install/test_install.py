@@ -112,7 +112,7 @@ def test_a_meson_subproject(work, git_url, check_program):
     (project / "subprojects").mkdir()
     wrap = f"[wrap-git]\nurl = {git_url}\nrevision = main\n"
     (project / "subprojects/hlog.wrap").write_text(wrap)
-    run("meson", "setup", "build", "--force-fallback-for=hlog", *QUICK, cwd=project)
+    run("meson", "setup", "build", "--force-fallback-for=hlog", QUICK, cwd=project)
     programs = ["same-cpp", "same-c", "same-fortran"]
     run("meson", "compile", "-C", "build", *programs, cwd=project)
     for program in programs:
@@ -124,7 +124,7 @@ def test_the_python_wheel(origin, request, check_program, tmp_path):
     source = request.getfixturevalue(origin)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-build-isolation", "--no-index", "--no-deps", "--no-cache-dir",
-        "--config-settings=builddir=build", "--config-settings=setup-args=-Doptimization=0",
+        f"--config-settings=setup-args={QUICK}",
         source if origin == "archive" else f"git+{source}", cwd=tmp_path)
     wheel = next(tmp_path.glob("hlog-*.whl"))
     with zipfile.ZipFile(wheel) as content:
