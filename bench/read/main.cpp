@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cstdio>
 #include <filesystem>
@@ -51,11 +52,19 @@ void require(bool holds, const std::string& what) {
     }
 }
 
-/// Looks random, and never gives one value twice.
-std::uint64_t scramble(std::uint64_t value) {
+/// Looks random, and maps the numbers up to `mask`, which is 2^k - 1, to themselves one to one.
+std::uint64_t scramble(std::uint64_t value, std::uint64_t mask = UINT64_MAX) {
     for (int round = 0; round < 3; ++round) {
-        value = (value ^ value >> 29) * 0x9E3779B97F4A7C15;
+        value = (value ^ value >> (std::bit_width(mask) / 2)) * 0x9E3779B97F4A7C15 & mask;
     }
+    return value;
+}
+
+/// A shuffle of the numbers below `count`.
+std::uint64_t permute(std::uint64_t value, std::uint64_t count) {
+    do {
+        value = scramble(value, std::bit_ceil(count) - 1);
+    } while (value >= count);
     return value;
 }
 
@@ -74,7 +83,7 @@ void write_log(const fs::path& path, std::uint64_t count, std::size_t writers, b
         appenders.push_back(log.appender(appenders.size()));
     }
     for (std::uint64_t i = 0; i < count; ++i) {
-        appenders[i % writers].append(make_hit(shuffled ? scramble(i) : i));
+        appenders[i % writers].append(make_hit(shuffled ? permute(i, count) : i));
     }
     log.close();
 }

@@ -64,7 +64,10 @@ void IdLedger::end_batch() {
 }
 
 void IdLedger::search_scratch() {
-    Scan scan = Reader(scratch_).scan({.order = Order::key, .memory_bytes = memory_bytes_});
+    // The allocator may keep what this sort frees, and an ordered merge still has its own to do.
+    const std::size_t memory =
+        std::min(memory_bytes_, std::max<std::size_t>(memory_bytes_ / 4, 1 << 20));
+    Scan scan = Reader(scratch_).scan({.order = Order::key, .memory_bytes = memory});
     std::optional<std::uint64_t> last;
     while (const Chunk* chunk = scan.next()) {
         for (std::size_t at = 0; at < chunk->data.size(); at += sizeof(Entry)) {

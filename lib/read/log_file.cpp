@@ -1,6 +1,7 @@
 #include "read/log_file.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "model/message.hpp"
 
@@ -153,6 +154,8 @@ void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksum
             out.storage.reserve(format::pad(entry.bytes + format::page_bytes));
         }
         frames.read_payload(offset, found, out.storage.data() + filled, checksums);
+        const bool as_stored = part == 0 && std::endian::native == std::endian::little;
+        out.offset = as_stored ? offset + found.header_bytes() : 0;
         filled += found.payload_bytes;
         offset = fields.next;
     }

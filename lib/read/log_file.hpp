@@ -22,6 +22,7 @@ struct Block {
     std::span<std::byte> records{};  ///< In this machine's byte order.
     format::Trailer trailer{};
     Buffer storage{};
+    std::uint64_t offset = 0;  ///< Where the file holds `records` as they are here, or 0.
 };
 
 using Slots = std::array<std::optional<format::Slot>, 2>;

@@ -12,6 +12,7 @@ core_sources += files(
   'planner.cpp',
   'reader.cpp',
   'scans.cpp',
+  'segments.cpp',
   'snapshot.cpp',
   'source.cpp',
   'spill.cpp',

@@ -1,174 +1,39 @@
-// Merges sorted blocks into one stream. A block is in memory only while the merge is within its
-// range of keys. If too many overlap, groups of them are first merged into a temporary file.
+// Merges sorted blocks into one stream. If too many overlap for the budget, they are read a slice
+// at a time; and if even that is not enough, groups of them are first merged into a temporary file.
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
 
 #include "model/message.hpp"
 #include "read/scans.hpp"
-#include "read/spill.hpp"
+#include "read/segments.hpp"
 
 namespace hlog::read {
 namespace {
 
-using Key = std::pair<std::uint64_t, std::uint64_t>;  // Batch and ID.
+constexpr std::uint64_t segment_overhead = 3 * format::page_bytes;
+constexpr std::uint64_t least_slice_bytes = 16 << 10;
 
-/// Sorted records that wait in the log or in a spill file. Of equal keys, those of the earlier
-/// segment in a list come first.
-struct Segment {
-    Key min;
-    Key max;
-    std::uint64_t memory = 0;
-    std::size_t chain = 0;  ///< Neighbours with the same number follow one another in key order.
-    const Piece* piece = nullptr;
-    SpillFile::Place place{};
-};
-
-constexpr std::uint64_t segment_overhead = 4 * format::page_bytes;
-
-std::vector<std::size_t> sorted_by(std::span<const Segment> segments, Key Segment::*key) {
-    std::vector<std::size_t> order(segments.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](auto a, auto b) { return segments[a].*key < segments[b].*key; });
-    return order;
+/// Takes the first histories off `rest`: one at least, and as many as fit `most_bytes`.
+Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes) {
+    std::size_t records = 0;
+    std::size_t histories = 0;
+    if (rest.lengths.empty()) {
+        records = std::clamp<std::uint64_t>(most_bytes / record_bytes, 1, rest.records);
+    }
+    for (const std::uint32_t length : rest.lengths) {
+        if (histories != 0 &&
+            (records + length) * record_bytes + (histories + 1) * sizeof length > most_bytes) {
+            break;
+        }
+        records += length;
+        ++histories;
+    }
+    const Chunk slice{rest.batch, records, rest.data.first(records * record_bytes),
+                      rest.lengths.first(histories)};
+    rest = {rest.batch, rest.records - records, rest.data.subspan(slice.data.size()),
+            rest.lengths.subspan(histories)};
+    return slice;
 }
-
-/// The most memory that merging `segments` takes at once.
-std::uint64_t peak_memory(std::span<const Segment> segments) {
-    const std::vector<std::size_t> by_max = sorted_by(segments, &Segment::max);
-    auto ending = by_max.begin();
-    std::uint64_t held = 0;
-    std::uint64_t peak = 0;
-    for (const std::size_t starting : sorted_by(segments, &Segment::min)) {
-        for (; std::pair(segments[*ending].max, *ending) <
-               std::pair(segments[starting].min, starting);
-             ++ending) {
-            held -= segments[*ending].memory;
-        }
-        peak = std::max(peak, held += segments[starting].memory);
-    }
-    return peak;
-}
-
-class Merge {
-public:
-    using Load = std::function<bool(const Segment&, LoadedChunk&)>;
-
-    Merge(std::span<const Segment> segments, const Layout& layout, std::size_t chunk_bytes,
-          Load load)
-        : segments_(segments),
-          waiting_(sorted_by(segments, &Segment::min)),
-          layout_(layout),
-          chunk_bytes_(chunk_bytes),
-          load_(std::move(load)) {
-        std::reverse(waiting_.begin(), waiting_.end());
-    }
-
-    /// Whole histories of one batch; null at the end.
-    LoadedChunk* next() {
-        std::vector<std::uint32_t>& lengths = out_.block.trailer.lengths;
-        lengths.clear();
-        std::size_t filled = 0;
-        std::uint64_t batch = 0;
-        while (filled < chunk_bytes_ && activate() &&
-               (filled == 0 || heap_[0].key.first == batch)) {
-            batch = heap_[0].key.first;
-            filled = take_history(filled);
-        }
-        if (filled == 0) {
-            return nullptr;
-        }
-        const std::size_t records = filled / layout_.record_bytes;
-        out_.chunk = {batch,
-                      records,
-                      {out_.block.storage.data(), filled},
-                      std::span(lengths).first(lengths.size() == records ? 0 : lengths.size())};
-        return &out_;
-    }
-
-private:
-    struct Input {
-        LoadedChunk loaded;
-        std::span<const std::byte> rest;
-        std::size_t history = 0;
-    };
-
-    struct Head {
-        Key key;
-        std::size_t segment;
-        Input* input;
-
-        bool operator>(const Head& other) const {
-            return std::tie(key, segment) > std::tie(other.key, other.segment);
-        }
-    };
-
-    /// Loads the segments that may come before the heap's top. False when all is merged.
-    bool activate() {
-        while (!waiting_.empty() &&
-               (heap_.empty() ||
-                heap_[0] > Head{segments_[waiting_.back()].min, waiting_.back(), {}})) {
-            const std::size_t segment = waiting_.back();
-            auto input = spare_ ? std::move(spare_) : std::make_unique<Input>();
-            const bool exists = load_(segments_[segment], input->loaded);
-            waiting_.pop_back();
-            const Chunk& chunk = input->loaded.chunk;
-            if (!exists || chunk.records == 0) {
-                continue;
-            }
-            input->rest = chunk.data;
-            input->history = 0;
-            heap_.push_back({{chunk.batch, layout_.id(chunk.data.data())}, segment, input.get()});
-            std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
-            inputs_[segment] = std::move(input);
-        }
-        return !heap_.empty();
-    }
-
-    std::size_t take_history(std::size_t filled) {
-        Input& input = *heap_[0].input;
-        const auto lengths = input.loaded.chunk.lengths;
-        const std::uint32_t length = lengths.empty() ? 1 : lengths[input.history++];
-        const std::size_t bytes = length * layout_.record_bytes;
-        out_.block.storage.reserve(std::max(filled + bytes, 2 * chunk_bytes_), filled);
-        std::memcpy(out_.block.storage.data() + filled, input.rest.data(), bytes);
-        out_.block.trailer.lengths.push_back(length);
-        input.rest = input.rest.subspan(bytes);
-        if (input.rest.empty()) {
-            spare_ = std::move(inputs_.extract(heap_[0].segment).mapped());
-            heap_[0] = heap_.back();
-            heap_.pop_back();
-        } else {
-            heap_[0].key.second = layout_.id(input.rest.data());
-            __builtin_prefetch(&input.rest[std::min(input.rest.size() - 1, 2 * bytes)]);
-        }
-        sift_down();
-        return filled + bytes;
-    }
-
-    /// Unlike a pop and a push, this costs next to nothing while one segment stays on top.
-    void sift_down() {
-        for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-            child += child + 1 < heap_.size() && heap_[child] > heap_[child + 1] ? 1 : 0;
-            if (!(heap_[at] > heap_[child])) {
-                break;
-            }
-            std::swap(heap_[at], heap_[child]);
-        }
-    }
-
-    std::span<const Segment> segments_;
-    std::vector<std::size_t> waiting_;
-    const Layout& layout_;
-    std::size_t chunk_bytes_;
-    Load load_;
-    std::vector<Head> heap_;
-    std::map<std::size_t, std::unique_ptr<Input>> inputs_;
-    std::unique_ptr<Input> spare_;
-    LoadedChunk out_;
-};
 
 class OrderedScan final : public QueryScan {
 public:
@@ -176,6 +41,7 @@ public:
         : QueryScan(source, query),
           planner_(source, query),
           pieces_(all_pieces(planner_)),
+          list_budget_(query.memory_bytes / 8),
           // The rest is for the lists of blocks, the output and the program itself.
           budget_(query.memory_bytes / 3 * 2),
           chunk_bytes_(std::clamp<std::size_t>(query.memory_bytes / 1024, 16 << 10, 256 << 10)) {
@@ -192,13 +58,18 @@ public:
                                      &piece});
             }
         }
-        drop_before_skip();
-        drop_after_limit();
+        drop_unwanted();
     }
 
 private:
     static std::uint64_t rows(const Segment& segment) {
-        return segment.piece->entry.summary.records;
+        return segment.piece != nullptr ? segment.piece->entry.summary.records
+                                        : segment.place.records;
+    }
+
+    void drop_unwanted() {
+        drop_before_skip();
+        drop_after_limit();
     }
 
     /// Finds the last start of a segment with at most `skip_` rows before it. The segments that
@@ -211,7 +82,8 @@ private:
             most_before += rows(segments_[i]);
         }
         std::erase_if(segments_, [&](const Segment& segment) {
-            const bool unread = segment.piece->exact && segment.max < cut;
+            const bool unread =
+                (segment.piece == nullptr || segment.piece->exact) && segment.max < cut;
             skip_ -= unread ? rows(segment) : 0;
             return unread;
         });
@@ -222,9 +94,10 @@ private:
     void drop_after_limit() {
         std::uint64_t least_before = 0;
         for (const std::size_t i : sorted_by(segments_, &Segment::max)) {
-            const Piece& piece = *segments_[i].piece;
-            const bool certain = piece.exact && source_->options.on_damage == OnDamage::raise &&
-                                 !piece.run->may_be_torn(piece.entry.summary.first);
+            const Piece* piece = segments_[i].piece;
+            const bool certain = piece == nullptr ||
+                                 (piece->exact && source_->options.on_damage == OnDamage::raise &&
+                                  !piece->run->may_be_torn(piece->entry.summary.first));
             least_before += certain ? rows(segments_[i]) : 0;
             if (least_before >= skip_ && least_before - skip_ >= limit_) {
                 std::erase_if(segments_, [cut = segments_[i].max](auto& s) { return s.min > cut; });
@@ -233,7 +106,7 @@ private:
         }
     }
 
-    Merge merge_of(std::span<const Segment> segments) {
+    SegmentMerge merge_of(std::span<const Segment> segments) {
         return {segments, source_->log.layout, chunk_bytes_,
                 [this](const Segment& segment, LoadedChunk& out) {
                     if (segment.piece != nullptr) {
@@ -263,30 +136,85 @@ private:
         return end;
     }
 
-    void spill_groups() {
+    /// Puts `chunk` away in `file`, as the next segment of a chain.
+    Segment put_away(const Chunk& chunk, std::size_t chain, SpillFile& file,
+                     std::uint64_t log_offset = 0) const {
         const Layout& layout = source_->log.layout;
-        auto file = std::make_unique<SpillFile>();
+        const Key first{chunk.batch, layout.id(chunk.data.data())};
+        const Key last{chunk.batch, layout.id(chunk.data.last(layout.record_bytes).data())};
+        return {first,
+                std::max(first, last),
+                chunk.data.size() + chunk.lengths.size_bytes() + segment_overhead,
+                chain,
+                nullptr,
+                file.write(chunk, log_offset)};
+    }
+
+    /// The size of slices with which all blocks can be merged at once, or 0 if they would be too
+    /// small or too many.
+    [[nodiscard]] std::uint64_t slice_bytes() const {
+        const std::uint64_t each = budget_ / peak_of(segments_).segments;
+        if (each < least_slice_bytes + segment_overhead) {
+            return 0;
+        }
+        std::uint64_t slices = 0;
+        for (const Segment& segment : segments_) {
+            slices += segment.memory / (each - segment_overhead) + 1;
+        }
+        return slices * sizeof(Segment) <= list_budget_ ? each - segment_overhead : 0;
+    }
+
+    /// Checks each block and cuts it between histories. Its records stay in the log, unless a
+    /// filter has moved them.
+    void slice_blocks(std::uint64_t most_bytes) {
+        const std::size_t record_bytes = source_->log.layout.record_bytes;
+        auto file = std::make_unique<SpillFile>(source_->log);
+        std::vector<Segment> slices;
+        LoadedChunk loaded;
+        for (const Segment& segment : segments_) {
+            if (!planner_.loader.load(*segment.piece, loaded)) {
+                continue;
+            }
+            const Block& block = loaded.block;
+            for (Chunk rest = loaded.chunk; rest.records != 0;) {
+                const Chunk slice = split_off(rest, record_bytes, most_bytes);
+                const std::uint64_t within = slice.data.data() - block.records.data();
+                slices.push_back(put_away(slice, segment.chain, *file,
+                                          block.offset == 0 ? 0 : block.offset + within));
+            }
+        }
+        replace_segments(std::move(slices), std::move(file));
+    }
+
+    void spill_groups() {
+        auto file = std::make_unique<SpillFile>(source_->log);
         std::vector<Segment> spilled;
         for (std::size_t begin = 0, end = 0; begin < segments_.size(); begin = end) {
             end = group_end(begin);
-            Merge merge = merge_of(std::span(segments_).subspan(begin, end - begin));
+            SegmentMerge merge = merge_of(std::span(segments_).subspan(begin, end - begin));
             while (const LoadedChunk* loaded = merge.next()) {
-                const Chunk& chunk = loaded->chunk;
-                const Key first{chunk.batch, layout.id(chunk.data.data())};
-                const Key last{chunk.batch, layout.id(chunk.data.last(layout.record_bytes).data())};
-                spilled.push_back(
-                    {first, std::max(first, last),
-                     chunk.data.size() + chunk.lengths.size_bytes() + segment_overhead, begin,
-                     nullptr, file->write(chunk)});
+                spilled.push_back(put_away(loaded->chunk, begin, *file));
             }
         }
-        segments_ = std::move(spilled);
+        replace_segments(std::move(spilled), std::move(file));
+    }
+
+    void replace_segments(std::vector<Segment> segments, std::unique_ptr<SpillFile> file) {
+        segments_ = std::move(segments);
         spill_ = std::move(file);
+        drop_unwanted();
+    }
+
+    [[nodiscard]] bool over_budget() const {
+        return group_end(0) < segments_.size() && peak_of(segments_).memory > budget_;
     }
 
     LoadedChunk* produce() override {
         if (!merge_) {
-            while (group_end(0) < segments_.size() && peak_memory(segments_) > budget_) {
+            if (const std::uint64_t bytes = !spill_ && over_budget() ? slice_bytes() : 0) {
+                slice_blocks(bytes);
+            }
+            while (over_budget()) {
                 spill_groups();
             }
             merge_.emplace(merge_of(segments_));
@@ -296,11 +224,12 @@ private:
 
     Planner planner_;
     std::vector<Piece> pieces_;
+    std::uint64_t list_budget_;
     std::uint64_t budget_;
     std::size_t chunk_bytes_;
     std::vector<Segment> segments_;
     std::unique_ptr<SpillFile> spill_;
-    std::optional<Merge> merge_;
+    std::optional<SegmentMerge> merge_;
 };
 
 }  // namespace

@@ -124,6 +124,7 @@ void PieceLoader::keep_matching(LoadedChunk& loaded) {
     format::Trailer& trailer = loaded.block.trailer;
     std::byte* const begin = loaded.block.records.data();
     std::byte* out = begin;
+    loaded.block.offset = 0;
     const std::uint8_t* keep = keep_.data();
     std::size_t histories = 0;
     chunk.for_each_history([&](std::span<const std::byte> history) {
