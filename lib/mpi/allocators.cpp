@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <cerrno>
+#include <filesystem>
 #include <new>
+#include <optional>
 
 #include "model/message.hpp"
+#include "mpi/at_finalize.hpp"
 #include "mpi/mpi_file.hpp"
 
 namespace hlog::mpi {
@@ -28,16 +31,15 @@ public:
     }
 
     std::uint64_t claim() override {
-        // MPI_Finalize may have unmapped the window.
-        if (counter_ != &own_counter_ && !is_running()) {
-            raise(ErrorCode::invalid_argument, "MPI has been finalized; close the log before that");
+        if (free_) {
+            free_->check_usable();
         }
         return host_ + hosts_ * counter_->fetch_add(1, std::memory_order_relaxed);
     }
 
     void close() override {
-        if (window_ != MPI_WIN_NULL && is_running()) {
-            check(MPI_Win_free(&window_), "free the shared window");
+        if (free_) {
+            free_->run();
         }
     }
 
@@ -45,40 +47,53 @@ private:
     void share_counter(MpiGroup& group, MPI_Comm local) {
         int local_rank = 0;
         MPI_Comm_rank(local, &local_rank);
-        const bool leads = local_rank == 0;
+        const bool shares = make_window(local, local_rank == 0);
+        const write::Group::Sum leaders = group.sum(local_rank == 0 || !shares ? 1 : 0);
+        host_ = leaders.before;
+        hosts_ = leaders.total;
+        if (shares) {
+            check(MPI_Bcast(&host_, 1, MPI_UINT64_T, 0, local), "reach the host's other ranks");
+        }
+    }
+
+    /// Collective over the host. False, on all its ranks, if they cannot share a counter.
+    bool make_window(MPI_Comm local, bool leads) {
         // MPI promises no alignment, but all ranks map the memory at the same offset in a page.
         std::size_t bytes = 2 * sizeof(Counter);
         void* base = nullptr;
         MPI_Aint found_bytes = 0;
         int unit = 0;
+        MPI_Win window = MPI_WIN_NULL;
         const bool made =
             MPI_Win_allocate_shared(static_cast<MPI_Aint>(leads ? bytes : 0), 1, MPI_INFO_NULL,
-                                    local, static_cast<void*>(&base), &window_) == MPI_SUCCESS;
+                                    local, static_cast<void*>(&base), &window) == MPI_SUCCESS;
         if (made) {
-            MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
+            MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
         }
         const bool usable = made &&
-                            MPI_Win_shared_query(window_, 0, &found_bytes, &unit,
+                            MPI_Win_shared_query(window, 0, &found_bytes, &unit,
                                                  static_cast<void*>(&base)) == MPI_SUCCESS &&
                             std::align(alignof(Counter), sizeof(Counter), base, bytes) != nullptr;
         if (usable && leads) {
-            new (base) Counter(0);
+            // An atomic store, since no MPI call orders a plain one for the other ranks.
+            (new (base) Counter)->store(0);
         }
-        if (const std::uint64_t trouble = group.max(made ? (usable ? 0 : 1) : 2); trouble != 0) {
-            // A window that only some ranks have cannot be freed.
-            window_ = trouble == 1 ? window_ : MPI_WIN_NULL;
-            return;
+        int trouble = made ? (usable ? 0 : 1) : 2;
+        check(MPI_Allreduce(MPI_IN_PLACE, &trouble, 1, MPI_INT, MPI_MAX, local),
+              "reach the host's other ranks");
+        if (trouble < 2) {  // A window that only some ranks have cannot be freed.
+            free_.emplace(
+                [window]() mutable { check(MPI_Win_free(&window), "free the shared window"); });
         }
-        const write::Group::Sum leaders = group.sum(leads ? 1 : 0);
-        host_ = leaders.before;
-        hosts_ = leaders.total;
-        check(MPI_Bcast(&host_, 1, MPI_UINT64_T, 0, local), "reach the host's other ranks");
-        counter_ = static_cast<Counter*>(base);
+        if (trouble == 0) {
+            counter_ = static_cast<Counter*>(base);
+        }
+        return trouble == 0;
     }
 
     std::uint64_t host_;
     std::uint64_t hosts_;
-    MPI_Win window_ = MPI_WIN_NULL;
+    std::optional<CollectiveFree> free_;
     Counter own_counter_ = 0;
     Counter* counter_ = &own_counter_;
 };
@@ -105,16 +120,18 @@ public:
             check(MPI_Win_lock_all(MPI_MODE_NOCHECK, window_), "use the window");
             check(MPI_Win_sync(window_), "use the window");
         });
-    }
-
-    ~Rma() override {
-        // An unfinished claim may still be answered.
-        static_cast<void>(window_ != MPI_WIN_NULL && started_ ? ahead_.release() : nullptr);
+        // Until the unlock, an unfinished claim may still be answered into `ahead_`.
+        free_.emplace([window = window_, answer = ahead_]() mutable {
+            const int unlocked = MPI_Win_unlock_all(window);
+            check(MPI_Win_free(&window), "free the window");
+            check(unlocked, "free the window");
+        });
     }
 
     std::uint64_t claim() override {
         const std::lock_guard one_thread(mutex_);
         const auto lock = gate_.enter();
+        free_->check_usable();
         if (!started_) {
             start_claim();
         }
@@ -125,13 +142,7 @@ public:
         return claimed;
     }
 
-    void close() override {
-        if (is_running()) {
-            const int unlocked = MPI_Win_unlock_all(window_);
-            check(MPI_Win_free(&window_), "free the window");
-            check(unlocked, "free the window");
-        }
-    }
+    void close() override { free_->run(); }
 
 private:
     void start_claim() {
@@ -144,7 +155,8 @@ private:
     MPI_Win window_ = MPI_WIN_NULL;
     ThreadGate gate_;
     std::mutex mutex_;
-    std::unique_ptr<std::uint64_t> ahead_ = std::make_unique<std::uint64_t>();
+    std::shared_ptr<std::uint64_t> ahead_ = std::make_shared<std::uint64_t>();
+    std::optional<CollectiveFree> free_;
     bool started_ = false;
 };
 
@@ -153,23 +165,20 @@ public:
     SharedPointer(MpiGroup& group, const std::string& name, std::uint64_t start,
                   const Options& options) {
         write::on_all_ranks(group, [&] { check_usable(name); });
-        const int opened = MPI_File_open(group.comm(), name.c_str(), MPI_MODE_RDWR,
+        // MPI removes its side file by name, perhaps after the directory has changed.
+        std::error_code ignored;
+        const std::string absolute = std::filesystem::absolute(name, ignored);
+        const std::string& alias = !absolute.empty() && is_plain_path(absolute) ? absolute : name;
+        const int opened = MPI_File_open(group.comm(), alias.c_str(), MPI_MODE_RDWR,
                                          Hints(options.hints).get(), &handle_);
         write::on_all_ranks(group, [&] { check(opened, "open the file for all ranks"); });
         MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
-        const int sought =
-            MPI_File_seek_shared(handle_, static_cast<MPI_Offset>(start), MPI_SEEK_SET);
-        const auto failure = failure_of([&] {
-            write::on_all_ranks(group, [&] {
-                if (sought != MPI_SUCCESS) {
-                    refuse(message("a shared file pointer (", error_text(sought), ")"));
-                }
-            });
-        });
+        const auto failure = failure_of([&] { seek(group, static_cast<MPI_Offset>(start)); });
         if (failure) {
             MPI_File_close(&handle_);
             throw Error(*failure);
         }
+        free_.emplace([handle = handle_]() mutable { check(MPI_File_close(&handle), "close"); });
     }
 
     [[nodiscard]] bool places_frames() const override { return true; }
@@ -179,18 +188,15 @@ public:
         // The locks behind the pointer belong to the process, so they keep no threads apart.
         const std::lock_guard one_thread(mutex_);
         const auto lock = gate_.enter();
+        free_->check_usable();
         MPI_Status status;
         errno = 0;
         const int result = MPI_File_write_shared(handle_, frame.data(),
                                                  static_cast<int>(frame.size()), MPI_BYTE, &status);
-        check_write(result, status, frame.size(), probe_->descriptor());
+        check_write(result, status, frame.size(), frame.size(), *probe_);
     }
 
-    void close() override {
-        if (is_running()) {
-            check(MPI_File_close(&handle_), "close");
-        }
-    }
+    void close() override { free_->run(); }
 
 private:
     [[noreturn]] static void refuse(const std::string& need) {
@@ -201,16 +207,39 @@ private:
     /// ROMIO ends the job if a lock fails, and both MPIs if their side files' names are too long.
     void check_usable(const std::string& name) {
         if (!is_plain_path(name)) {
-            refuse("a path without a colon and of under 170 bytes");
+            refuse("a path without a colon and of under 200 bytes");
         }
         probe_.emplace(name, io::PosixFile::Access::update);
         if (!probe_->lock(false)) {
             refuse("file locks, which this file system lacks");
         }
+        if (locks_defeat_mpi_io(*probe_)) {
+            refuse("an MPI that does not lock the whole file, as Open MPI does on NFS");
+        }
         probe_.emplace(name, io::PosixFile::Access::read);
     }
 
+    /// Collective. ROMIO opens the pointer's side file at a rank's first use, and a rank that
+    /// does not find it starts at 0. So each rank reads the pointer back before any writes.
+    void seek(MpiGroup& group, MPI_Offset start) {
+        const auto require = [](int result) {
+            if (result != MPI_SUCCESS) {
+                refuse(message("a shared file pointer (", error_text(result), ")"));
+            }
+        };
+        const int sought = MPI_File_seek_shared(handle_, start, MPI_SEEK_SET);
+        write::on_all_ranks(group, [&] { require(sought); });
+        write::on_all_ranks(group, [&] {
+            MPI_Offset position = 0;
+            require(MPI_File_get_position_shared(handle_, &position));
+            if (position != start) {
+                refuse("a file pointer that all ranks share, and this rank has another");
+            }
+        });
+    }
+
     MPI_File handle_ = MPI_FILE_NULL;
+    std::optional<CollectiveFree> free_;
     std::optional<io::PosixFile> probe_;
     ThreadGate gate_;
     std::mutex mutex_;

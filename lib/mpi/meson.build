@@ -14,16 +14,22 @@ else
 endif
 
 mpi_dep = mpi_base
+mpiexec = get_option('mpiexec')  # The launcher with its flags.
 if mpi_base.found()
   mpi_dep = declare_dependency(
     compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'],
     dependencies: mpi_base,
   )
   is_open_mpi = cxx.get_define('OPEN_MPI', prefix: '#include <mpi.h>', dependencies: mpi_dep) != ''
+  if mpiexec == []
+    launcher = find_program(is_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich', required: false)
+    mpiexec = [launcher.found() ? launcher.full_path() : 'mpiexec']
+  endif
 endif
 
 mpi_sources += files(
   'allocators.cpp',
+  'at_finalize.cpp',
   'mpi_backend.cpp',
   'mpi_call.cpp',
   'mpi_file.cpp',

@@ -2,6 +2,7 @@
 
 #include "model/message.hpp"
 #include "mpi/allocators.hpp"
+#include "mpi/at_finalize.hpp"
 #include "mpi/mpi_file.hpp"
 #include "write/open.hpp"
 
@@ -27,16 +28,31 @@ public:
         return mpi::make_allocator(group_, name, start, options);
     }
 
+    /// After `MPI_Finalize` no space can be claimed, so a log that is still open flushes before.
+    void flush_at_finalize(RawAppender appender) {
+        flushers_.emplace_back([appender]() mutable { appender.flush(); });
+    }
+
 private:
     MpiGroup group_;
+    std::list<AtFinalize> flushers_;
 };
+
+hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const Schema& schema,
+                         const Options& options) {
+    auto owned = concerning(path, [comm] { return std::make_unique<MpiBackend>(comm); });
+    MpiBackend& backend = *owned;
+    hlog::RawWriter writer = write::open(std::move(owned), path, schema, options);
+    for (std::size_t thread = 0; thread < options.threads; ++thread) {
+        backend.flush_at_finalize(writer.appender(thread));
+    }
+    return writer;
+}
 
 }  // namespace
 
 RawWriter::RawWriter(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
                      const Options& options)
-    : hlog::RawWriter(write::open(
-          concerning(path.native(), [comm] { return std::make_unique<MpiBackend>(comm); }), path,
-          schema, options)) {}
+    : hlog::RawWriter(open_log(comm, path, schema, options)) {}
 
 }  // namespace hlog::mpi

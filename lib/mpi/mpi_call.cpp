@@ -34,12 +34,15 @@ ThreadGate::ThreadGate() {
 }
 
 bool ThreadGate::this_thread_may_call() const {
-    return (any_thread_may_call() || std::this_thread::get_id() == owner_) && is_running();
+    // Any thread may ask these questions, whatever the level.
+    int is_main = 0;
+    return is_running() &&
+           (any_thread_may_call() || (MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0));
 }
 
 std::unique_lock<std::mutex> ThreadGate::enter() const {
     if (!this_thread_may_call()) {
-        raise(ErrorCode::unsupported, "this allocator needs MPI, which ",
+        raise(ErrorCode::unsupported, "this needs MPI, which ",
               is_running() ? "only the main thread may call below MPI_THREAD_SERIALIZED"
                            : "has been finalized");
     }
@@ -50,11 +53,13 @@ std::unique_lock<std::mutex> ThreadGate::enter() const {
 
 Hints::Hints(const std::map<std::string, std::string>& hints) {
     // MPI reports a bad key or value to a handler that by default ends the job.
+    const auto fits = [](const std::string& text, std::size_t limit) {
+        return !text.empty() && text.size() < limit && text.find('\0') == std::string::npos;
+    };
     for (const auto& [name, value] : hints) {
-        if (name.empty() || name.size() >= MPI_MAX_INFO_KEY || value.empty() ||
-            value.size() >= MPI_MAX_INFO_VAL) {
-            raise(ErrorCode::invalid_argument, "the name or the value of the hint '", name,
-                  "' is empty, or too long for MPI");
+        if (!fits(name, MPI_MAX_INFO_KEY) || !fits(value, MPI_MAX_INFO_VAL)) {
+            raise(ErrorCode::invalid_argument, "the name or the value of the hint '", name.c_str(),
+                  "' is empty, holds a NUL, or is too long for MPI");
         }
     }
     MPI_Info_create(&info_);

@@ -5,7 +5,6 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <thread>
 
 namespace hlog::mpi {
 
@@ -20,7 +19,7 @@ bool is_running();
 /// Keeps hlog's independent MPI calls within the thread level that MPI provides.
 class ThreadGate {
 public:
-    /// To be made on a thread that may call MPI.
+    /// MPI must be running.
     ThreadGate();
 
     [[nodiscard]] bool any_thread_may_call() const { return level_ >= MPI_THREAD_SERIALIZED; }
@@ -31,7 +30,6 @@ public:
 
 private:
     int level_ = MPI_THREAD_SINGLE;
-    std::thread::id owner_ = std::this_thread::get_id();
 };
 
 /// The user's MPI-IO hints, and those that hlog depends on.

@@ -1,9 +1,15 @@
 #include "mpi/mpi_file.hpp"
 
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+#include <filesystem>
 
 #include "model/message.hpp"
 
@@ -13,27 +19,62 @@ namespace {
 // Above 2 GiB some MPIs abort, and others stop silently.
 constexpr std::size_t largest_transfer = std::size_t{1} << 30;
 
+/// A short path without a colon to whatever `descriptor` has open.
+std::string alias_of(int descriptor) {
+    return message("/proc/self/fd/", descriptor);
+}
+
+void create_with_hints(const std::string& name, const Hints& hints) {
+    MPI_File handle = MPI_FILE_NULL;
+    constexpr int mode = MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL;
+    check(MPI_File_open(MPI_COMM_SELF, name.c_str(), mode, hints.get(), &handle),
+          "create the file");
+    check(MPI_File_close(&handle), "create the file");
+}
+
 }  // namespace
 
 bool is_plain_path(const std::string& name) {
     return name.size() < 200 && name.find(':') == std::string::npos;
 }
 
-void check_write(int result, const MPI_Status& status, std::size_t bytes, int descriptor) {
+bool locks_defeat_mpi_io(const io::PosixFile& file) {
+    struct statfs system {};
+    const bool nfs = ::fstatfs(file.descriptor(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
+#ifdef OPEN_MPI
+    // On NFS, or when told to, OMPIO locks the whole file to write. It would wait for ever for
+    // the liveness lock.
+    const auto locks_whole_file = [](const char* parameter) {
+        const char* const algorithm = std::getenv(parameter);
+        return algorithm != nullptr && std::string_view(algorithm) == "2";
+    };
+    return nfs || locks_whole_file("OMPI_MCA_fs_ufs_lock_algorithm") ||
+           locks_whole_file("OMPI_MCA_fs_lustre_lock_algorithm");
+#else
+    // On NFS, ROMIO locks what it writes, and ends the job if it cannot.
+    return nfs && file.writer() == Liveness::unknown;
+#endif
+}
+
+std::size_t check_write(int result, const MPI_Status& status, std::size_t bytes, std::size_t least,
+                        const io::PosixFile& file) {
     const int number = errno;
     int count = 0;
     if (result == MPI_SUCCESS && MPI_Get_count(&status, MPI_BYTE, &count) == MPI_SUCCESS &&
-        static_cast<std::size_t>(count) == bytes) {
-        return;
+        count >= static_cast<std::int64_t>(least) && static_cast<std::size_t>(count) <= bytes) {
+        return static_cast<std::size_t>(count);
     }
     // On a full disk some MPIs report success and a short count, and most lose the cause.
-    struct statvfs disk {};
     if (number == ENOSPC || number == EDQUOT || number == EFBIG) {
         io::raise_errno(number, "write");
     }
-    if (::fstatvfs(descriptor, &disk) == 0 && disk.f_blocks != 0 &&
-        disk.f_bavail * disk.f_frsize < bytes) {
-        io::raise_errno(ENOSPC, "write");
+    int kind = MPI_SUCCESS;
+    MPI_Error_class(result, &kind);
+    struct statvfs disk {};
+    const bool full = ::fstatvfs(file.descriptor(), &disk) == 0 && disk.f_blocks != 0 &&
+                      disk.f_bavail * disk.f_frsize < bytes;
+    if (full || kind == MPI_ERR_NO_SPACE || kind == MPI_ERR_QUOTA) {
+        io::raise_errno(kind == MPI_ERR_QUOTA ? EDQUOT : ENOSPC, "write");
     }
     check(result, "write");
     raise(ErrorCode::io, "cannot write: MPI wrote ", count, " of ", bytes,
@@ -41,54 +82,84 @@ void check_write(int result, const MPI_Status& status, std::size_t bytes, int de
 }
 
 void MpiFile::create(const std::string& name, const Options& options) {
-    if (options.hints.empty() || !is_plain_path(name)) {
+    if (options.hints.empty()) {
         PosixFile(name, Access::create).close();
         return;
     }
-    MPI_File handle = MPI_FILE_NULL;
-    check(
-        MPI_File_open(MPI_COMM_SELF, name.c_str(), MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL,
-                      Hints(options.hints).get(), &handle),
-        "create the file");
-    check(MPI_File_close(&handle), "create the file");
+    const Hints hints(options.hints);
+    if (is_plain_path(name)) {
+        create_with_hints(name, hints);
+        return;
+    }
+    // The trouble lies in the directory, since a new file's own name is hlog's choice.
+    const std::filesystem::path path = name;
+    const int directory = ::open(path.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0) {
+        io::raise_errno(errno, "use the directory");
+    }
+    const auto failure =
+        failure_of([&] { create_with_hints(alias_of(directory) / path.filename(), hints); });
+    ::close(directory);
+    if (failure) {
+        throw Error(*failure);
+    }
 }
 
 MpiFile::MpiFile(const std::string& name, const Options& options)
     : PosixFile(name, Access::update) {
-    const std::string alias = is_plain_path(name) ? name : message("/proc/self/fd/", descriptor());
-    check(MPI_File_open(MPI_COMM_SELF, alias.c_str(), MPI_MODE_RDWR, Hints(options.hints).get(),
-                        &handle_),
+    const Hints hints(options.hints);
+    if (locks_defeat_mpi_io(*this)) {
+        return;
+    }
+    const std::string alias = is_plain_path(name) ? name : alias_of(descriptor());
+    check(MPI_File_open(MPI_COMM_SELF, alias.c_str(), MPI_MODE_RDWR, hints.get(), &handle_),
           "open the file with MPI-IO");
     MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
+    closer_.emplace([this] { MPI_File_close(&handle_); });
 }
 
 MpiFile::~MpiFile() {
-    if (handle_ != MPI_FILE_NULL && gate_.this_thread_may_call()) {
+    if (uses_mpi()) {
         const auto lock = gate_.enter();
         MPI_File_close(&handle_);
     }
 }
 
+bool MpiFile::uses_mpi() const {
+    return handle_ != MPI_FILE_NULL && gate_.this_thread_may_call();
+}
+
 void MpiFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
-    if (!gate_.this_thread_may_call()) {
+    if (!uses_mpi()) {
         PosixFile::write(offset, bytes);
         return;
     }
     const io::SizeLimitGuard guard;
     const auto lock = gate_.enter();
-    for (std::size_t at = 0; at < bytes.size(); at += largest_transfer) {
+    for (std::size_t at = 0; at < bytes.size();) {
         const std::size_t count = std::min(largest_transfer, bytes.size() - at);
         MPI_Status status;
         errno = 0;
         const int result =
             MPI_File_write_at(handle_, static_cast<MPI_Offset>(offset + at), &bytes[at],
                               static_cast<int>(count), MPI_BYTE, &status);
-        check_write(result, status, count, descriptor());
+        at += check_write(result, status, count, 1, *this);
     }
 }
 
+void MpiFile::sync() {
+    // The standard lets MPI hold data back until this call, which some drivers do not pass on to
+    // the disk. So both are needed.
+    if (uses_mpi()) {
+        const auto lock = gate_.enter();
+        check(MPI_File_sync(handle_), "sync");
+    }
+    PosixFile::sync();
+}
+
 void MpiFile::close() {
-    const int result = is_running() ? MPI_File_close(&handle_) : MPI_SUCCESS;
+    closer_.reset();
+    const int result = uses_mpi() ? MPI_File_close(&handle_) : MPI_SUCCESS;
     handle_ = MPI_FILE_NULL;
     PosixFile::close();
     check(result, "close");

@@ -17,12 +17,17 @@ constexpr std::size_t largest_message = std::size_t{1} << 30;
 
 MpiGroup::MpiGroup(MPI_Comm comm) {
     if (!is_running()) {
-        raise(ErrorCode::invalid_argument, "MPI is not running; call MPI_Init first");
+        raise(ErrorCode::invalid_argument, "MPI has not been initialized, or has been finalized");
+    }
+    if (!ThreadGate().this_thread_may_call()) {
+        raise(ErrorCode::unsupported,
+              "below MPI_THREAD_SERIALIZED, only the main thread can open a log");
     }
     int between_groups = 0;
     if (comm == MPI_COMM_NULL ||
         (MPI_Comm_test_inter(comm, &between_groups) == MPI_SUCCESS && between_groups != 0)) {
-        raise(ErrorCode::invalid_argument, "the communicator is null or an intercommunicator");
+        raise(ErrorCode::invalid_argument,
+              "the communicator is MPI_COMM_NULL or an intercommunicator");
     }
     check(MPI_Comm_dup(comm, &comm_), "duplicate the communicator");
     MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);

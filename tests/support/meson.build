@@ -19,9 +19,8 @@ foreach name : ['python3', '/usr/bin/python3']
 endforeach
 pytest_args = ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider']
 
-# `mpiexec` is the launcher with its flags. `mpi_variants` maps a name to the environment for each
-# I/O layer of this MPI; every MPI test runs under each. Test traffic stays in shared memory.
-mpiexec = []
+# `mpi_variants` maps a name to the environment for each I/O layer of this MPI; every MPI test runs
+# under each, started by `mpiexec`. Test traffic stays in shared memory.
 mpi_variants = {}
 open_mpi_env = {
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
@@ -36,11 +35,6 @@ open_mpi_env = {
   'OMPI_MCA_oob_tcp_if_include': 'lo',
 }
 if mpi_dep.found()
-  mpiexec = get_option('mpiexec')
-  if mpiexec == []
-    launcher = find_program(is_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich', 'mpiexec')
-    mpiexec = [launcher.full_path()]
-  endif
   mpi_env = {'HLOG_MPIEXEC': ' '.join(mpiexec), 'UCX_TLS': 'self,sm'}
   if is_open_mpi
     mpi_env += open_mpi_env

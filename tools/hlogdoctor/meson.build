@@ -1,0 +1,21 @@
+hlogdoctor = disabler()
+if mpi_dep.found()
+  hlogdoctor = executable(
+    'hlogdoctor',
+    'child.cpp',
+    'finding.cpp',
+    'job.cpp',
+    'log_probes.cpp',
+    'main.cpp',
+    'report.cpp',
+    'supervisor.cpp',
+    'system_probes.cpp',
+    'worker.cpp',
+    cpp_args: '-DHLOG_MPIEXEC="@0@"'.format(' '.join(mpiexec)),
+    dependencies: [tool_common_dep, hlog_mpi_dep],
+    install: true,
+  )
+  if not is_disabler(hlogdoctor)
+    install_man('hlogdoctor.1')
+  endif
+endif

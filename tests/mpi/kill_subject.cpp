@@ -1,0 +1,111 @@
+/// The job that test_kill.py kills.
+///
+///     kill-subject write LOG ALLOCATOR create|resume END EVENTS
+///     kill-subject check LOG
+///     kill-subject count|digest LOG
+///
+/// `write` computes the histories below END that are not done yet. Each rank tells the pipe EVENTS
+/// what it has reached, and in the end waits to be killed, so that its process ID stays its own.
+/// `check` prints the log's state and then its histories, each of which it has checked.
+/// `digest` prints any log's state, number of histories and digest, and `count` just the number.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include <hlog/mpi/writer.hpp>
+
+#include "mpi/histories.hpp"
+
+/// Writes in two steps, so that kills often leave a torn frame. The kernel alone rarely would.
+extern "C" int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void* data, int count,
+                                 MPI_Datatype type, MPI_Status* status) {
+    PMPI_File_write_at(file, offset, data, count / 2, type, status);
+    ::usleep(200);
+    return PMPI_File_write_at(file, offset, data, count, type, status);
+}
+
+namespace hlog::test {
+namespace {
+
+void write(const std::vector<std::string>& arguments) {
+    ::alarm(120);
+    MPI_Init(nullptr, nullptr);
+    int rank = 0;
+    int ranks = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const int events = ::open(arguments.at(6).c_str(), O_WRONLY);
+    const auto tell = [&](const std::string& event) {
+        const std::string line = std::to_string(rank) + " " + event + "\n";
+        if (::write(events, line.data(), line.size()) != static_cast<ssize_t>(line.size())) {
+            std::abort();
+        }
+    };
+    tell("started " + std::to_string(::getpid()));
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    tell("opening");
+    mpi::Writer<Step> log(MPI_COMM_WORLD, arguments.at(2),
+                          {.mode = arguments.at(4) == "resume" ? Mode::resume : Mode::create,
+                           .allocator = parse_allocator(arguments.at(3)),
+                           .block_bytes = 4096,
+                           .extent_bytes = small_extent});
+    tell("opened");
+    std::string unflushed;
+    std::uint64_t appended = 0;
+    for (const std::uint64_t id : ids_below(std::stoull(arguments.at(5)), rank, ranks)) {
+        if (log.done(id)) {
+            continue;
+        }
+        log.append(id, history(id));
+        unflushed += " " + std::to_string(id);
+        if (++appended % 40 == 0) {
+            appended % 200 == 0 ? log.sync() : log.flush();
+            tell("flushed" + std::exchange(unflushed, {}));
+        }
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    tell("closing");
+    log.close();
+    tell("closed" + unflushed);
+    ::pause();
+}
+
+void check(const std::string& path) {
+    const Reader reader(path);
+    const Verification verified = reader.verify();
+    for (const Damage& damage : verified.damage) {
+        std::fprintf(stderr, "%s\n", damage.message.c_str());
+    }
+    std::puts(std::string(to_string(verified.state)).c_str());
+    for (const std::uint64_t id : checked_ids(reader)) {
+        std::puts(std::to_string(id).c_str());
+    }
+}
+
+void digest(const std::string& path) {
+    const Reader reader(path);
+    const Verification verified = reader.verify();
+    std::printf("%s %s %s\n", std::string(to_string(verified.state)).c_str(),
+                std::to_string(verified.counts.histories.value()).c_str(), reader.digest().c_str());
+}
+
+}  // namespace
+}  // namespace hlog::test
+
+int main(int argc, char** argv) {
+    const std::vector<std::string> arguments(argv, argv + argc);
+    if (arguments.at(1) == "write") {
+        hlog::test::write(arguments);
+    } else if (arguments.at(1) == "count") {
+        std::puts(std::to_string(hlog::Reader(arguments.at(2)).count().histories.value()).c_str());
+    } else if (arguments.at(1) == "digest") {
+        hlog::test::digest(arguments.at(2));
+    } else {
+        hlog::test::check(arguments.at(2));
+    }
+}
