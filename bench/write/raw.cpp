@@ -1,0 +1,79 @@
+/// A raw file per rank.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <vector>
+
+#include "method.hpp"
+
+namespace bench {
+namespace {
+
+constexpr off_t preallocation_bytes = 32 << 20;
+
+int open_own(const Job& job, int flags) {
+    return static_cast<int>(check_errno(::open(job.own_file().c_str(), flags, 0644), "open"));
+}
+
+void write_raw(const Job& job, bool tuned) {
+    const int file = open_own(job, O_WRONLY | O_CREAT | O_EXCL);
+    off_t written = 0;
+    off_t allocated = 0;
+    write_blocks(job, [&](const Block& block) {
+        const auto bytes = static_cast<off_t>(block.bytes.size());
+        if (tuned && written + bytes > allocated) {
+            ::fallocate(file, 0, allocated, preallocation_bytes);  // Advice, like the write-back.
+            allocated += preallocation_bytes;
+        }
+        require(check_errno(::write(file, block.bytes.data(), bytes), "write") == bytes, "write");
+        if (tuned && job.sync) {
+            ::sync_file_range(file, written, bytes, SYNC_FILE_RANGE_WRITE);
+        }
+        written += bytes;
+    });
+    if (allocated > written) {
+        check_errno(::ftruncate(file, written), "ftruncate");
+    }
+    check_errno(::close(file), "close");
+    sync_if_wanted(job, job.own_file());
+}
+
+void write_stdio(const Job& job) {
+    std::FILE* file = std::fopen(job.own_file().c_str(), "wbx");
+    require(file != nullptr, "fopen");
+    std::vector<char> buffer(job.block_bytes);
+    require(std::setvbuf(file, buffer.data(), _IOFBF, buffer.size()) == 0, "setvbuf");
+    with_record_type(job.record_bytes, [&]<class R>(R /*sample*/) {
+        job.stream_of(0).for_each_id([&](std::uint64_t id) {
+            const R record = make_record<R>(id);
+            std::fwrite(&record, sizeof(R), 1, file);
+        });
+    });
+    require(std::ferror(file) == 0 && std::fclose(file) == 0, "fwrite");
+    sync_if_wanted(job, job.own_file());
+}
+
+void read_raw(const Job& job, const Visit& visit) {
+    const int file = open_own(job, O_RDONLY);
+    read_blocks(job, visit, [&](const Block& block) {
+        const auto bytes = static_cast<off_t>(block.bytes.size());
+        require(check_errno(::read(file, block.bytes.data(), bytes), "read") == bytes, "read");
+    });
+    check_errno(::close(file), "close");
+}
+
+const Registration baseline("raw", {"a file per rank; `write`", 1 << 20,
+                                    [](const Job& job) { write_raw(job, false); }, read_raw});
+
+const Registration ceiling(
+    "raw-tuned",
+    {"a file per rank; `write`, `fallocate` 32 MiB ahead, and early write-back when syncing",
+     1 << 20, [](const Job& job) { write_raw(job, true); }, read_raw});
+
+const Registration stdio("raw-fwrite", {"a file per rank; `fwrite` per record, with `setvbuf`",
+                                        1 << 20, write_stdio, read_raw});
+
+}  // namespace
+}  // namespace bench

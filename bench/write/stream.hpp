@@ -1,0 +1,129 @@
+#pragma once
+
+/// The records that every writer is given, and the check of what it gives back.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace bench {
+
+template <std::size_t Bytes>
+struct Record {
+    std::uint64_t history;
+    std::array<double, Bytes / 8 - 1> values;
+};
+
+inline constexpr std::array<std::size_t, 4> record_sizes{16, 64, 104, 1024};
+
+/// Calls `visit` with a record of `bytes` bytes, which is one of `record_sizes`.
+template <std::size_t I = 0, class Visit>
+void with_record_type(std::size_t bytes, Visit&& visit) {
+    if constexpr (I == record_sizes.size()) {
+        throw std::invalid_argument("no record type has " + std::to_string(bytes) + " bytes");
+    } else if (bytes == record_sizes[I]) {
+        visit(Record<record_sizes[I]>{});
+    } else {
+        with_record_type<I + 1>(bytes, visit);
+    }
+}
+
+inline constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+
+/// Values lie in [0, 0.5) and follow from the ID, so a reader can check each record alone.
+template <class R>
+[[gnu::always_inline]] inline R make_record(std::uint64_t id) {
+    const double base = static_cast<double>(static_cast<std::int64_t>(id * golden >> 24)) * 0x1p-42;
+    R record;
+    record.history = id;
+    for (int i = 0; i < static_cast<int>(record.values.size()); ++i) {
+        record.values[i] = base + i * 0x1p-9;
+    }
+    return record;
+}
+
+/// One of the streams among which the IDs are dealt round-robin.
+struct Stream {
+    std::uint64_t index = 0;
+    std::uint64_t streams = 1;
+    std::uint64_t records = 0;
+    /// A history has 2 to the power of this many records.
+    unsigned history_shift = 0;
+    /// IDs come in a scrambled order that spans the whole run.
+    bool shuffled = false;
+    /// A few histories take from microseconds to milliseconds of computing.
+    bool uneven = false;
+
+    /// Calls `emit(id)` once for each record.
+    template <class Emit>
+    [[gnu::always_inline]] void for_each_id(Emit&& emit) const {
+        const Stream self = *this;  // In registers, whatever `emit` may alias.
+        const auto bits = static_cast<unsigned>(std::bit_width(records >> history_shift));
+        const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
+        for (std::uint64_t i = 0; i < self.records; ++i) {
+            std::uint64_t place = i >> self.history_shift;
+            if (self.shuffled) {  // Each step permutes the numbers up to `mask`.
+                place = place * golden & mask;
+                place = (place ^ place >> (bits / 2 + 1)) * golden & mask;
+            }
+            const std::uint64_t id = place * self.streams + self.index;
+            if (self.uneven && i % 4096 == 0) [[unlikely]] {
+                compute(id);
+            }
+            emit(id);
+        }
+    }
+
+private:
+    /// Each doubling of the cost is half as likely, over a range of 1 to 512.
+    [[gnu::noinline]] static void compute(std::uint64_t id) {
+        std::uint64_t hash = (id + 1) * golden;
+        hash = (hash ^ hash >> 32) * golden;
+        const std::uint64_t steps = std::uint64_t{20000} << std::countl_zero(hash | 1ULL << 54);
+        for (volatile std::uint64_t step = 0; step < steps;) {
+            step = step + 1;
+        }
+    }
+};
+
+/// Sums up a set of records, whatever their order. The sums of disjoint sets add up.
+struct Tally {
+    std::uint64_t records = 0;
+    std::uint64_t id_hash = 0;
+    /// Records whose values do not belong to their ID.
+    std::uint64_t wrong = 0;
+
+    bool operator==(const Tally&) const = default;
+
+    void add_id(std::uint64_t id) {
+        const std::uint64_t hash = (id + 1) * golden;
+        id_hash += hash ^ hash >> 32;
+        ++records;
+    }
+
+    template <class R>
+    void add(std::span<const std::byte> bytes) {
+        Tally sum = *this;
+        for (std::size_t at = 0; at + sizeof(R) <= bytes.size(); at += sizeof(R)) {
+            R found;
+            std::memcpy(&found, &bytes[at], sizeof(R));
+            const R expected = make_record<R>(found.history);
+            std::uint64_t difference = 0;
+            for (std::size_t i = 0; i < found.values.size(); ++i) {
+                difference |= std::bit_cast<std::uint64_t>(found.values[i]) ^
+                              std::bit_cast<std::uint64_t>(expected.values[i]);
+            }
+            sum.wrong += difference != 0 ? 1 : 0;
+            sum.add_id(found.history);
+        }
+        sum.wrong += bytes.size() % sizeof(R) != 0 ? 1 : 0;
+        *this = sum;
+    }
+};
+
+}  // namespace bench

@@ -1,0 +1,46 @@
+"""The benchmark's results as Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+
+from cases import TARGETS
+from results import Results, against_baseline, overhead, ratio, read_speed, with_spread
+
+
+def table(*rows: Sequence[str]) -> str:
+    """The first row is the heading. Columns line up, for the terminal."""
+    cells = [[cell.replace("|", "\\|") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in cells)
+
+
+def cases_table(results: Results, names: Iterable[str]) -> str:
+    rows = [("Case", "Writer", "Write, GB/s", "Against `raw`", "Read, GB/s", "Memory, MiB",
+             "Apparent size", "Allocated size")]
+    for name in names:
+        case = results["cases"][name]
+        for place, (label, samples) in enumerate(case.items()):
+            rows.append((
+                f"`{name}`" if place == 0 else "",
+                label,
+                with_spread(samples),
+                against_baseline(case, label),
+                f"{read_speed(samples):.1f}",
+                f"{max(samples['memory_bytes']) / 2**20:.1f}",
+                overhead(samples, samples["apparent_bytes"]),
+                overhead(samples, samples["allocated_bytes"]),
+            ))
+    return table(*rows)
+
+
+def targets_table(results: Results) -> str:
+    rows = [("hlog's speed", "Measured", "Aim", "Met")]
+    for target in TARGETS:
+        if (value := ratio(results, target)) is not None:
+            rows.append((target.title, f"{value:.2f}", f"{target.least:.1f}",
+                         "yes" if value >= target.least else "no"))
+    return table(*rows)
+
+
+def settings_table(results: Results) -> str:
+    return table(("Writer", "Settings"), *results["settings"].items())
