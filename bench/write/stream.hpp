@@ -2,6 +2,7 @@
 
 /// The records that every writer is given, and the check of what it gives back.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -56,7 +57,7 @@ struct Stream {
     unsigned history_shift = 0;
     /// IDs come in a scrambled order that spans the whole run.
     bool shuffled = false;
-    /// A few histories take from microseconds to milliseconds of computing.
+    /// One history in 4,096 takes from microseconds to milliseconds of computing.
     bool uneven = false;
 
     /// Calls `emit(id)` once for each record.
@@ -65,17 +66,18 @@ struct Stream {
         const Stream self = *this;  // In registers, whatever `emit` may alias.
         const auto bits = static_cast<unsigned>(std::bit_width(records >> history_shift));
         const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
-        for (std::uint64_t i = 0; i < self.records; ++i) {
-            std::uint64_t place = i >> self.history_shift;
-            if (self.shuffled) {  // Each step permutes the numbers up to `mask`.
-                place = place * golden & mask;
-                place = (place ^ place >> (bits / 2 + 1)) * golden & mask;
+        for (std::uint64_t i = 0; i < self.records;) {
+            if (self.uneven) {
+                compute(i * self.streams + self.index);
             }
-            const std::uint64_t id = place * self.streams + self.index;
-            if (self.uneven && i % 4096 == 0) [[unlikely]] {
-                compute(id);
+            for (const std::uint64_t end = std::min(i + 4096, self.records); i < end; ++i) {
+                std::uint64_t place = i >> self.history_shift;
+                if (self.shuffled) {  // Each step permutes the numbers up to `mask`.
+                    place = place * golden & mask;
+                    place = (place ^ place >> (bits / 2 + 1)) * golden & mask;
+                }
+                emit(place * self.streams + self.index);
             }
-            emit(id);
         }
     }
 

@@ -1,6 +1,7 @@
 #include "write/block_buffer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "model/id_set.hpp"
@@ -14,6 +15,31 @@ constexpr std::size_t trailer_bytes_each = 4;
 
 // Covers a frame's padding, and what `find_extremes` reads past the records.
 constexpr std::size_t slack_bytes = format::page_bytes;
+
+/// Tests for multiples with a multiplication, which is many times faster than a division.
+class Divisor {
+public:
+    explicit Divisor(std::uint64_t value) {
+        if (value != 0) {
+            twos_ = std::countr_zero(value);
+            largest_quotient_ = UINT64_MAX / value;
+            // Newton's method doubles the correct bits of the odd part's inverse modulo 2^64.
+            for (int bits = 1; bits < 64; bits *= 2) {
+                inverse_ *= 2 - (value >> twos_) * inverse_;
+            }
+        }
+    }
+
+    /// 0 divides only itself.
+    [[nodiscard]] bool divides(std::uint64_t number) const {
+        return std::rotr(number * inverse_, twos_) <= largest_quotient_;
+    }
+
+private:
+    int twos_ = 0;
+    std::uint64_t inverse_ = 1;
+    std::uint64_t largest_quotient_ = 0;
+};
 
 /// What one pass over the keys shows.
 struct Keys {
@@ -44,17 +70,21 @@ Keys survey_keys(std::span<const std::byte> records, const Layout& layout) {
         previous = id;
     }
     Keys keys{true, key(0), key(row - 1), row > 1 ? gap : 0, row == count};
-    for (; row < count; ++row) {
+    Divisor stride(keys.stride);
+    for (std::uint64_t previous = keys.max; row < count; ++row) {
         const std::uint64_t id = key(row);
-        const std::uint64_t previous = key(row - 1);
         keys.sorted &= id >= previous;
-        keys.min = std::min(keys.min, id);
+        previous = id;
         keys.max = std::max(keys.max, id);
-        if (keys.stride != 1) {
-            const std::uint64_t apart = std::max(id, previous) - std::min(id, previous);
-            if (apart != 0 && (keys.stride == 0 || apart % keys.stride != 0)) {
-                keys.stride = std::gcd(keys.stride, apart);
-            }
+        // A new least key is rare, so this branch is easy to predict whatever the order.
+        std::uint64_t apart = id - keys.min;
+        if (id < keys.min) [[unlikely]] {
+            apart = keys.min - id;
+            keys.min = id;
+        }
+        if (!stride.divides(apart)) [[unlikely]] {
+            keys.stride = std::gcd(keys.stride, apart);
+            stride = Divisor(keys.stride);
         }
     }
     return keys;

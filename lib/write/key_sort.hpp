@@ -17,8 +17,8 @@ public:
                                          std::uint64_t min, std::uint64_t max);
 
 private:
-    std::vector<std::uint64_t> items_;
-    std::vector<std::uint64_t> scratch_;
+    std::vector<std::uint32_t> prefixes_;
+    std::vector<std::uint32_t> scratch_;
     std::vector<std::uint32_t> rows_;
 };
 
