@@ -147,7 +147,9 @@ inline std::byte* pack(std::byte* out, const T& value) {
         std::memset(out, 0, sizeof(T));
         std::memcpy(out, &value, length);
         return out + sizeof(T);
-    } else if constexpr (is_array<T> && (sizeof(T) <= 128 || !std::is_scalar_v<typename ArrayOf<T>::Element>)) {
+    } else if constexpr (is_array<T> &&
+                         (sizeof(T) <= 128 || !std::is_scalar_v<typename ArrayOf<T>::Element>)) {
+        // One by one, a short array that was just computed goes from registers to the block.
         for (const auto& element : value) {
             out = pack(out, element);
         }

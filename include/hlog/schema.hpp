@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -96,6 +97,8 @@ public:
     /// Checks `fields` and fills in their sizes and offsets. `record_bytes` is the distance
     /// between records in memory; 0 means no trailing padding.
     explicit Schema(std::vector<Field> fields, std::size_t record_bytes = 0);
+    explicit Schema(std::initializer_list<Field> fields, std::size_t record_bytes = 0)
+        : Schema(std::vector<Field>(fields), record_bytes) {}
 
     [[nodiscard]] const std::vector<Field>& fields() const;
     [[nodiscard]] std::size_t record_bytes() const;

@@ -140,13 +140,8 @@ void PosixFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
 }
 
 void PosixFile::sync() {
-<<<<<<< HEAD
     // The kernel reports a lost write once, to whichever thread asks first.
     const std::lock_guard lock(sync_mutex_);
-=======
-    // Linux reports lost data to one call only, and that may be another thread's.
-    const std::lock_guard lock(syncing_);
->>>>>>> dd08f73 (wip)
     if (sync_error_ == 0 && retrying([this] { return ::fdatasync(descriptor_); }) != 0) {
         sync_error_ = errno;
     }

@@ -45,11 +45,7 @@ public:
 
 private:
     int descriptor_ = -1;
-<<<<<<< HEAD
     std::mutex sync_mutex_;
-=======
-    std::mutex syncing_;
->>>>>>> dd08f73 (wip)
     int sync_error_ = 0;
 };
 

@@ -28,7 +28,8 @@ std::span<const std::uint32_t> KeySorter::order(std::span<const std::byte> recor
     Counts low{};
     Counts high{};
     for (std::size_t row = 0; row < count; ++row) {
-        const auto prefix = prefixes_[row] = static_cast<std::uint32_t>((key(row) - min) >> dropped);
+        const auto prefix = prefixes_[row] =
+            static_cast<std::uint32_t>((key(row) - min) >> dropped);
         ++low[prefix & digit_mask];
         ++high[prefix >> digit_bits];
     }
@@ -48,8 +49,8 @@ std::span<const std::uint32_t> KeySorter::order(std::span<const std::byte> recor
     };
     for (auto begin = rows_.begin(); dropped != 0 && begin != rows_.end();) {
         begin = std::adjacent_find(begin, rows_.end(), tied);
-        const auto end =
-            std::find_if_not(begin, rows_.end(), [&](std::uint32_t row) { return tied(row, *begin); });
+        const auto end = std::find_if_not(begin, rows_.end(),
+                                          [&](std::uint32_t row) { return tied(row, *begin); });
         std::sort(begin, end, [&](std::uint32_t a, std::uint32_t b) {
             return std::pair(key(a), a) < std::pair(key(b), b);
         });

@@ -40,7 +40,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     // magic and the right length put before it.
     const std::size_t line = std::min(input.find('\n'), size);
     if (input.starts_with('{') && line <= UINT16_MAX) {
-        const std::string prefix{'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, char(line), char(line >> 8)};
+        const std::string prefix{'\x93', 'N', 'U', 'M',        'P',
+                                 'Y',    1,   0,   char(line), char(line >> 8)};
         read_rows(prefix + input);
     } else {
         read_rows(input);

@@ -292,8 +292,8 @@ Histories Model::answer(const Query& query) const {
 std::optional<std::uint64_t> Model::finished(const Query& query) const {
     // A history without an ID may or may not lie in a range of IDs.
     const Histories reached = answer({.batch = query.batch, .rank = query.rank});
-    const bool all_named = std::ranges::all_of(
-        reached, [](const History& history) { return history.id.has_value(); });
+    const bool all_named =
+        std::ranges::all_of(reached, [](const History& history) { return history.id.has_value(); });
     if (query.skip != 0 || query.limit || (query.history && !all_named)) {
         return std::nullopt;
     }
