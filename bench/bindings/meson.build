@@ -7,7 +7,7 @@ benchmark(
   python,
   args: [
     '-B',
-    files('compare.py'),
+    files('measure.py'),
     executable('append-cpp', 'append.cpp', dependencies: hlog_dep),
     executable('append-fortran', 'append.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
   ],
