@@ -1,4 +1,4 @@
-"""The write benchmark runs, checks what it wrote, and its page matches its results."""
+"""The write benchmark runs, and checks what it wrote."""
 
 import json
 import os
