@@ -3,7 +3,8 @@ project(
   'cpp',
   version: '1.0.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
+  # Compiling a target's files together takes a third of the time.
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity=on', 'unity_size=16'],
 )
 
 cxx = meson.get_compiler('cpp')
@@ -17,9 +18,12 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'cpp')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif
-# GCC 12 raises these two wrongly, on assignments to std::variant and std::string.
+# GCC 12 raises these wrongly, inside std::variant, std::optional and std::string.
 if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13')
-  add_project_arguments('-Wno-free-nonheap-object', '-Wno-restrict', language: 'cpp')
+  add_project_arguments(
+    ['-Wno-free-nonheap-object', '-Wno-maybe-uninitialized', '-Wno-restrict'],
+    language: 'cpp',
+  )
 endif
 
 public_include = include_directories('include')

@@ -21,9 +21,9 @@ using Wide =
 
 template <class T>
 Bounds no_bounds() {
-    using Limits = std::numeric_limits<T>;
-    return Limits::has_infinity ? Bounds{Limits::infinity(), -Limits::infinity()}
-                                : Bounds{Limits::max(), Limits::min()};
+    using Numbers = std::numeric_limits<T>;
+    return Numbers::has_infinity ? Bounds{Numbers::infinity(), -Numbers::infinity()}
+                                : Bounds{Numbers::max(), Numbers::min()};
 }
 
 class ColumnAccumulator {

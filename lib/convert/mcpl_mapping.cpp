@@ -27,7 +27,7 @@ constexpr Unit units[] = {
     {"ps", "ms", 1e-9},   {"ns", "ms", 1e-6},  {"us", "ms", 1e-3},   {"s", "ms", 1e3},
 };
 
-[[noreturn]] void refuse(const std::string& problem) {
+[[noreturn]] void refuse_mapping(const std::string& problem) {
     throw Error(ErrorCode::invalid_argument, problem);
 }
 
@@ -46,8 +46,8 @@ std::vector<const Field*> targets_of(const std::string& name) {
         all += field.name + ", ";
     }
     if (targets.empty()) {
-        refuse("MCPL has no field " + in_quotes(name) + "; map " + all +
-               "position, direction or polarisation");
+        refuse_mapping("MCPL has no field " + in_quotes(name) + "; map " + all +
+                       "position, direction or polarisation");
     }
     return targets;
 }
@@ -62,9 +62,9 @@ double unit_factor(const Column& column, const std::string& unit, const Field& t
             return known.factor;
         }
     }
-    refuse(in_quotes(column.name) + " is in " + in_quotes(unit) + " but MCPL's " + target.name +
-           " is in " + target.unit + "; give the factor, as in " + target.name + "=" + column.name +
-           "*1.5");
+    refuse_mapping(in_quotes(column.name) + " is in " + in_quotes(unit) + " but MCPL's " +
+                   target.name + " is in " + target.unit + "; give the factor, as in " +
+                   target.name + "=" + column.name + "*1.5");
 }
 
 /// The unit of a column of a packed schema: that of the innermost field around it that has one.
@@ -87,8 +87,9 @@ std::vector<Source> parse_sources(const Schema& schema, const std::string& name,
     const std::vector<Column> columns =
         is_constant ? std::vector<Column>() : schema.columns(factor ? text.substr(0, star) : text);
     if (!is_constant && columns.size() != targets.size()) {
-        refuse("MCPL's " + name + " takes " + (targets.size() == 1 ? "one column" : "3 columns") +
-               ", but " + in_quotes(text) + " has " + std::to_string(columns.size()));
+        refuse_mapping("MCPL's " + name + " takes " +
+                       (targets.size() == 1 ? "one column" : "3 columns") + ", but " +
+                       in_quotes(text) + " has " + std::to_string(columns.size()));
     }
     std::vector<Source> sources;
     for (std::size_t at = 0; at < targets.size(); ++at) {
@@ -98,7 +99,8 @@ std::vector<Source> parse_sources(const Schema& schema, const std::string& name,
         }
         const Column& column = source.column.emplace(columns[at]);
         if (column.field->type == Type::text) {
-            refuse(in_quotes(column.name) + " is text, but MCPL's " + name + " is a number");
+            refuse_mapping(in_quotes(column.name) + " is text, but MCPL's " + name +
+                           " is a number");
         }
         if (!factor) {
             source.factor =
@@ -122,8 +124,8 @@ void store(double value, const Field& target, mcpl_particle_t& particle) {
     if constexpr (std::is_integral_v<T>) {
         using Limits = std::numeric_limits<T>;
         if (!(value >= Limits::min() && value <= Limits::max() && value == std::floor(value))) {
-            refuse(target.name + " would be " + std::to_string(value) + ", which is no " +
-                   std::string(to_string(target.type)));
+            refuse_mapping(target.name + " would be " + std::to_string(value) + ", which is no " +
+                           std::string(to_string(target.type)));
         }
     }
     const auto stored = static_cast<T>(value);
@@ -136,7 +138,7 @@ McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::
     const auto add = [&](const std::string& name, const std::string& text) {
         for (const Source& source : parse_sources(schema, name, text)) {
             if (!sources_.emplace(source.target->name, source).second) {
-                refuse("MCPL's " + source.target->name + " is mapped twice");
+                refuse_mapping("MCPL's " + source.target->name + " is mapped twice");
             }
         }
     };
@@ -156,9 +158,10 @@ McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::
         }
     }
     if (!missing.empty()) {
-        refuse("nothing gives MCPL's " + missing +
-               "; map each to a column or a number, as in --map ekin=E,position=r,direction=u,"
-               "time=0,weight=1,pdgcode=2112");
+        refuse_mapping(
+            "nothing gives MCPL's " + missing +
+            "; map each to a column or a number, as in --map ekin=E,position=r,direction=u,"
+            "time=0,weight=1,pdgcode=2112");
     }
 }
 
@@ -176,11 +179,11 @@ mcpl_particle_t McplMapping::operator()(const std::byte* record) const {
     const double length =
         std::hypot(particle.direction[0], particle.direction[1], particle.direction[2]);
     if (!(std::abs(length * length - 1) <= 1e-5)) {
-        refuse("ux, uy and uz must make a unit vector, but its length is " +
-               std::to_string(length));
+        refuse_mapping("ux, uy and uz must make a unit vector, but its length is " +
+                       std::to_string(length));
     }
     if (particle.ekin < 0) {
-        refuse("ekin must not be negative, but is " + std::to_string(particle.ekin));
+        refuse_mapping("ekin must not be negative, but is " + std::to_string(particle.ekin));
     }
     return particle;
 }

@@ -237,6 +237,7 @@ contains
         integer(c_size_t) :: count, i
         type(outcome) :: searched
 
+        found = c_attribute(c_null_ptr, 0, c_null_ptr, 0)
         searched = outcome_of(c_reader_attributes(reader%handle, first, count))
         if (searched%status == hlog_ok) then
             searched = outcome(hlog_not_found, "the log has no attribute '"//trim(name)//"'")

@@ -1,4 +1,5 @@
-fortran_program = {'link_language': 'fortran', 'override_options': 'fortran_std=f2008'}
+fortran_program = {'link_language': 'fortran', 'override_options': ['fortran_std=f2008', 'unity=off']}
+fortran_library = installed_library + {'link_language': 'fortran', 'override_options': 'unity=off'}
 hlog_fortran_dep = disabler()
 hlog_mpi_fortran_dep = disabler()
 has_fortran = add_languages('fortran', required: get_option('fortran'), native: false)
@@ -26,8 +27,7 @@ libhlog_fortran = library(
   fortran_sources,
   fortran_args: fortran_args,
   link_with: libhlog,
-  link_language: 'fortran',
-  kwargs: installed_library,
+  kwargs: fortran_library,
 )
 hlog_fortran_dep = declare_dependency(link_with: [libhlog_fortran, libhlog])
 fortran_modules = [[libhlog_fortran, fortran_sources]]
@@ -38,8 +38,7 @@ if mpi_dep.found()
     'hlog_mpi.f90',
     fortran_args: fortran_args,
     link_with: [libhlog_fortran, libhlog_mpi],
-    link_language: 'fortran',
-    kwargs: installed_library,
+    kwargs: fortran_library,
   )
   fortran_modules += [[libhlog_mpi_fortran, files('hlog_mpi.f90')]]
 

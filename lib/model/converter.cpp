@@ -8,10 +8,9 @@
 #include "model/message.hpp"
 
 namespace hlog {
-namespace {
 
 /// One action on each record. A `copy` counts bytes; the others count elements.
-struct Step {
+struct ConversionStep {
     enum class Kind : std::uint8_t { copy, widen, boolean, text };
 
     Kind kind;
@@ -22,6 +21,8 @@ struct Step {
     const Field* target;
 };
 
+namespace {
+
 /// A stretch of records on either side.
 struct Rows {
     const std::byte* from;
@@ -31,7 +32,7 @@ struct Rows {
     std::size_t count;
 
     template <class Move>
-    void each(const Step& step, Move move) const {
+    void each(const ConversionStep& step, Move move) const {
         const Rows rows = *this;  // A local copy cannot alias the bytes being written.
         const std::byte* source = rows.from + step.from;
         std::byte* target = rows.to + step.to;
@@ -58,7 +59,7 @@ bool holds_every_value(const Field& from, const Field& to) {
     return digits(from.type) <= digits(to.type);
 }
 
-void copy(const Step& step, const Rows& rows) {
+void copy(const ConversionStep& step, const Rows& rows) {
     if (step.count == 8) {
         rows.each(step, [](auto* from, auto* to) { std::memcpy(to, from, 8); });
     } else if (step.count == 4) {
@@ -69,7 +70,7 @@ void copy(const Step& step, const Rows& rows) {
 }
 
 template <class From, class To, class Stored = To>
-void cast(const Step& step, const Rows& rows) {
+void cast(const ConversionStep& step, const Rows& rows) {
     rows.each(step, [count = step.count](const std::byte* from, std::byte* to) {
         for (std::size_t i = 0; i < count; ++i) {
             // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
@@ -79,7 +80,7 @@ void cast(const Step& step, const Rows& rows) {
     });
 }
 
-void widen(const Step& step, const Rows& rows) {
+void widen(const ConversionStep& step, const Rows& rows) {
     with_number_type(step.source->type, [&]<class From>(From /*type*/) {
         with_number_type(step.target->type, [&]<class To>(To /*type*/) {
             if constexpr (sizeof(From) <= sizeof(To)) {
@@ -89,7 +90,7 @@ void widen(const Step& step, const Rows& rows) {
     });
 }
 
-void copy_text(const Step& step, const Rows& rows) {
+void copy_text(const ConversionStep& step, const Rows& rows) {
     const Field& source = *step.source;
     const Field& target = *step.target;
     const char fill = target.padding == TextPadding::blank ? ' ' : '\0';
@@ -113,7 +114,7 @@ void copy_text(const Step& step, const Rows& rows) {
 struct Converter::Plan {
     Schema from;
     Schema to;
-    std::vector<Step> steps{};
+    std::vector<ConversionStep> steps{};
 
     void match(const std::vector<Field>& sources, std::size_t from_base,
                const std::vector<Field>& targets, std::size_t to_base, const std::string& prefix) {
@@ -149,7 +150,8 @@ struct Converter::Plan {
                   source.size, " bytes, which does not fit ", to_string(target.type), " of ",
                   target.size, " bytes");
         }
-        Step step{Step::Kind::widen, from_at, to_at, source.elements(), &source, &target};
+        ConversionStep step{ConversionStep::Kind::widen, from_at, to_at,
+                            source.elements(),           &source, &target};
         if (source.type == Type::structure) {
             for (std::size_t i = 0; i < step.count; ++i) {
                 match(source.fields, from_at + i * source.size, target.fields,
@@ -158,13 +160,13 @@ struct Converter::Plan {
             return;
         }
         if (target.type == Type::boolean) {
-            step.kind = Step::Kind::boolean;
+            step.kind = ConversionStep::Kind::boolean;
         } else if (target.type == Type::text &&
                    (source.size != target.size || source.padding != TextPadding::nul ||
                     target.padding == TextPadding::blank)) {
-            step.kind = Step::Kind::text;
+            step.kind = ConversionStep::Kind::text;
         } else if (same_bits) {
-            step.kind = Step::Kind::copy;
+            step.kind = ConversionStep::Kind::copy;
             step.count *= source.size;
         }
         if (!extend_last(step)) {
@@ -172,11 +174,11 @@ struct Converter::Plan {
         }
     }
 
-    bool extend_last(const Step& step) {
-        if (steps.empty() || step.kind != Step::Kind::copy) {
+    bool extend_last(const ConversionStep& step) {
+        if (steps.empty() || step.kind != ConversionStep::Kind::copy) {
             return false;
         }
-        Step& last = steps.back();
+        ConversionStep& last = steps.back();
         if (last.kind != step.kind || last.from + last.count != step.from ||
             last.to + last.count != step.to) {
             return false;
@@ -186,18 +188,18 @@ struct Converter::Plan {
     }
 
     void run(const Rows& rows) const {
-        for (const Step& step : steps) {
+        for (const ConversionStep& step : steps) {
             switch (step.kind) {
-                case Step::Kind::copy:
+                case ConversionStep::Kind::copy:
                     copy(step, rows);
                     break;
-                case Step::Kind::widen:
+                case ConversionStep::Kind::widen:
                     widen(step, rows);
                     break;
-                case Step::Kind::boolean:
+                case ConversionStep::Kind::boolean:
                     cast<std::uint8_t, bool, std::uint8_t>(step, rows);
                     break;
-                case Step::Kind::text:
+                case ConversionStep::Kind::text:
                     copy_text(step, rows);
                     break;
             }
@@ -214,8 +216,8 @@ Converter::Converter(const Schema& from, const Schema& to) {
 void Converter::operator()(const void* from, void* to, std::size_t count) const {
     const std::size_t from_stride = plan_->from.record_bytes();
     const std::size_t to_stride = plan_->to.record_bytes();
-    const Step& first = plan_->steps.front();
-    if (count != 0 && plan_->steps.size() == 1 && first.kind == Step::Kind::copy &&
+    const ConversionStep& first = plan_->steps.front();
+    if (count != 0 && plan_->steps.size() == 1 && first.kind == ConversionStep::Kind::copy &&
         first.count == from_stride && first.count == to_stride) {
         std::memcpy(to, from, count * to_stride);
         return;
