@@ -82,8 +82,7 @@ if mpi_dep.found()
     dependencies: [hlog_dep, mpi_dep],
   )
 
-  # Where this MPI's wrappers are, and how they end where several MPIs share a prefix.
-  mpi_home = mpi_base.get_variable(pkgconfig: 'prefix', default_value: '')
+  # How the wrappers in `mpi_home` end, where several MPIs share that prefix.
   mpi_suffix = is_open_mpi ? '.openmpi' : '.mpich'
   if not fs.exists(mpi_home / 'bin' / 'mpicc' + mpi_suffix)
     mpi_suffix = ''

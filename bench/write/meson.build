@@ -23,4 +23,10 @@ if peers_prefix != ''
   endforeach
 endif
 
-write_bench = executable('hlog-bench-write', write_bench_sources, dependencies: write_bench_deps)
+# Compiled apart, no writer's code affects how another's is optimised.
+write_bench = executable(
+  'hlog-bench-write',
+  write_bench_sources,
+  dependencies: write_bench_deps,
+  override_options: 'unity=off',
+)

@@ -13,6 +13,16 @@ else
   endif
 endif
 
+# MPICH's pkg-config file also lists what MPICH itself links, which may be installed only to run.
+mpi_home = mpi_base.found() ? mpi_base.get_variable(pkgconfig: 'prefix', default_value: '') : ''
+if mpi_home != '' and not cxx.links('int main() {}', dependencies: mpi_base, name: 'MPI\'s flags')
+  mpi_libdir = mpi_base.get_variable(pkgconfig: 'libdir')
+  mpi_base = declare_dependency(
+    compile_args: '-I' + mpi_base.get_variable(pkgconfig: 'includedir'),
+    link_args: ['-L' + mpi_libdir, '-Wl,-rpath,' + mpi_libdir, '-lmpi'],
+  )
+endif
+
 mpi_dep = mpi_base
 mpiexec = get_option('mpiexec')  # The launcher with its flags.
 if mpi_base.found()

@@ -48,7 +48,7 @@ def wait_until(condition):
 @pytest.fixture
 def directory(tmp_path):
     """A directory with an awkward name, in which hlogdoctor must leave nothing."""
-    path = tmp_path / "runs: é"
+    path = tmp_path / "my runs é"
     path.mkdir()
     yield path
     wait_until(lambda: not any(path.iterdir()))
@@ -77,6 +77,15 @@ def test_missing_windows_are_a_limit_and_rule_out_rma(directory):
     assert verdicts(result) == {"windows": "limited", "fetch-add": "ok", "rma": "limited"}
     assert "Do not use rma." in result.stdout
     assert result.returncode == 0
+
+
+def test_a_colon_in_the_path_rules_out_only_the_shared_pointer(directory):
+    inner = directory / "12:00"
+    inner.mkdir()
+    result = run_alone(inner, None, "--only", "fetch-add,shared-pointer")
+    assert verdicts(result) == {"fetch-add": "ok", "shared-pointer": "limited"}
+    assert "without a colon" in result.stdout
+    inner.rmdir()
 
 
 def test_a_write_that_lands_in_the_wrong_place_is_found(directory):
