@@ -1,0 +1,34 @@
+read_log = executable('read-log', 'read_log.cpp', dependencies: [hlog_dep, json_dep])
+script_lib = static_library('script', 'script.cpp', dependencies: [hlog_dep, json_dep])
+write_run = executable('write-run', 'write_run.cpp', link_with: script_lib, dependencies: hlog_dep)
+
+# For big_endian.sh.
+executable(
+  'write-run-fixed',
+  'write_run.cpp',
+  'fixed_entropy.cpp',
+  link_with: script_lib,
+  dependencies: hlog_dep,
+  build_by_default: false,
+)
+
+# For extend_corpus.py.
+executable(
+  'write-run-mpi',
+  'write_run_mpi.cpp',
+  link_with: script_lib,
+  dependencies: hlog_mpi_dep,
+  build_by_default: false,
+)
+
+foreach name : ['corpus', 'differential', 'example', 'rules']
+  test(
+    'conformance-' + name,
+    test_python,
+    args: pytest_args + files('test_@0@.py'.format(name)),
+    env: {'HLOG_CONFORMANCE_BUILD': meson.current_build_dir()},
+    depends: [read_log, write_run],
+    suite: 'serial',
+    timeout: 300,
+  )
+endforeach

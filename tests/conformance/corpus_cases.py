@@ -1,0 +1,548 @@
+"""How each file of spec/corpus came about. What a reader must find comes from the model, never
+from a reader."""
+
+import math
+import struct
+import tempfile
+from pathlib import Path
+
+from forge import BLOCK, FOOTER, INDEX, PAGE, RUN_START, Image
+from model import CODES, EXITS, Log, string, u64
+from programs import BUILD, recover, written
+
+KEY = {"name": "id", "type": "uint64", "key": True}
+ENERGY = {"name": "E", "type": "float32", "unit": "MeV"}
+CASES = {}
+
+
+def case(make):
+    """`make` returns a file and what is expected of it. Its docstring goes into the JSON."""
+    CASES[make.__name__.replace("_", "-")] = make
+    return make
+
+
+def found(log, state=None, lost=()):
+    output = log.expected(state, lost)
+    return {"exit": EXITS[output["state"]], "output": output}
+
+
+def refused(names):
+    return {"exit": EXITS["refused"], "names": names}
+
+
+def as_written(log):
+    return written(log), found(log)
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1:]
+
+
+def recovered(data):
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory) / "log.hlog"
+        path.write_bytes(data)
+        recover(path).check_returncode()
+        return path.read_bytes()
+
+
+def add_block(run, first, writer=0, stride=1):
+    """Three histories: of two records, of none and of one."""
+    for step, length in enumerate([2, 0, 1]):
+        id_ = first + step * stride
+        run.append(writer, id_, [[id_, id_ + at / 2] for at in range(length)])
+    run.flush(writer)
+
+
+def three_blocks(closed=True, synced=False):
+    log = Log([KEY, ENERGY])
+    run = log.open()
+    for first in 1, 4, 7:
+        add_block(run, first)
+    if synced:
+        run.sync(0)
+    if closed:
+        run.close()
+    return log, written(log)
+
+
+def closed_log(fields, rows, **flags):
+    log = Log(fields, **flags)
+    run = log.open()
+    run.append_each(0, rows)
+    run.close()
+    return log
+
+
+@case
+def small():
+    """The example of format.md: one block of three histories."""
+    log = Log([KEY, ENERGY])
+    run = log.open(attributes=[["seed", "int64", 42]])
+    add_block(run, 1)
+    run.close()
+    return as_written(log)
+
+
+@case
+def types():
+    """Each scalar type with its extremes, special floats, and text that is not UTF-8."""
+    def values(name):
+        if name.startswith("float"):
+            least, most = (2.0**-149, 2.0**127) if name == "float32" else (5e-324, 2.0**1023)
+            return [-math.inf, math.inf, math.nan, -0.0, least, most]
+        bits = 1 if name == "boolean" else 8 * struct.calcsize(CODES[name])
+        low = -2**(bits - 1) if name.startswith("int") else 0
+        return [low, low + 2**bits - 1, 0, 1, 0x0102030405060708 % 2**(bits - 1), 0]
+
+    fields = [{"name": name, "type": name} for name in CODES]
+    fields.append({"name": "text", "type": "text", "length": 5})
+    texts = [b"", b"fills", "µm".encode(), b"\xff\xfe", b"a\0b", b'"\\\n']
+    rows = [[id_, *row] for id_, row in enumerate(zip(*map(values, CODES), texts))]
+    return as_written(closed_log([KEY, *fields], rows))
+
+
+@case
+def nested():
+    """Arrays, structures and enumerators, and a key that is not the first field."""
+    hit = [{"name": "m", "type": "int16", "shape": [2, 3]},
+           {"name": "cell", "type": "structure", "members": [{"name": "n", "type": "uint8"}]}]
+    fields = [{"name": "particle", "type": "int8", "enumerators": [["photon", 2], ["none", -1]]},
+              {"name": "hits", "type": "structure", "shape": [2], "members": hit}, KEY,
+              {"name": "u", "type": "float64", "shape": [3], "unit": "cm"},
+              {"name": "tags", "type": "text", "length": 2, "shape": [2]}]
+    rows = [[2 - 3 * id_, *range(20 * id_, 20 * id_ + 14), id_, 0.5, -0.25, id_ / 8, b"a", b"bc"]
+            for id_ in range(2)]
+    return as_written(closed_log(fields, rows))
+
+
+@case
+def wide():
+    """More columns than get bounds. The header and the block's header each pass one page."""
+    names = [[f"material number {at:03}", at] for at in range(130)]
+    fields = [KEY, {"name": "material", "type": "uint8", "enumerators": names},
+              {"name": "bins", "type": "int16", "shape": [260]}]
+    return as_written(closed_log(fields, [[id_, id_, *range(id_, id_ + 260)] for id_ in (1, 2)]))
+
+
+@case
+def attributes():
+    """Each type of attribute. One given at close replaces one given at the start."""
+    log = Log([KEY, ENERGY])
+    run = log.open(attributes=[["Z", "int64", -7], ["big", "uint64", 2**64 - 1],
+                               ["k", "float64", 0.5], ["é", "text", "ü"]])
+    run.close([["k", "float64", 1.25], ["state", "bytes", {"hex": "00ff41"}]])
+    return as_written(log)
+
+
+@case
+def signed_key():
+    """An ID is the key's bits, so negative keys come last."""
+    keys = [-1, 5, -2**63, 0, 2**63 - 1]
+    return as_written(closed_log([KEY | {"type": "int64"}, ENERGY], [[key, 1.0] for key in keys]))
+
+
+@case
+def empty():
+    """A closed log without a block."""
+    log = Log([KEY, ENERGY])
+    log.open().close()
+    return as_written(log)
+
+
+@case
+def empty_histories():
+    """No record: runs of empty IDs with several strides, then a block with no payload."""
+    log = Log([KEY, ENERGY])
+    run = log.open()
+    for id_ in 0, 1, 2, 300, 600, 900, 901, 2**64 - 1:
+        run.append(0, id_, [])
+    run.set_batch(0, 1)
+    run.append_unnamed(0, 10**12)
+    run.close()
+    return as_written(log)
+
+
+@case
+def keyless():
+    """No key: histories of several lengths, in the order in which they finished."""
+    log = Log([ENERGY])
+    run = log.open()
+    for length in 3, 3, 0, 1, 2:
+        run.append(0, 0, [[9.0 - length - at] for at in range(length)])
+    run.close()
+    return as_written(log)
+
+
+@case
+def grouping_unknown():
+    """Only the unnamed histories count."""
+    log = Log([ENERGY], grouping_known=False)
+    run = log.open()
+    run.append_each(0, [[3.0], [1.0], [2.0]])
+    run.append_unnamed(0, 100)
+    run.close()
+    return as_written(log)
+
+
+@case
+def histories_unknown():
+    """The number of finished histories is unknown."""
+    return as_written(closed_log([KEY, ENERGY], [[1, 0.5], [2, 1.5]], histories_known=False))
+
+
+@case
+def repeated_ids():
+    """ID 5 finishes three times in a block, again in the next, and in another batch."""
+    log = Log([KEY, ENERGY])
+    run = log.open()
+    for id_, energies in (5, [4.0, 3.0]), (2, [0.5]), (5, []), (5, [1.0]):
+        run.append(0, id_, [[id_, energy] for energy in energies])
+    run.flush(0)
+    run.append(0, 5, [[5, 1.0]])
+    run.set_batch(0, 1)
+    run.append(0, 5, [[5, 6.0]])
+    run.close()
+    return as_written(log)
+
+
+def two_writers(closed=True, **options):
+    """Round-robin IDs, in two batches."""
+    log = Log([KEY, ENERGY])
+    run = log.open(**options)
+    for batch in 0, 1:
+        for writer in 1, 0:
+            run.set_batch(writer, batch)
+            add_block(run, writer + 6 * batch, writer, stride=2)
+    if closed:
+        run.close()
+    launcher = ("mpiexec.mpich", "-n", str(run.ranks), BUILD / "write-run-mpi")
+    return (written(log, launcher) if run.ranks > 1 else written(log)), found(log)
+
+
+@case
+def threads():
+    """Two threads. The stored order is not that of the file, and the index has two levels."""
+    return two_writers(threads=2)
+
+
+@case
+def allocator_fetch_add():
+    """Two ranks, with the fetch-add allocator."""
+    return two_writers(ranks=2, allocator="fetch-add")
+
+
+@case
+def allocator_rma():
+    """Two ranks, with the rma allocator."""
+    return two_writers(ranks=2, allocator="rma")
+
+
+@case
+def allocator_shared_pointer():
+    """Two ranks, with the shared pointer: the blocks do not know their offsets."""
+    return two_writers(ranks=2, allocator="shared-pointer")
+
+
+@case
+def unclosed_shared_pointer():
+    """Two ranks and no footer: the scan must take frames whose offset is 0."""
+    return two_writers(closed=False, ranks=2, allocator="shared-pointer")
+
+
+def long_history(closed=True):
+    log = Log([KEY, {"name": "note", "type": "text", "length": 1500}])
+    run = log.open()
+    run.append(0, 1, [[1, b"step %d" % step] for step in range(11)])
+    run.flush(0)
+    run.append(0, 2, [[2, b"short"]])
+    if closed:
+        run.close()
+    data = written(log)
+    return log, data, Image(data).block(0, 0, 1, part=1)
+
+
+@case
+def parts():
+    """A block in two parts, with a record across the cut."""
+    log, data, _ = long_history()
+    return data, found(log)
+
+
+@case
+def torn_part():
+    """The second part of an unsynced block is missing, so none of the block exists."""
+    log, data, part = long_history(closed=False)
+    return flipped(data, part.offset), found(log, lost=[(0, 0, 1)])
+
+
+@case
+def unclosed():
+    """Three blocks, a marker and no footer."""
+    log, data = three_blocks(closed=False, synced=True)
+    return data, found(log)
+
+
+@case
+def unclosed_with_footer():
+    """The footer was written but the slot was not, so the run is still open."""
+    log, data = three_blocks()
+    image = Image(data)
+    older = min(image.slots, key=lambda slot: slot.get(32))
+    image.slot[32:80] = u64(older.get(32) - 1) + older[40:80]
+    return image.encode(), found(log, "unclosed")
+
+
+@case
+def holes():
+    """Unclosed. Between its blocks lie zeros, junk, a frame with another file's ID, and a frame
+    that states another offset."""
+    log, data = three_blocks(closed=False)
+    image = Image(data)
+    second, third = image.block(0, 0, 2), image.block(0, 0, 3)
+    foreign, misplaced = second.moved_to(second.offset), third.moved_to(third.offset)
+    foreign.header.add(24, 1)
+    misplaced.header.put(40, third.offset + PAGE)
+    for decoy in foreign, misplaced:
+        decoy.payload[8:12] = struct.pack("<f", -1)
+    junk = third.offset + PAGE
+    image.frames[-2:] = [foreign, misplaced, third.moved_to(junk + 2 * PAGE),
+                         second.moved_to(junk + 3 * PAGE)]
+    data = image.encode()
+    data[junk:junk + PAGE] = b"\x89HLFRAME" * (PAGE // 8)
+    return data, found(log)
+
+
+@case
+def holes_closed():
+    """Two threads that each leave most of their extent unused."""
+    log = Log([KEY, ENERGY])
+    run = log.open(threads=2)
+    for writer in 0, 1:
+        add_block(run, 3 * writer, writer)
+    run.close()
+    return as_written(log)
+
+
+def with_torn_block():
+    log, data = three_blocks(closed=False)
+    return log, data, Image(data).block(0, 0, 2).offset + 400
+
+
+@case
+def torn():
+    """The second of three unsynced blocks fails its checksum. That is no damage."""
+    log, data, at = with_torn_block()
+    return flipped(data, at), found(log, lost=[(0, 0, 2)])
+
+
+@case
+def recovered_late_block():
+    """Recovered without a torn block, whose bytes arrived afterwards. It stays out."""
+    log, data, at = with_torn_block()
+    return flipped(recovered(flipped(data, at)), at), found(log, "closed", [(0, 0, 2)])
+
+
+@case
+def damaged_index_late_block():
+    """As recovered-late-block, but the index is lost. The torn ranges keep the block out."""
+    data, expected = recovered_late_block()
+    expected = {"exit": EXITS["damaged"], "output": expected["output"] | {"state": "damaged"}}
+    return flipped(data, Image(data).all(INDEX)[0].offset + 200), expected
+
+
+@case
+def cut_unclosed():
+    """An unclosed log that ends inside its last block, which is torn."""
+    log, data = three_blocks(closed=False)
+    return data[:Image(data).block(0, 0, 3).offset + 310], found(log, lost=[(0, 0, 3)])
+
+
+@case
+def cut_closed():
+    """A closed log that ends inside its last block, short of the committed length."""
+    log, data = three_blocks()
+    return data[:Image(data).block(0, 0, 3).offset + 310], found(log, "damaged", [(0, 0, 3)])
+
+
+@case
+def cut_header():
+    """Only the first 100 bytes of a log. Nothing can be read."""
+    return three_blocks()[1][:100], {"exit": EXITS["damaged"]}
+
+
+def damaged(place, lost=(), **ending):
+    log, data = three_blocks(**ending)
+    return flipped(data, place(Image(data))), found(log, "damaged", lost)
+
+
+@case
+def damaged_header():
+    """The first copy of the header lacks its magic. The second serves."""
+    return damaged(lambda image: 1)
+
+
+@case
+def damaged_slot():
+    """The current slot is not intact. A scan finds the footer."""
+    return damaged(lambda image: (2 + image.slots.index(image.slot)) * PAGE + 64)
+
+
+@case
+def damaged_run_start():
+    """The run-start frame is not intact. The footer's copy serves."""
+    return damaged(lambda image: image.all(RUN_START)[0].offset + 110)
+
+
+@case
+def damaged_block():
+    """One bit of the second block's padding is wrong. That block alone is lost."""
+    return damaged(lambda image: image.block(0, 0, 2).offset + PAGE - 1, [(0, 0, 2)])
+
+
+@case
+def damaged_synced_block():
+    """Unclosed. The second block is lost below its writer's mark, so it is not merely torn."""
+    return damaged(lambda image: image.block(0, 0, 2).offset + 64, [(0, 0, 2)],
+                   closed=False, synced=True)
+
+
+@case
+def damaged_index():
+    """The index frame is not intact. A scan finds its blocks."""
+    return damaged(lambda image: image.all(INDEX)[0].offset + 200)
+
+
+@case
+def damaged_footer():
+    """The footer is not intact. The run is read as an open one."""
+    return damaged(lambda image: image.all(FOOTER)[0].offset + 200)
+
+
+def two_runs(first_closed=True, second_closed=True, **options):
+    log = Log([KEY, ENERGY])
+    run = log.open(attributes=[["job", "int64", 1], ["code", "text", "slab"]])
+    add_block(run, 1)
+    run.set_batch(0, 1)
+    add_block(run, 4)
+    if first_closed:
+        run.close()
+    run = log.open(attributes=[["job", "int64", 2]], **options)
+    add_block(run, 5 if options else 7)
+    if second_closed:
+        run.close()
+    return as_written(log)
+
+
+@case
+def resumed():
+    """Two closed runs. The second replaces an attribute."""
+    return two_runs()
+
+
+@case
+def resumed_after_crash():
+    """A recovered run, then an open one."""
+    return two_runs(first_closed=False, second_closed=False)
+
+
+@case
+def rolled_back():
+    """The second run drops batch 1 of the first, and writes it anew."""
+    return two_runs(rollback_to_batch=0)
+
+
+@case
+def rolled_back_unclosed():
+    """The rollback of a run that is still open holds too."""
+    return two_runs(second_closed=False, rollback_to_batch=0)
+
+
+def with_unknown_frame(flags):
+    log, data = three_blocks(closed=False)
+    image = Image(data)
+    last = image.frames.pop()
+    decoy = last.moved_to(last.offset + PAGE)
+    decoy.payload[8:12] = struct.pack("<f", -1)
+    image.new_frame(last.offset, 54321, flags, bytes(PAGE - 104) + decoy.encode())
+    image.frames.append(last.moved_to(image.end()))
+    return log, image.encode()
+
+
+@case
+def unknown_frame():
+    """Unclosed, with an optional frame of an unknown kind, whose payload looks like a block."""
+    log, data = with_unknown_frame(flags=0)
+    return data, found(log)
+
+
+@case
+def longer_headers():
+    """More bytes wherever a later writer may add them, undefined flags, and an attribute of an
+    unknown type."""
+    log, data = three_blocks()
+    image, more = Image(data), b"from a later writer....."
+    image.header.put(48, 1 << 40)
+    image.header.swap(string("id") + string("") + u64(8, 1), string("id") + string("") + u64(8, 9))
+    end = image.header.index(b"MeV") + 3 + 5 * 8
+    image.header[end:] = u64(1) + string("new") + u64(77) + string("value") + more
+    for slot in image.slots:
+        slot[80:104] = more
+    [index], [footer] = image.all(INDEX), image.all(FOOTER)
+    size = index.header.get(104)
+    index.payload[:] = b"".join(index.payload[at:at + size] + more
+                                for at in range(0, len(index.payload), size))
+    index.header.add(104, len(more))
+    footer.payload.put(48 + 16, len(index.payload))
+    footer.payload[40:48 + size] = string(footer.payload[48:48 + size] + more)
+    for frame in image.frames:
+        frame.header += more
+        frame.header.put(22, 1 << 9, 2)
+        if frame.kind not in (BLOCK, INDEX):
+            frame.payload += more
+    return image.encode(), found(log)
+
+
+@case
+def refused_frame():
+    """Unclosed, with a required frame of kind 54321."""
+    return with_unknown_frame(flags=1)[1], refused("54321")
+
+
+def refused_after(edit, names):
+    image = Image(small()[0])
+    edit(image)
+    return image.encode(), refused(names)
+
+
+@case
+def refused_feature():
+    """The header requires a feature that no reader knows."""
+    def edit(image):
+        image.header[56:64] = u64(1) + string("time-travel")
+    return refused_after(edit, "time-travel")
+
+
+@case
+def refused_version():
+    """Version 1234567 of the format."""
+    return refused_after(lambda image: image.header.put(24, 1234567, 4), "1234567")
+
+
+@case
+def refused_checksum():
+    """Checksum algorithm 1234567, so no copy of the header seems intact."""
+    data, expected = refused_after(lambda image: image.header.put(28, 1234567, 4), "1234567")
+    return flipped(flipped(data, 8), PAGE + 8), expected
+
+
+@case
+def refused_codec():
+    """The block has codec 1234567."""
+    return refused_after(lambda image: image.all(BLOCK)[0].header.put(132, 1234567, 4), "1234567")
+
+
+@case
+def refused_not_a_log():
+    """A text file."""
+    return b"id,E\n1,0.5\n", {"exit": EXITS["refused"]}

@@ -1,0 +1,111 @@
+"""Edits a log in memory and renews its checksums, to make what the library never writes."""
+
+import xxhash
+
+from model import u64
+
+PAGE = 4096
+BLOCK, INDEX, MARKER, RUN_START, FOOTER = range(1, 6)
+SUMMARY = 136  # Its place in a block's header.
+
+
+def checksum(data):
+    return u64(xxhash.xxh3_64_intdigest(bytes(data)))
+
+
+def padded(data):
+    return data + bytes(-len(data) % PAGE)
+
+
+class Fields(bytearray):
+    def get(self, at, size=8):
+        return int.from_bytes(self[at:at + size], "little")
+
+    def put(self, at, value, size=8):
+        self[at:at + size] = (value % 256**size).to_bytes(size, "little")
+
+    def add(self, at, step, size=8):
+        self.put(at, self.get(at, size) + step, size)
+
+    def swap(self, old, new):
+        assert self.count(old) == 1, (old, self.count(old))
+        self[:] = self.replace(old, new)
+
+
+class Frame:
+    def __init__(self, offset, header, payload):
+        self.offset, self.header, self.payload = offset, Fields(header), Fields(payload)
+
+    @property
+    def kind(self):
+        return self.header.get(20, 2)
+
+    def moved_to(self, offset):
+        frame = Frame(offset, self.header, self.payload)
+        frame.header.put(40, offset)
+        return frame
+
+    def encode(self):
+        header = Fields(self.header)
+        header.put(16, len(header), 4)
+        header.put(48, len(self.payload))
+        rest = padded(header + self.payload)[len(header):]
+        header[56:64] = checksum(rest)
+        header[8:16] = checksum(header[16:])
+        return header + rest
+
+
+class Image:
+    """An undamaged log, taken apart."""
+
+    def __init__(self, data):
+        data = Fields(data)
+        size = data.get(16)
+        self.header = Fields(data[:size])
+        self.slots = [Fields(data[at:at + PAGE]) for at in (2 * size, 2 * size + PAGE)]
+        self.frames = []
+        self.size = len(data)
+        at = 2 * size + 2 * PAGE
+        while at < len(data):
+            if data[at:at + 8] != b"\x89HLFRAME":
+                at += PAGE
+                continue
+            start = at + data.get(at + 16, 4)
+            end = start + data.get(at + 48)
+            self.frames.append(Frame(at, data[at:start], data[start:end]))
+            at = end + -end % PAGE
+
+    def all(self, kind):
+        return [frame for frame in self.frames if frame.kind == kind]
+
+    def block(self, run, writer, sequence, part=0):
+        [frame] = [frame for frame in self.all(BLOCK) if frame.header[64:88]
+                   == u64(run, writer, sequence) and frame.header.get(104) == part]
+        return frame
+
+    @property
+    def slot(self):
+        """The current one."""
+        return max(self.slots, key=lambda slot: slot.get(32))
+
+    def end(self):
+        return max(frame.offset + len(frame.encode()) for frame in self.frames)
+
+    def new_frame(self, offset, kind, flags=0, payload=b""):
+        """Of run 0."""
+        frame = Frame(0, self.frames[0].header[:104], payload).moved_to(offset)
+        frame.header.put(20, kind, 2)
+        frame.header.put(22, flags, 2)
+        self.frames.append(frame)
+        return frame
+
+    def encode(self):
+        header = Fields(self.header[:self.header.get(16)].ljust(self.header.get(16), b"\0"))
+        header[8:16] = checksum(header[16:])
+        data = Fields(2 * header)
+        for slot in self.slots:
+            data += slot[:8] + checksum(slot[16:512]) + slot[16:]
+        for frame in sorted(self.frames, key=lambda frame: frame.offset):
+            assert len(data) <= frame.offset, "two frames overlap"
+            data += bytes(frame.offset - len(data)) + frame.encode()
+        return Fields(data.ljust(self.size, b"\0"))

@@ -1,0 +1,197 @@
+"""A log as the calls that fill it, and what a reader must then find. It reads no file.
+
+Fields and attributes are held in the JSON forms of spec/corpus/README.md. A row is a list with a
+number or bytes for each column.
+"""
+
+import itertools
+import math
+import struct
+from dataclasses import dataclass, field
+
+import xxhash
+
+CODES = {"int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
+         "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d", "boolean": "B"}
+TYPE_NUMBERS = {name: at for at, name in enumerate([*CODES, "text", "structure"], start=1)}
+EXITS = {"closed": 0, "refused": 2, "damaged": 3, "unclosed": 4}
+
+
+def u64(*values):
+    return b"".join((value % 2**64).to_bytes(8, "little") for value in values)
+
+
+def string(data):
+    data = data.encode() if isinstance(data, str) else data
+    return u64(len(data)) + data
+
+
+def columns(fields, prefix=""):
+    """The name and the field of each column."""
+    for item in fields:
+        for place in itertools.product(*map(range, item.get("shape", []))):
+            name = prefix + item["name"] + "".join(f"[{index}]" for index in place)
+            if "members" in item:
+                yield from columns(item["members"], name + ".")
+            else:
+                yield name, item
+
+
+def as_json(value):
+    if isinstance(value, bytes):
+        try:
+            return value.rstrip(b"\0").decode()
+        except UnicodeDecodeError:
+            return {"hex": value.rstrip(b"\0").hex()}
+    return value if math.isfinite(value) else str(value)
+
+
+def digest_fields(fields):
+    return u64(len(fields)) + b"".join(
+        string(f["name"])
+        + u64(8 if f.get("key") else TYPE_NUMBERS[f["type"]], f.get("length", 0))
+        + u64(len(f.get("shape", [])), *f.get("shape", []))
+        + (digest_fields(f["members"]) if "members" in f else b"") for f in fields)
+
+
+@dataclass
+class Block:
+    """What one writer finished between two flushes. The library splits it if it is large."""
+
+    batch: int
+    histories: list = field(default_factory=list)  # Of (ID, rows).
+    unnamed: int = 0
+
+    def in_order(self):
+        return sorted(self.histories, key=lambda history: history[0])
+
+
+class Run:
+    """Has the calls of an appender, each with the writer's number first."""
+
+    def __init__(self, log, first_batch, ranks=1, threads=1, **options):
+        self.log, self.first_batch, self.ranks = log, first_batch, ranks
+        self.options = {"attributes": [], "allocator": "fetch-add", "block_bytes": 16384,
+                        "extent_bytes": 16384, "rollback_to_batch": None, "close": None,
+                        "threads": threads, "resume": bool(log.runs), **options}
+        self.steps = []
+        self.batches = [first_batch] * (ranks * threads)
+        self.blocks = [[] for _ in self.batches]
+        self.synced = [0 for _ in self.batches]
+        self._filling = set()
+
+    def append(self, writer, id_, rows):
+        self._step(writer, "append", id=id_ % 2**64, records=self.log.pack(rows).hex())
+        if self.log.key is not None:
+            self._block(writer).histories.append((id_ % 2**64, rows))
+        elif rows:
+            self._block(writer).histories.append((0, rows))
+        else:
+            self._block(writer).unnamed += 1
+
+    def append_each(self, writer, rows):
+        self._step(writer, "append_each", records=self.log.pack(rows).hex())
+        for row in rows:
+            id_ = 0 if self.log.key is None else row[self.log.key] % 2**64
+            self._block(writer).histories.append((id_, [row]))
+
+    def append_unnamed(self, writer, histories):
+        self._step(writer, "append_unnamed", histories=histories)
+        self._block(writer).unnamed += histories
+
+    def flush(self, writer):
+        self._step(writer, "flush")
+        self._filling.discard(writer)
+
+    def sync(self, writer):
+        self._step(writer, "sync")
+        self._filling.discard(writer)
+        self.synced[writer] = len(self.blocks[writer])
+
+    def set_batch(self, writer, batch):
+        self._step(writer, "set_batch", batch=batch)
+        self._filling.discard(writer)
+        self.batches[writer] = batch
+
+    def close(self, attributes=()):
+        self.options["close"] = list(attributes)
+
+    @property
+    def closed(self):
+        return self.options["close"] is not None
+
+    def resume_batch(self):
+        return max(self.batches) if self.closed else min(self.batches)
+
+    def attributes(self):
+        return self.options["attributes"] + (self.options["close"] or [])
+
+    def script(self):
+        """For script.cpp."""
+        return {"fields": self.log.fields, "histories_known": self.log.histories_known,
+                "grouping_known": self.log.grouping_known, "steps": self.steps, **self.options}
+
+    def _step(self, writer, call, **arguments):
+        self.steps.append({"writer": writer, "call": call, **arguments})
+
+    def _block(self, writer):
+        if writer not in self._filling:
+            self._filling.add(writer)
+            self.blocks[writer].append(Block(self.batches[writer]))
+        return self.blocks[writer][-1]
+
+
+class Log:
+    def __init__(self, fields, histories_known=True, grouping_known=True):
+        self.fields = fields
+        self.histories_known, self.grouping_known = histories_known, grouping_known
+        self.names, self.columns = zip(*columns(fields))
+        self.key = next((at for at, f in enumerate(self.columns) if f.get("key")), None)
+        self.record = struct.Struct(
+            "<" + "".join(CODES.get(f["type"]) or f"{f['length']}s" for f in self.columns))
+        self.runs = []
+
+    def open(self, **options):
+        """Starts the first run, or resumes."""
+        first_batch = self.runs[-1].resume_batch() if self.runs else 0
+        if options.get("rollback_to_batch") is not None:
+            first_batch = options["rollback_to_batch"] + 1
+        self.runs.append(Run(self, first_batch, **options))
+        return self.runs[-1]
+
+    def pack(self, rows):
+        return b"".join(self.record.pack(*row) for row in rows)
+
+    def blocks(self, lost=()):
+        """In stored order, less those rolled back and those whose (run, writer, sequence) is
+        in `lost`."""
+        kept = []
+        for number, run in enumerate(self.runs):
+            if run.options["rollback_to_batch"] is not None:
+                kept = [block for block in kept if block.batch < run.first_batch]
+            kept += [block for writer, blocks in enumerate(run.blocks)
+                     for sequence, block in enumerate(blocks, start=1)
+                     if (number, writer, sequence) not in lost]
+        return kept
+
+    def expected(self, state=None, lost=()):
+        """A reader's output. The order of the rows holds if no unsorted block was split."""
+        blocks = self.blocks(lost)
+        histories = [(b.batch, id_, rows) for b in blocks for id_, rows in b.in_order()]
+        finished = sum(b.unnamed for b in blocks) + len(histories) * self.grouping_known
+        total = sum(xxhash.xxh3_128_intdigest(u64(batch, id_, len(rows)) + self.pack(rows))
+                    for batch, id_, rows in histories if rows)
+        count = u64(1, finished) if self.histories_known else u64(0, 0)
+        attributes = {item[0].encode(): item for run in self.runs for item in run.attributes()}
+        return {
+            "state": state or ("closed" if self.runs[-1].closed else "unclosed"),
+            "records": sum(len(rows) for _, _, rows in histories),
+            "histories": finished if self.histories_known else None,
+            "digest": xxhash.xxh3_128_hexdigest(
+                digest_fields(self.fields) + u64(total, total >> 64) + count),
+            "fields": self.fields,
+            "attributes": [attributes[name] for name in sorted(attributes)],
+            "columns": list(self.names),
+            "rows": [[batch, *map(as_json, row)] for batch, _, rows in histories for row in rows],
+            "empty": sorted([batch, id_] for batch, id_, rows in histories if not rows),
+        }

@@ -1,0 +1,353 @@
+"""Each case breaks or stretches one rule of the format, under checksums that hold. The verifier
+and the library must give the verdict that the spec does."""
+
+import functools
+
+import pytest
+
+from forge import BLOCK, FOOTER, INDEX, MARKER, PAGE, RUN_START, SUMMARY, Image
+from model import Log, string, u64
+from programs import by_library, by_verifier, differences, written
+
+FIELDS = [
+    {"name": "id", "type": "uint64", "key": True},
+    {"name": "kind", "type": "int8", "enumerators": [["one", 1], ["two", 2]]},
+    {"name": "hit", "type": "boolean"},
+    {"name": "tag", "type": "text", "length": 2, "shape": [1]},
+]
+RECORD = 12
+FIRST, SECOND = (0, 0, 1), (0, 0, 2)
+CASES = []
+
+
+@functools.cache
+def sample(ending):
+    """The first block's payload ends with the lengths 2, 1, 1, 1 and the empty IDs 7, 2, 2."""
+    log = Log(FIELDS)
+    run = log.open(attributes=[["aa", "int64", 1], ["bb", "text", "b"]])
+    run.append(0, 1, [[1, 1, 0, b"a"], [1, 2, 1, b"b"]])
+    run.append(0, 3, [[3, 1, 0, b"c"]])
+    run.append(0, 7, [])
+    run.append(0, 9, [])
+    run.set_batch(0, 1)
+    run.append_each(0, [[4, 1, 0, b"d"], [6, 1, 1, b"e"]])
+    if ending == "synced":
+        run.sync(0)
+    elif ending != "unsynced":
+        run.close()
+    if ending == "rolled back":
+        log.open(rollback_to_batch=0).close()
+    return log, written(log)
+
+
+def case(name, ending, state, lost=(), library_fault=None):
+    """`lost` is None if nothing can be read. `library_fault` marks a verdict that the library is
+    known to get wrong."""
+    def add(edit):
+        CASES.append((name, ending, state, lost, edit, library_fault))
+    return add
+
+
+def field(name, kind, flags=0, length=0, shape=(), enumerators=(), unit=""):
+    return (string(name) + string(unit) + u64(kind, flags, length, len(shape), *shape)
+            + u64(len(enumerators)) + b"".join(string(n) + u64(v) for n, v in enumerators))
+
+
+ID, HIT, TAG = field("id", 8, flags=1), field("hit", 11), field("tag", 12, length=2, shape=[1])
+KIND = field("kind", 1, enumerators=[("one", 1), ("two", 2)])
+
+for name, old, new in [
+    ("an empty name", HIT, field("", 11)),
+    ("a long name", HIT, field("h" * 256, 11)),
+    ("a long unit", HIT, field("hit", 11, unit="u" * 256)),
+    ("a repeated name", HIT, field("kind", 11)),
+    ("type 14", HIT, field("hit", 14)),
+    ("a length without text", HIT, field("hit", 11, length=1)),
+    ("text without a length", TAG, field("tag", 12)),
+    ("an extent of 0", TAG, field("tag", 12, length=2, shape=[0])),
+    ("33 dimensions", TAG, field("tag", 12, length=2, shape=[1] * 33)),
+    ("a record over 1 MiB", TAG, field("tag", 12, length=2, shape=[2**19])),
+    ("two keys", HIT, field("hit", 8, flags=1)),
+    ("a key of 32 bits", ID, field("id", 7, flags=1)),
+    ("an array as key", ID, field("id", 8, flags=1, shape=[1])),
+    ("a nested key", ID, field("s", 13) + u64(1) + ID),
+    ("a structure without members", HIT, field("s", 13) + u64(0)),
+    ("33 levels", HIT, (field("s", 13) + u64(1)) * 32 + HIT),
+    ("an enumerator of a boolean", HIT, field("hit", 11, enumerators=[("on", 1)])),
+    ("a repeated enumerator", KIND, field("kind", 1, enumerators=[("a", 1), ("a", 2)])),
+]:
+    case(f"schema: {name}", "closed", "damaged", None)(
+        lambda image, old=old, new=new: image.header.swap(old, new))
+
+for name, old, new in [
+    ("two names for one value", KIND, field("kind", 1, enumerators=[("a", 1), ("b", 1)])),
+    ("an enumerator out of range", KIND, field("kind", 1, enumerators=[("a", 128)])),
+    ("any bytes in a name", HIT, field(b"\xff\0 .[", 11)),
+    ("an enumerator of the key", ID, field("id", 8, flags=1, enumerators=[("a", -1)])),
+    ("32 levels", HIT, (field("s", 13) + u64(1)) * 31 + HIT),
+]:
+    case(f"schema: {name}", "closed", "closed")(
+        lambda image, old=old, new=new: image.header.swap(old, new))
+
+case("a key without grouping", "closed", "damaged", None)(lambda image: image.header.put(48, 2))
+
+for name, old, new in [
+    ("out of order", string("aa"), string("cc")),
+    ("repeated", string("aa"), string("bb")),
+    ("a number of 7 bytes", u64(1) + string(u64(1)), u64(1) + string(bytes(7))),
+]:
+    case(f"attributes: {name}", "closed", "damaged", None)(
+        lambda image, old=old, new=new: image.header.swap(old, new))
+
+for name, at, value in [("no ranks", 0, 0), ("2^32 writers", 8, 2**32), ("an odd extent", 24, 4097),
+                        ("an extent of 2 GiB", 24, 2**31), ("rollback without a batch", 48, 1)]:
+    case(f"run start: {name}", "closed", "damaged")(
+        lambda image, at=at, value=value: image.all(RUN_START)[0].payload.put(at, value))
+
+case("run start: an unknown allocator", "synced", "unclosed")(
+    lambda image: image.all(RUN_START)[0].payload.put(16, 9))
+case("run start: unlike the footer's copy", "closed", "closed")(
+    lambda image: image.all(RUN_START)[0].payload.add(32, 1))
+case("footer: ending 3", "closed", "damaged")(lambda image: image.all(FOOTER)[0].payload.put(0, 3))
+case("footer: a run before run 0", "closed", "damaged", library_fault="it reads as closed")(
+    lambda image: image.all(FOOTER)[0].payload.put(24, 4096))
+case("slot: neither open nor closed", "closed", "damaged", library_fault="it reads as closed")(
+    lambda image: image.slot.put(40, 2))
+case("slot: another file's", "closed", "damaged")(lambda image: image.slot.add(16, 1))
+case("slot: longer than the file", "closed", "damaged")(lambda image: image.slot.add(72, 2**20))
+
+
+def set_tail(image, tail):
+    block = image.block(*FIRST)
+    block.payload[3 * RECORD:] = tail
+    block.header.put(120, len(block.payload))
+
+
+LENGTHS, EMPTY = bytes([2, 1, 1, 1]), bytes([7, 2, 2])
+BAD_TAILS = {
+    "a length of 0": bytes([0, 1, 3, 1]) + EMPTY,
+    "a repeat of 0": bytes([5, 0]) + LENGTHS + EMPTY,
+    "lengths short of the records": bytes([1, 2]) + EMPTY,
+    "lengths past the histories": bytes([1, 3]) + EMPTY,
+    "too few empty IDs": LENGTHS + bytes([7, 1]),
+    "too many empty IDs": LENGTHS + bytes([7, 3, 1]),
+    "a run of no empty IDs": LENGTHS + bytes([0, 0]) + EMPTY,
+    "an empty ID of 2^64": LENGTHS + b"\xff" * 9 + bytes([1, 2, 1]),
+    "a varint of 65 bits": LENGTHS + b"\x87" + b"\x80" * 8 + bytes([2, 2, 2]),
+    "a varint of 11 bytes": LENGTHS + b"\x87" + b"\x80" * 9 + bytes([0, 2, 2]),
+    "a byte after the end": LENGTHS + EMPTY + bytes(1),
+}
+for name, tail in BAD_TAILS.items():
+    case(f"payload: {name}", "synced", "damaged", [FIRST])(functools.partial(set_tail, tail=tail))
+case("payload: unsynced, and does not parse", "unsynced", "unclosed", [FIRST])(
+    lambda image: set_tail(image, LENGTHS))
+case("payload: a varint longer than need be", "synced", "unclosed")(
+    lambda image: set_tail(image, LENGTHS + b"\x87" + b"\x80" * 8 + bytes([0, 2, 2])))
+
+
+@case("payload: histories that descend", "synced", "damaged", [SECOND])
+def swap_records(image):
+    payload = image.block(*SECOND).payload
+    payload[:] = payload[RECORD:] + payload[:RECORD]
+
+
+case("payload: two keys in a history", "synced", "damaged", [FIRST])(
+    lambda image: image.block(*FIRST).payload.put(RECORD, 2))
+
+
+@case("payload: a boolean of 2", "synced", "damaged", [SECOND])
+def boolean_of_two(image):
+    image.block(*SECOND).payload.put(RECORD + 9, 2, 1)
+    image.block(*SECOND).header.put(SUMMARY + 176, 2)
+
+
+def set_summary(image, values):
+    for at, value in values.items():
+        image.block(*SECOND).header.put(SUMMARY + at, value)
+
+
+# One that contradicts itself spoils the frame, so the unsynced block is torn.
+for name, values in {
+    "two blocks": {0: 2}, "more records than bytes": {8: 3}, "more histories than records": {16: 3},
+    "two batches": {48: 2}, "another block's": {64: 3, 80: 3}, "a stride of 0": {104: 0},
+    "a residue as high as the stride": {120: 2}, "a progression that does not fit": {96: 8},
+}.items():
+    case(f"summary: {name}", "unsynced", "unclosed", [SECOND])(
+        functools.partial(set_summary, values=values))
+
+for name, values in {
+    "a wide range of IDs": {96: 8, 128: 0}, "wrong residues": {112: 1, 120: 1, 128: 0},
+    "a min too low": {152: 0}, "a max too high": {160: 2},
+}.items():
+    case(f"summary: {name}", "unsynced", "damaged", [SECOND])(
+        functools.partial(set_summary, values=values))
+
+case("summary: no stride and no flag", "unsynced", "unclosed")(
+    lambda image: set_summary(image, {104: 1, 112: 0, 120: 0, 128: 0}))
+
+
+@case("summary: a progression with a gap", "synced", "damaged", [FIRST])
+def false_progression(image):
+    image.block(*FIRST).header[SUMMARY + 88:SUMMARY + 136] = u64(1, 9, 2, 1, 1, 1)
+    image.block(*FIRST).header.put(SUMMARY + 16, 5)
+    image.block(*FIRST).header.put(SUMMARY + 24, 3)
+    set_tail(image, LENGTHS + bytes([7, 2, 0, 2, 1]))
+
+
+for name, at, value in [("another file's", 24, 0), ("another offset's", 40, 4096),
+                        ("another run's", 64, 1), ("part 1 alone", 104, 1),
+                        ("a part too many", 112, 4096), ("a total too high", 120, 99)]:
+    for ending in "synced", "closed":
+        case(f"{ending} block: {name}", ending, "damaged", [FIRST])(
+            lambda image, at=at, value=value: image.block(*FIRST).header.put(at, value))
+
+for name, at in ("a record type", 128), ("a codec", 132):
+    for ending in "synced", "closed":
+        case(f"{ending} block: {name}", ending, "refused", None)(
+            lambda image, at=at: image.block(*FIRST).header.put(at, 1, 4))
+
+
+def resize_header(image, size):
+    header = image.block(*FIRST).header
+    header[:] = header[:size].ljust(size, b"\0")
+
+
+FIELDS_END = SUMMARY + 136 + 3 * 16
+case("block: an odd header size", "closed", "closed")(
+    functools.partial(resize_header, size=FIELDS_END + 1))
+case("block: a header short of its fields", "closed", "damaged", [FIRST])(
+    functools.partial(resize_header, size=FIELDS_END - 1))
+
+
+@case("block: of a writer that the run lacks", "unsynced", "unclosed")
+def foreign_writer(image):
+    header = image.block(*SECOND).header
+    for at in 72, SUMMARY + 56, SUMMARY + 72:
+        header.put(at, 1)
+
+
+@case("block: claimed twice", "synced", "unclosed")
+def claimed_twice(image):
+    image.frames.append(image.block(*FIRST).moved_to(image.end()))
+    image.frames[-1].payload.clear()
+
+
+case("block: unlike its entry", "closed", "damaged", [SECOND])(
+    lambda image: set_summary(image, {128: 0}))
+case("block: rolled back, and unlike its entry", "rolled back", "closed")(
+    lambda image: set_summary(image, {128: 0}))
+case("block: rolled back, and missing", "rolled back", "closed")(
+    lambda image: image.frames.remove(image.block(*SECOND)))
+case("marker: synced past the last block", "synced", "unclosed")(
+    lambda image: image.all(MARKER)[0].header.put(88, 3))
+case("marker: after a lost block", "synced", "damaged", [SECOND])(
+    lambda image: image.frames.remove(image.block(*SECOND)))
+case("a required frame that no scan meets", "closed", "closed")(
+    lambda image: image.new_frame(image.end(), 99, flags=1))
+case("a required frame of a known kind", "synced", "unclosed")(
+    lambda image: image.all(BLOCK)[0].header.put(22, 1, 2))
+
+
+@case("index: entries out of order", "closed", "damaged")
+def swap_entries(image):
+    index = image.all(INDEX)[0]
+    size = index.header.get(104)
+    index.payload[:] = index.payload[size:] + index.payload[:size]
+
+
+for name, at, value in [("kind 3", 0, 3), ("a size short of the records", 16, 1),
+                        ("a min below its parent's", 24 + 136, 0)]:
+    case(f"index: an entry with {name}", "closed", "damaged")(
+        lambda image, at=at, value=value: image.all(INDEX)[0].payload.put(at, value))
+
+ROOT = 48 + 24  # The place of the root's summary in a footer.
+case("index: entries of 0 bytes", "closed", "damaged")(
+    lambda image: image.all(INDEX)[0].header.put(104, 0))
+case("index: a root that counts too much", "closed", "damaged", library_fault="it counts so too")(
+    lambda image: image.all(FOOTER)[0].payload.add(ROOT + 8, 1))
+case("index: a root that hides a rolled-back batch", "rolled back", "damaged",
+     library_fault="it counts the batch")(
+    lambda image: image.all(FOOTER)[0].payload.put(ROOT + 48, 0))
+
+
+@case("index: a root whose residues exclude an ID", "closed", "damaged")
+def narrow_root(image):
+    image.all(FOOTER)[0].payload[ROOT + 104:ROOT + 128] = u64(2, 1, 1)
+
+
+@case("index: a root with a false progression", "closed", "closed")
+def regular_root(image):
+    image.all(FOOTER)[0].payload.put(ROOT + 128, 1)
+
+
+@case("index: lost with one of its blocks", "closed", "damaged", [FIRST])
+def lose_index_and_block(image):
+    image.frames.remove(image.all(INDEX)[0])
+    image.frames.remove(image.block(*FIRST))
+
+
+def deepen(image, depth):
+    """Puts index frames of one entry above the root, and moves the footer past them."""
+    [index], [footer] = image.all(INDEX), image.all(FOOTER)
+    size = index.header.get(104)
+    for _ in range(depth - 1):
+        above = index.moved_to(footer.offset)
+        above.payload[:] = footer.payload[48:48 + size]
+        footer.payload[56:72] = u64(above.offset, size)
+        image.frames.append(above)
+        footer.offset += PAGE
+    footer.header.put(40, footer.offset)
+    image.slot[64:80] = u64(footer.offset, footer.offset + PAGE)
+
+
+case("index: 64 frames deep", "closed", "closed")(functools.partial(deepen, depth=64))
+case("index: 65 frames deep", "closed", "damaged")(functools.partial(deepen, depth=65))
+
+
+def split(image, cut, changes=()):
+    """Moves the first block's payload from `cut` on to a second part."""
+    first = image.block(*FIRST)
+    second = first.moved_to(image.end())
+    first.header.put(112, second.offset)
+    second.header.put(104, 1)
+    del first.payload[cut:], second.payload[:cut]
+    for at, value in changes:
+        second.header.put(at, value)
+    image.frames.append(second)
+
+
+case("parts: cut at any byte", "synced", "unclosed")(functools.partial(split, cut=5))
+case("parts: past the committed length", "closed", "closed")(functools.partial(split, cut=5))
+for name, cut, changes in [
+    ("an empty first", 0, []), ("an empty last", 99, []), ("a gap", 5, [(104, 2)]),
+    ("two totals", 5, [(120, 99)]), ("two summaries", 5, [(SUMMARY + 152, 0)]),
+    ("a loop", 5, [(112, 5 * PAGE)]), ("two runs", 5, [(64, 1)]),
+]:
+    case(f"parts: {name}", "synced", "damaged", [FIRST])(
+        functools.partial(split, cut=cut, changes=changes))
+
+
+@case("a run that no slot commits", "closed", "closed")
+def uncommitted_run(image):
+    image.frames.append(image.all(RUN_START)[0].moved_to(image.end()))
+    image.frames[-1].header.put(64, 1)
+
+
+def parameters():
+    for name, *arguments, fault in CASES:
+        yield pytest.param(by_verifier, *arguments, id=f"verifier-{name}")
+        marks = [pytest.mark.xfail(reason=fault, strict=True)] if fault else []
+        yield pytest.param(by_library, *arguments, id=f"library-{name}", marks=marks)
+
+
+@pytest.mark.parametrize("read, ending, state, lost, edit", parameters())
+def test_verdict(read, ending, state, lost, edit, tmp_path):
+    log, data = sample(ending)
+    image, path = Image(data), tmp_path / "edited.hlog"
+    edit(image)
+    assert image.encode() != data
+    path.write_bytes(image.encode())
+    expected = {"records": None, "histories": None} if lost is None else log.expected(lost=lost)
+    verdict = {"state": state, "records": expected["records"], "histories": expected["histories"]}
+    found = read(path)
+    assert not differences(verdict, found), found.get("damage")
