@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 BASELINE = "raw"
 PEERS = ("hdf5-independent", "hdf5-collective", "hdf5-checksums", "pnetcdf", "adios2", "mcpl")
-WRITERS = ("hlog", BASELINE, "raw-tuned", "raw-fwrite", "mpiio-independent", "mpiio-collective",
-           *PEERS)
+WRITERS = ("hlog", BASELINE, "raw-tuned", "raw-shared", "raw-fwrite", "mpiio-independent",
+           "mpiio-collective", *PEERS)
 ALLOCATORS = ("fetch-add", "rma", "shared-pointer")
 
 

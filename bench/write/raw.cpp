@@ -1,8 +1,9 @@
-/// A raw file per rank.
+/// Raw files, through POSIX and stdio.
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <vector>
 
@@ -13,12 +14,12 @@ namespace {
 
 constexpr off_t preallocation_bytes = 32 << 20;
 
-int open_own(const Job& job, int flags) {
-    return static_cast<int>(check_errno(::open(job.own_file().c_str(), flags, 0644), "open"));
+int open_file(const std::string& path, int flags) {
+    return static_cast<int>(check_errno(::open(path.c_str(), flags, 0644), "open"));
 }
 
 void write_raw(const Job& job, bool tuned) {
-    const int file = open_own(job, O_WRONLY | O_CREAT | O_EXCL);
+    const int file = open_file(job.own_file(), O_WRONLY | O_CREAT | O_EXCL);
     off_t written = 0;
     off_t allocated = 0;
     write_blocks(job, [&](const Block& block) {
@@ -40,6 +41,28 @@ void write_raw(const Job& job, bool tuned) {
     sync_if_wanted(job, job.own_file());
 }
 
+/// All that one file costs by itself: its writers take turns at the file system's lock.
+void write_shared(const Job& job) {
+    const int file = open_file(job.shared_file(), O_WRONLY | O_CREAT);
+    off_t allocated = 0;
+    write_blocks(job, [&](const Block& block) {
+        const auto bytes = static_cast<off_t>(block.bytes.size());
+        const auto offset = static_cast<off_t>(block.first * job.record_bytes);
+        const auto total = static_cast<off_t>(job.stream.records * job.ranks * job.record_bytes);
+        if (job.rank == 0 && offset + preallocation_bytes / 2 > allocated && allocated < total) {
+            ::fallocate(file, 0, allocated, std::min(preallocation_bytes, total - allocated));
+            allocated += preallocation_bytes;
+        }
+        require(check_errno(::pwrite(file, block.bytes.data(), bytes, offset), "pwrite") == bytes,
+                "pwrite");
+        if (job.sync) {
+            ::sync_file_range(file, offset, bytes, SYNC_FILE_RANGE_WRITE);
+        }
+    });
+    check_errno(::close(file), "close");
+    sync_if_wanted(job, job.shared_file());
+}
+
 void write_stdio(const Job& job) {
     std::FILE* file = std::fopen(job.own_file().c_str(), "wbx");
     require(file != nullptr, "fopen");
@@ -56,10 +79,21 @@ void write_stdio(const Job& job) {
 }
 
 void read_raw(const Job& job, const Visit& visit) {
-    const int file = open_own(job, O_RDONLY);
+    const int file = open_file(job.own_file(), O_RDONLY);
     read_blocks(job, visit, [&](const Block& block) {
         const auto bytes = static_cast<off_t>(block.bytes.size());
         require(check_errno(::read(file, block.bytes.data(), bytes), "read") == bytes, "read");
+    });
+    check_errno(::close(file), "close");
+}
+
+void read_shared(const Job& job, const Visit& visit) {
+    const int file = open_file(job.shared_file(), O_RDONLY);
+    read_blocks(job, visit, [&](const Block& block) {
+        const auto bytes = static_cast<off_t>(block.bytes.size());
+        const auto offset = static_cast<off_t>(block.first * job.record_bytes);
+        require(check_errno(::pread(file, block.bytes.data(), bytes, offset), "pread") == bytes,
+                "pread");
     });
     check_errno(::close(file), "close");
 }
@@ -71,6 +105,10 @@ const Registration ceiling(
     "raw-tuned",
     {"a file per rank; `write`, `fallocate` 32 MiB ahead, and early write-back when syncing",
      1 << 20, [](const Job& job) { write_raw(job, true); }, read_raw});
+
+const Registration shared("raw-shared",
+                          {"one file; `pwrite` at known offsets, and otherwise as `raw-tuned`",
+                           1 << 20, write_shared, read_shared});
 
 const Registration stdio("raw-fwrite", {"a file per rank; `fwrite` per record, with `setvbuf`",
                                         1 << 20, write_stdio, read_raw});

@@ -103,7 +103,12 @@ std::optional<Slot> decode_slot(ByteView bytes, const FileId& id) {
     if (decode_file_id(in) != id) {
         return std::nullopt;
     }
-    return Slot{in.u64(), in.u64() != 0, in.u64(), in.u64(), in.u64(), in.u64()};
+    const std::uint64_t generation = in.u64();
+    const std::uint64_t closed = in.u64();
+    if (closed > 1) {
+        return std::nullopt;
+    }
+    return Slot{generation, closed == 1, in.u64(), in.u64(), in.u64(), in.u64()};
 }
 
 }  // namespace hlog::format

@@ -113,6 +113,7 @@ format::Footer LogFile::footer(std::uint64_t offset, std::uint64_t run) const {
     format::Footer found = format::decode_footer(in, layout);
     require(found.previous < found.run_start && found.run_start < offset,
             "it points to frames that come after it");
+    require(run != 0 || found.previous == 0, "it points to a run before the first");
     return found;
 }
 

@@ -120,10 +120,8 @@ Source::Entries Source::scan_for(const read::Run& run, const format::Entry& entr
         }
     }
     report(damage);
-    if (damage.loses_data) {
-        const std::lock_guard lock(mutex_);
-        short_nodes_.insert({run.number, wanted.first});
-    }
+    const std::lock_guard lock(mutex_);
+    bad_nodes_.insert({run.number, wanted.first});
     return entries;
 }
 
@@ -162,7 +160,7 @@ bool Source::has_dropped(const read::Run& run, const format::Entry& entry) const
         return found != keys.end() && *found <= Key{run.number, entry.summary.last};
     };
     const std::lock_guard lock(mutex_);
-    return within(lost_) || within(torn_) || (!entry.is_block && within(short_nodes_));
+    return within(lost_) || within(torn_) || (!entry.is_block && within(bad_nodes_));
 }
 
 std::uint64_t Source::torn_since_opening(const read::Run& run) const {

@@ -50,7 +50,7 @@ public:
     /// Reports a block as lost, and takes it out of the counts.
     void lose(const read::Run& run, const format::Entry& entry, const std::string& problem);
 
-    /// Whether anything under `entry` has been taken out of the counts.
+    /// Whether the counts of `entry` may be wrong, as something under it was dropped or is bad.
     [[nodiscard]] bool has_dropped(const read::Run& run, const format::Entry& entry) const;
 
     /// The unsynced blocks of `run` that turned out to be torn after opening.
@@ -76,7 +76,7 @@ private:
     std::set<std::string> reported_;
     std::set<Key> lost_;
     std::set<Key> torn_;
-    std::set<Key> short_nodes_;  ///< First blocks of bad index frames that a scan fell short of.
+    std::set<Key> bad_nodes_;  ///< First blocks of index frames whose summaries are in doubt.
 };
 
 }  // namespace hlog::detail

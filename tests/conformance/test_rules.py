@@ -40,11 +40,10 @@ def sample(ending):
     return log, written(log)
 
 
-def case(name, ending, state, lost=(), library_fault=None):
-    """`lost` is None if nothing can be read. `library_fault` marks a verdict that the library is
-    known to get wrong."""
+def case(name, ending, state, lost=()):
+    """`lost` is None if nothing can be read."""
     def add(edit):
-        CASES.append((name, ending, state, lost, edit, library_fault))
+        CASES.append((name, ending, state, lost, edit))
     return add
 
 
@@ -109,9 +108,9 @@ case("run start: an unknown allocator", "synced", "unclosed")(
 case("run start: unlike the footer's copy", "closed", "closed")(
     lambda image: image.all(RUN_START)[0].payload.add(32, 1))
 case("footer: ending 3", "closed", "damaged")(lambda image: image.all(FOOTER)[0].payload.put(0, 3))
-case("footer: a run before run 0", "closed", "damaged", library_fault="it reads as closed")(
+case("footer: a run before run 0", "closed", "damaged")(
     lambda image: image.all(FOOTER)[0].payload.put(24, 4096))
-case("slot: neither open nor closed", "closed", "damaged", library_fault="it reads as closed")(
+case("slot: neither open nor closed", "closed", "damaged")(
     lambda image: image.slot.put(40, 2))
 case("slot: another file's", "closed", "damaged")(lambda image: image.slot.add(16, 1))
 case("slot: longer than the file", "closed", "damaged")(lambda image: image.slot.add(72, 2**20))
@@ -263,10 +262,9 @@ for name, at, value in [("kind 3", 0, 3), ("a size short of the records", 16, 1)
 ROOT = 48 + 24  # The place of the root's summary in a footer.
 case("index: entries of 0 bytes", "closed", "damaged")(
     lambda image: image.all(INDEX)[0].header.put(104, 0))
-case("index: a root that counts too much", "closed", "damaged", library_fault="it counts so too")(
+case("index: a root that counts too much", "closed", "damaged")(
     lambda image: image.all(FOOTER)[0].payload.add(ROOT + 8, 1))
-case("index: a root that hides a rolled-back batch", "rolled back", "damaged",
-     library_fault="it counts the batch")(
+case("index: a root that hides a rolled-back batch", "rolled back", "damaged")(
     lambda image: image.all(FOOTER)[0].payload.put(ROOT + 48, 0))
 
 
@@ -334,10 +332,9 @@ def uncommitted_run(image):
 
 
 def parameters():
-    for name, *arguments, fault in CASES:
+    for name, *arguments in CASES:
         yield pytest.param(by_verifier, *arguments, id=f"verifier-{name}")
-        marks = [pytest.mark.xfail(reason=fault, strict=True)] if fault else []
-        yield pytest.param(by_library, *arguments, id=f"library-{name}", marks=marks)
+        yield pytest.param(by_library, *arguments, id=f"library-{name}")
 
 
 @pytest.mark.parametrize("read, ending, state, lost, edit", parameters())
