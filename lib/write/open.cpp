@@ -102,7 +102,7 @@ private:
             plan.header_bytes = header.size();
             ledger.footer.run_start = format::first_frame_offset(header.size());
         }
-        choose_sizes(plan, options, log_.file->stripe_bytes());
+        choose_sizes(plan, options, group_.size(), log_.file->stripe_bytes());
         ledger.header_bytes = plan.header_bytes;
         start.ranks = group_.size();
         start.threads = options.threads;

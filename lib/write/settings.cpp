@@ -12,11 +12,15 @@
 namespace hlog::write {
 namespace {
 
-constexpr std::uint64_t default_block = 1 << 20;
+// A block should stay in a core's cache until it is written, unless stripes call for more.
+constexpr Range default_block{512 << 10, 1 << 20};
 constexpr std::uint64_t largest_block = 256 << 20;
 constexpr std::uint64_t smallest_extent = 16 << 10;
-// Each writer leaves part of an extent unused, so larger ones would leave larger holes.
-constexpr std::uint64_t default_extent = 2 << 20;
+
+/// Larger extents need fewer preallocations, but each writer leaves part of one unused.
+constexpr std::uint64_t default_extent(std::uint64_t writers) {
+    return writers <= 4 ? 4 << 20 : 2 << 20;
+}
 
 void check_options(const Options& options, const Schema& schema, std::uint64_t ranks) {
     constexpr auto invalid = ErrorCode::invalid_argument;
@@ -106,13 +110,17 @@ void check_settings(Group& group, const std::string& path, const Schema& schema,
     });
 }
 
-void choose_sizes(Plan& plan, const Options& options, std::uint64_t stripe_bytes) {
+void choose_sizes(Plan& plan, const Options& options, std::uint64_t ranks,
+                  std::uint64_t stripe_bytes) {
     const std::uint64_t stripe =
         format::pad(std::clamp(stripe_bytes, format::page_bytes, largest_block));
-    plan.block_bytes = options.block_bytes != 0 ? format::pad(options.block_bytes) : default_block;
+    plan.block_bytes = options.block_bytes != 0
+                           ? format::pad(options.block_bytes)
+                           : std::clamp(stripe, default_block.first, default_block.last);
+    const std::uint64_t extent = default_extent(ranks * options.threads);
     plan.extent_bytes = options.extent_bytes != 0
                             ? format::pad(options.extent_bytes)
-                            : format::round_up(std::max(default_extent, plan.block_bytes), stripe);
+                            : format::round_up(std::max(extent, plan.block_bytes), stripe);
     plan.block_bytes = std::min(plan.block_bytes, plan.extent_bytes);
 }
 

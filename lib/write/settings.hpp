@@ -19,6 +19,7 @@ void check_settings(Group& group, const std::string& path, const Schema& schema,
                     const Options& options);
 
 /// Sets the plan's sizes of extents and blocks.
-void choose_sizes(Plan& plan, const Options& options, std::uint64_t stripe_bytes);
+void choose_sizes(Plan& plan, const Options& options, std::uint64_t ranks,
+                  std::uint64_t stripe_bytes);
 
 }  // namespace hlog::write
