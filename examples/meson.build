@@ -13,14 +13,14 @@ hlog_slab = executable(
   'slab/physics.cpp',
   'slab/simulate.cpp',
   dependencies: mpi_program_dep,
-  install: true,
+  kwargs: installed_program,
 )
 hlog_replay = executable(
   'hlog-replay',
   'replay/main.cpp',
   'replay/replay.cpp',
   dependencies: [mpi_program_dep, hlog_convert_dep],
-  install: true,
+  kwargs: installed_program,
 )
 if hlog_slab.found()
   install_man('slab/hlog-slab.1', 'replay/hlog-replay.1')

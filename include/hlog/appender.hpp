@@ -30,7 +30,8 @@ public:
     void append(const void* record);
 
     /// Finishes history `id` with `count` records, which may be none. Refuses a record whose
-    /// key is not `id`. A log without a key ignores `id`.
+    /// key is not `id`. A log without a key ignores `id`. Refused without
+    /// `Options::grouping_known`.
     void append(std::uint64_t id, const void* records, std::size_t count);
 
     /// Finishes `count` histories of one record each.
@@ -46,7 +47,7 @@ public:
     void sync();
 
     /// Flushes, marks the batches before `batch` as ended, and labels what follows.
-    /// Batches never decrease.
+    /// Batches never decrease, and the current one changes nothing.
     void set_batch(std::uint64_t batch);
 
     /// The current batch. After a resume it starts at the first one that may be incomplete.

@@ -87,7 +87,8 @@ typedef struct hlog_field {
     size_t enumerator_count;
     const struct hlog_field* fields; /**< The members of a structure. */
     size_t field_count;
-    uint64_t shape[32]; /**< Row-major extents, up to the first 0. */
+    uint64_t shape[32];   /**< Row-major extents, up to the first 0. */
+    uint64_t reserved[4]; /**< Zero. Later versions take new members from here. */
 } hlog_field;
 
 /** The fields of a record and where they lie in memory. Immutable. */
@@ -176,7 +177,8 @@ HLOG_API hlog_status hlog_flush(hlog_writer* writer);
 /** What was appended then survives node failure and power loss. */
 HLOG_API hlog_status hlog_sync(hlog_writer* writer);
 
-/** Flushes, ends the batches before `batch`, and labels what follows. Batches never decrease. */
+/** Unless `batch` is the current one: flushes, ends the batches before it, and labels what
+ * follows. Batches never decrease. */
 HLOG_API hlog_status hlog_set_batch(hlog_writer* writer, uint64_t batch);
 
 /** The current batch. After a resume it starts at the first one that may be incomplete. */
@@ -185,7 +187,7 @@ HLOG_API hlog_status hlog_batch(const hlog_writer* writer, uint64_t* batch);
 /** Whether an earlier run finished history `id` in the current batch. */
 HLOG_API hlog_status hlog_done(const hlog_writer* writer, uint64_t id, bool* done);
 
-/** The number of histories that earlier runs finished. */
+/** The histories that earlier runs finished, less those rolled back; 0 if that is unknown. */
 HLOG_API hlog_status hlog_resumed_histories(const hlog_writer* writer, uint64_t* histories);
 
 /** Flushes what it can, and makes `hlog_close` fail with `reason` on every rank. */

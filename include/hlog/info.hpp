@@ -65,7 +65,7 @@ struct BlockInfo {
     std::uint64_t bytes = 0;   ///< Of its payload.
     std::uint64_t records = 0;
     std::uint64_t histories = 0;
-    std::optional<Range> keys{};   ///< Empty histories included.
+    std::optional<Range> ids{};    ///< Empty histories included.
     std::vector<Bounds> bounds{};  ///< One for each of `Schema::bounded_columns()`.
 };
 

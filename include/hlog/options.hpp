@@ -51,10 +51,10 @@ struct Options {
     /// With `Mode::resume`: keeps the batches up to this one, and goes on with the next.
     /// Refused unless every writer ended this batch.
     std::optional<std::uint64_t> rollback_to_batch{};
-    /// False for data that does not say how many histories it came from. Fixed at creation.
+    /// False for data that does not say how many histories it came from. A resume must repeat it.
     bool histories_known = true;
     /// False for keyless records that do not say which history each belongs to. Only
-    /// `append_unnamed` then counts histories. Fixed at creation.
+    /// `append_unnamed` then counts histories. A resume must repeat it.
     bool grouping_known = true;
     /// MPI-IO hints, such as `striping_factor`. Those that the system does not know are skipped.
     std::map<std::string, std::string> hints{};

@@ -37,8 +37,8 @@ struct ReadOptions {
 
 /// Reads a log, closed or not, without MPI. Never changes the file.
 ///
-/// Any number of threads may use the const calls at once. Copies share the open file and what
-/// has been learnt about damage.
+/// Any number of threads may use the const calls at once. Copies share the open file, what
+/// `refresh` takes in, and what has been learnt about damage.
 class HLOG_API Reader {
 public:
     explicit Reader(const std::filesystem::path& path, const ReadOptions& options = {});
@@ -48,7 +48,11 @@ public:
 
     /// The log's fields, packed.
     [[nodiscard]] const Schema& schema() const;
+
+    /// Those of all runs; a later run's replace those of the same name.
     [[nodiscard]] Attributes attributes() const;
+
+    /// Oldest first.
     [[nodiscard]] std::vector<RunInfo> runs() const;
 
     /// False if the log does not say which records belong to one history.
@@ -69,6 +73,7 @@ public:
     /// Visits, in stored order, the blocks that may hold what `query` selects.
     void blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query = {}) const;
 
+    /// The selected records, packed, a chunk at a time.
     [[nodiscard]] Scan scan(const Query& query = {}) const;
 
     /// The selected records as a described struct. `Converter` says which structs fit.

@@ -50,7 +50,7 @@ public:
     void sync();
     void set_batch(std::uint64_t batch);
 
-    /// The number of histories that earlier runs finished, less those rolled back.
+    /// The histories that earlier runs finished, less those rolled back; 0 if that is unknown.
     [[nodiscard]] std::uint64_t resumed_histories() const;
 
     /// Flushes what it can, and makes `close()` raise `reason` on every rank.

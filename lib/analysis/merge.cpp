@@ -69,8 +69,8 @@ private:
         IdExtent all;
         reader.blocks([&](const BlockInfo& block) {
             records_ += block.records;
-            parts_[{block.batch, input}].widen({block.keys, block.histories});
-            all.widen({block.keys, block.histories});
+            parts_[{block.batch, input}].widen({block.ids, block.histories});
+            all.widen({block.ids, block.histories});
         });
         return all;
     }

@@ -38,6 +38,10 @@ public:
 
 private:
     Field read(const hlog_field& given) {
+        if (std::ranges::any_of(given.reserved, [](std::uint64_t word) { return word != 0; })) {
+            raise(ErrorCode::unsupported,
+                  "a field sets a reserved member; zero it, or upgrade hlog");
+        }
         Field field{
             .name = required(given.name, "name"),
             .type = enumerator(given.type, Type::structure, "type"),
@@ -88,6 +92,7 @@ const hlog_field* tabulate(const std::vector<Field>& fields, hlog_schema& owner)
             .fields = tabulate(field.fields, owner),
             .field_count = field.fields.size(),
             .shape = {},
+            .reserved = {},
         });
         std::copy(field.shape.begin(), field.shape.end(), table.back().shape);
     }

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 
 #include "convert/support.hpp"
@@ -12,7 +13,8 @@ void fail() {
     std::string causes;
     const auto add = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
         // The innermost says what happened; the one above it, what was being done.
-        if (depth < 2 && error->desc != nullptr) {
+        if (error->desc != nullptr &&
+            (depth < 2 || std::strstr(error->desc, "required filter") != nullptr)) {
             static_cast<std::string*>(text)->insert(0, std::string(": ") + error->desc);
         }
         return 0;
@@ -21,6 +23,9 @@ void fail() {
     // The system's own words say more than HDF5's page of offsets around them.
     if (const std::size_t at = causes.rfind(", errno = "); at != std::string::npos) {
         errno = std::atoi(&causes[causes.find('=', at) + 1]);
+        if (errno == EWOULDBLOCK) {
+            throw Error(ErrorCode::busy, "another program has it open; close it there");
+        }
         fail_with_errno();
     }
     throw Error(ErrorCode::io, "HDF5" + causes);

@@ -136,6 +136,11 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::s
         h5::RowType type = h5::read_row_type(Handle(H5Dget_type(table)));
         const hssize_t rows = check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(table))));
         Description description{path.string(), type.schema, static_cast<std::uint64_t>(rows)};
+        if (H5Pget_layout(Handle(H5Dget_create_plist(table))) == H5D_VIRTUAL) {
+            description.notes.push_back(description.name +
+                                        ": the data set is virtual; HDF5 gives fill values for "
+                                        "rows whose source file it cannot open");
+        }
         h5::read_attributes(file, description);
         h5::read_attributes(table, description);
         adopt_annotations(description);

@@ -18,6 +18,7 @@ namespace names = mcpl_attribute;
 
 constexpr std::string_view stat_sum = "stat:sum:";
 constexpr std::string_view histories_stat = "stat:sum:hlog_histories:";
+constexpr std::string_view particles_stat = "stat:sum:hlog_particles:";
 constexpr std::size_t stat_width = 24;  // Of the value, exactly.
 
 /// In the order of the types of `Attribute`.
@@ -70,21 +71,38 @@ void read_blob(const std::string& key, std::string_view blob, Attributes& attrib
     attributes[std::string(names::blob) + key] = bytes_of(blob);
 }
 
+/// mcpltool writes a count back as a real number when it merges files, and -1 if it is unknown.
+std::optional<std::uint64_t> count_in(const std::string& comment) {
+    const std::string value = comment.substr(comment.find_last_of(": ") + 1);
+    if (const auto exact = parse_number<std::uint64_t>(value)) {
+        return exact;
+    }
+    const double real = parse_number<double>(value).value_or(-1);
+    if (real >= 0 && real < 0x1p64 && real == std::floor(real)) {
+        return static_cast<std::uint64_t>(real);
+    }
+    return std::nullopt;
+}
+
 void read_comments(mcpl_file_t file, Description& description) {
     std::size_t kept = 0;
+    bool grew = false;
     for (unsigned index = 0; index < mcpl_hdr_ncomments(file); ++index) {
         const std::string comment = mcpl_hdr_comment(file, index);
-        if (!comment.starts_with(histories_stat)) {
+        if (comment.starts_with(histories_stat)) {
+            description.histories = count_in(comment);
+        } else if (comment.starts_with(particles_stat)) {
+            grew = count_in(comment).value_or(UINT64_MAX) < mcpl_hdr_nparticles(file);
+        } else {
             description.attributes[std::string(names::comment) + std::to_string(kept++)] = comment;
-            continue;
         }
-        // mcpltool writes it back as a real number when it merges files, and -1 if it is unknown.
-        const std::string value = comment.substr(comment.find_last_of(": ") + 1);
-        const double real = parse_number<double>(value).value_or(-1);
-        description.histories = parse_number<std::uint64_t>(value);
-        if (!description.histories && real >= 0 && real < 0x1p64 && real == std::floor(real)) {
-            description.histories = static_cast<std::uint64_t>(real);
-        }
+    }
+    // MCPL 1 merges files without adding up their stat:sum values.
+    if (grew) {
+        description.histories.reset();
+        description.notes.push_back(description.name +
+                                    ": its count of histories is left out, as particles were "
+                                    "added after it was written");
     }
 }
 
@@ -166,6 +184,8 @@ void write_mcpl_header(mcpl_outfile_t file, Export& job) {
     if (const std::optional<std::uint64_t> histories = job.outcome().counts.histories) {
         mcpl_hdr_add_comment(file,
                              stat_comment(histories_stat, std::to_string(*histories)).c_str());
+        const std::string particles = std::to_string(job.outcome().counts.records);
+        mcpl_hdr_add_comment(file, stat_comment(particles_stat, particles).c_str());
     }
 }
 

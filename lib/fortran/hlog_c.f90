@@ -27,6 +27,7 @@ module hlog_c
         type(c_ptr) :: fields = c_null_ptr
         integer(c_size_t) :: field_count = 0
         integer(c_int64_t) :: shape(32) = 0
+        integer(c_int64_t) :: reserved(4) = 0
     end type
 
     type, bind(C) :: c_attribute

@@ -90,8 +90,12 @@ PosixFile::PosixFile(const std::string& path, Access access) {
     // Without O_NONBLOCK, opening a named pipe would wait for its other end.
     const int flags = O_CLOEXEC | O_NONBLOCK | (access == Access::read ? O_RDONLY : O_RDWR) |
                       (access == Access::create ? O_CREAT | O_EXCL : 0);
-    descriptor_ = checked(access == Access::create ? "create the file" : "open the file",
-                          [&] { return ::open(path.c_str(), flags, 0666); });
+    descriptor_ = checked(access == Access::create ? "create the file" : "open the file", [&] {
+        // With it, a lease such as a file server's fails the call instead of being given up.
+        const int opened = ::open(path.c_str(), flags, 0666);
+        return opened < 0 && errno == EWOULDBLOCK ? ::open(path.c_str(), flags & ~O_NONBLOCK, 0666)
+                                                  : opened;
+    });
     struct stat found {};
     if (::fstat(descriptor_, &found) != 0 || !S_ISREG(found.st_mode)) {
         ::close(descriptor_);
@@ -198,6 +202,9 @@ bool PosixFile::lock(bool first) {
     if (first && ::fcntl(descriptor_, F_OFD_SETLK, &exclusive) != 0 &&
         (errno == EAGAIN || errno == EACCES)) {
         raise(ErrorCode::busy, "another job is writing it; wait for that job or end it");
+    }
+    if (first && status(descriptor_).st_nlink == 0) {
+        raise(ErrorCode::busy, "another job has just replaced it");
     }
     struct flock shared = liveness_lock(F_RDLCK);
     return ::fcntl(descriptor_, F_OFD_SETLK, &shared) == 0;

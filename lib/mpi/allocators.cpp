@@ -102,6 +102,7 @@ private:
 class Rma final : public write::Allocator {
 public:
     explicit Rma(MpiGroup& group) {
+        refuse_confusable_window(group);
         std::uint64_t* counter = nullptr;
         const bool owns = group.rank() == 0;
         const int result = MPI_Win_allocate(owns ? 2 * sizeof *counter : 0, sizeof *counter,
@@ -145,6 +146,20 @@ public:
     void close() override { free_->run(); }
 
 private:
+    /// Open MPI 4 names a window's shared memory after a number that the parts of a split
+    /// communicator have in common. Two logs then share a counter, and the second resets it.
+    static void refuse_confusable_window([[maybe_unused]] const MpiGroup& group) {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+        int world = 0;
+        MPI_Comm_size(MPI_COMM_WORLD, &world);
+        if (group.size() > 1 && group.size() != static_cast<std::uint64_t>(world)) {
+            raise(ErrorCode::unsupported,
+                  "before Open MPI 5, the rma allocator is safe only on all ranks of "
+                  "MPI_COMM_WORLD; use fetch-add");
+        }
+#endif
+    }
+
     void start_claim() {
         static constexpr std::uint64_t one = 1;
         check(MPI_Fetch_and_op(&one, ahead_.get(), MPI_UINT64_T, 0, 0, MPI_SUM, window_),

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -67,6 +68,9 @@ std::size_t check_write(int result, const MPI_Status& status, std::size_t bytes,
     // On a full disk some MPIs report success and a short count, and most lose the cause.
     if (number == ENOSPC || number == EDQUOT || number == EFBIG) {
         io::raise_errno(number, "write");
+    }
+    if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && file.size() >= limit.rlim_cur) {
+        io::raise_errno(EFBIG, "write");
     }
     int kind = MPI_SUCCESS;
     MPI_Error_class(result, &kind);

@@ -143,12 +143,12 @@ py::tuple counts_tuple(const Counts& counts) {
     return py::make_tuple(counts.records, to_python(counts.histories), counts.blocks);
 }
 
-py::list messages_of(const std::vector<Damage>& damage) {
-    py::list messages;
+py::list damage_list(const std::vector<Damage>& damage) {
+    py::list list;
     for (const Damage& found : damage) {
-        messages.append(to_python(found.message));
+        list.append(py::make_tuple(to_python(found.message), found.loses_data));
     }
-    return messages;
+    return list;
 }
 
 void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
@@ -254,7 +254,7 @@ void bind_reader(py::module_& module) {
         .def("schema", [](const Reader& reader) { return reader.schema(); })
         .def("attributes", [](const Reader& reader) { return to_python(reader.attributes()); })
         .def("state", [](const Reader& reader) { return to_string(reader.state()); })
-        .def("damage", [](const Reader& reader) { return messages_of(reader.damage()); })
+        .def("damage", [](const Reader& reader) { return damage_list(reader.damage()); })
         .def("grouping_known", &Reader::grouping_known)
         .def("digest", &Reader::digest, WithoutGil())
         .def("count",
@@ -264,7 +264,7 @@ void bind_reader(py::module_& module) {
         .def("verify", [](const Reader& reader) {
             const Verification found = without_gil([&] { return reader.verify(); });
             return py::make_tuple(to_string(found.state), counts_tuple(found.counts),
-                                  messages_of(found.damage), found.repeats);
+                                  damage_list(found.damage), found.repeats);
         });
 }
 

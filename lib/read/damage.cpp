@@ -17,7 +17,7 @@ BlockInfo describe_block(const Run& run, const format::Entry& entry, const Layou
                    .histories = summary.histories,
                    .bounds = to_bounds(layout, summary.extremes)};
     if (!summary.ids.empty()) {
-        info.keys = Range{summary.ids.min, summary.ids.max};
+        info.ids = Range{summary.ids.min, summary.ids.max};
     }
     return info;
 }
@@ -36,7 +36,7 @@ Damage lost_block(const Run& run, const format::Entry& entry, const Layout& layo
         "block ", info.sequence, " of ", writer_name(run, entry.summary.first.writer),
         ", at offset ", info.offset, ", is lost: ", problem, ". It held ", info.records,
         " records of ", info.histories, " histories in batch ", info.batch,
-        info.keys ? message(", with IDs from ", info.keys->first, " to ", info.keys->last) : "");
+        info.ids ? message(", with IDs from ", info.ids->first, " to ", info.ids->last) : "");
     return {std::move(text), true, std::move(info)};
 }
 

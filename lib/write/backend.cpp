@@ -69,6 +69,15 @@ bool rename_if_free(const std::string& from, const std::string& to) {
         ::unlink(from.c_str());
         return true;
     }
+    // Some FUSE mounts have neither. There, a job that starts at the same moment goes unnoticed.
+    if (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS) {
+        if (::access(to.c_str(), F_OK) == 0) {
+            return false;
+        }
+        if (::rename(from.c_str(), to.c_str()) == 0) {
+            return true;
+        }
+    }
     if (errno != EEXIST) {
         io::raise_errno(errno, "give the file its name");
     }

@@ -171,6 +171,8 @@ private:
 RawWriter open(std::unique_ptr<Backend> backend, const std::string& path, const Schema& schema,
                const Options& options) {
     auto log = std::make_unique<detail::OpenLog>(path, schema, options);
+    std::error_code ignored;
+    log->absolute_path = std::filesystem::absolute(path, ignored);
     log->backend = std::move(backend);
     const Group& group = log->backend->group();
     log->subject = group.size() > 1 ? message(path, ": rank ", group.rank()) : path;

@@ -29,7 +29,8 @@ public:
           source_key_offset(layout.keyed ? schema.key()->offset : 0) {}
 
     std::string path;
-    std::string subject;  ///< The path and the rank, for messages.
+    std::string absolute_path;  ///< For use after opening, when the directory may have changed.
+    std::string subject;        ///< The path and the rank, for messages.
     Options options;
     Layout layout;
 

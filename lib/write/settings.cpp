@@ -37,7 +37,8 @@ void check_options(const Options& options, const Schema& schema, std::uint64_t r
     }
     if (!Range{1, std::min<std::uint64_t>(limits::threads, UINT32_MAX / ranks)}.contains(
             options.threads)) {
-        raise(invalid, "threads is ", options.threads, ", not from 1 to 4096");
+        raise(options.threads == 0 ? invalid : ErrorCode::limit, "threads is ", options.threads,
+              ", not from 1 to 4096");
     }
     if (!(options.flush_interval >= 0)) {
         raise(invalid, "flush_interval is not a number of seconds from 0 up");

@@ -191,7 +191,7 @@ void Stream::sync() {
         }
         log_.file->sync();
         if (!log_.options.sync_on_close && progress_.synced == 0) {
-            log_.backend->sync_name(log_.path);  // Opening has not.
+            log_.backend->sync_name(log_.absolute_path);  // Opening has not.
         }
         progress_.synced = progress_.sequence;
         unsynced_ = false;

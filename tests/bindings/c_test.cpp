@@ -257,3 +257,10 @@ TEST_CASE("C: a table of fields that contains itself is refused") {
     refused(HLOG_LIMIT, "nested deeper than 32", hlog_schema_create(&loop, 1, 8, &schema));
     refused(HLOG_LIMIT, "4096 fields", hlog_schema_create(&loop, SIZE_MAX, 8, &schema));
 }
+
+TEST_CASE("C: a field that uses a later version's member is refused") {
+    hlog_field later = field("x", HLOG_FLOAT64, 0);
+    later.reserved[3] = 1;
+    hlog_schema* schema = nullptr;
+    refused(HLOG_UNSUPPORTED, "reserved", hlog_schema_create(&later, 1, 8, &schema));
+}

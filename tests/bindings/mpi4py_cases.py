@@ -37,7 +37,8 @@ def one_ranks_exception_reaches_all_and_the_log_resumes_on_fewer():
         with hlog.Writer("failed.hlog", schema, comm=pair, mode="resume") as log:
             assert log.resumed_histories == 30 and log.done(29) and not log.done(30)
             log.append(30 + pair.rank, [])
-        assert hlog.Reader("failed.hlog").count()[:2] == (30, 32)
+        counts = hlog.Reader("failed.hlog").count()
+        assert (counts.records, counts.histories) == (30, 32)
 
 
 def one_ranks_bad_argument_fails_the_open_on_all():

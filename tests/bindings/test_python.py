@@ -52,10 +52,10 @@ def path(tmp_path):
 def test_scattered_rows_come_back_as_histories(log, ordered):
     assert log.dtype == DTYPE
     assert np.array_equal(hlog.read(log.path), ordered)
-    assert log.count()[:2] == (3000, 1000)
+    assert (log.count().records, log.count().histories) == (3000, 1000)
     assert np.array_equal(log.history(17), ordered[51:54])
     assert len(log.history(5000)) == 0
-    assert log.verify()[::2] == ("closed", [])
+    assert (log.verify().state, log.verify().damage) == ("closed", [])
 
 
 def test_a_reader_tells_the_schema(log):
@@ -72,7 +72,8 @@ def test_where_and_fields_select_as_numpy_does(log, ordered):
     assert np.array_equal(found["r"], kept["r"])
     assert np.array_equal(found["r.y"], kept["r"]["y"])
     assert np.array_equal(found["u[0][1]"], kept["u"][:, 0, 1])
-    assert log.count("r.x > 0 && kind == photon")[:2] == (len(kept), 1000)
+    counts = log.count("r.x > 0 && kind == photon")
+    assert (counts.records, counts.histories) == (len(kept), 1000)
     assert log.read("r.x > 99", "kind, tag").shape == (0,)
 
 
@@ -195,7 +196,8 @@ def test_an_exception_leaves_a_log_that_resumes(path):
 def test_threads_may_share_a_writer(path):
     with hlog.Writer(path, HIT, block_bytes=4096) as log, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda id: log.append(id, [(id, 1.0)] * 50), range(200)))
-    assert hlog.Reader(path).verify().counts[:2] == (10000, 200)
+    counts = hlog.Reader(path).verify().counts
+    assert (counts.records, counts.histories) == (10000, 200)
 
 
 def test_damage_raises_unless_it_is_to_be_skipped(log, ordered, path):
@@ -207,7 +209,7 @@ def test_damage_raises_unless_it_is_to_be_skipped(log, ordered, path):
         hlog.read(path)
     reader = hlog.Reader(path, on_damage="skip")
     assert 2700 < len(reader.read()) < 3000
-    assert reader.state == "damaged" and len(reader.damage) == 1
+    assert reader.state == "damaged" and [each.loses_data for each in reader.damage] == [True]
 
 
 @pytest.mark.parametrize("error, text, call", [

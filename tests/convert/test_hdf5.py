@@ -142,3 +142,20 @@ def test_a_full_disk_leaves_no_output(rows):
     assert "too large" in refused_for_space("export", "in.hlog", "out.h5")
     hlogtool("import", os.environ["TRACKS"], "tracks.hlog")
     assert "too large" in refused_for_space("export", "tracks.hlog", "out.h5")
+
+
+def test_a_virtual_data_set_is_pointed_out():
+    layout = h5py.VirtualLayout((10,), np.dtype([("x", "f8")]))
+    layout[:] = h5py.VirtualSource("gone.h5", "table", (10,))
+    with h5py.File("in.h5", "w") as file:
+        file.create_virtual_dataset("table", layout)
+    assert "virtual" in hlogtool("import", "in.h5", "out.hlog").stderr
+
+
+def test_a_file_in_use_and_a_missing_filter_are_named():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("table", data=np.ones(1000, [("x", "f8")]), compression="lzf")
+        file.flush()
+        assert "has it open" in refused("import", "in.h5", "out.hlog")
+    assert "lzf" in refused("import", "in.h5", "out.hlog",
+                            env=dict(os.environ, HDF5_PLUGIN_PATH=os.getcwd()))

@@ -91,6 +91,15 @@ def test_a_mapping_converts_units_and_the_count_and_attributes_come_back():
         **logs.dump_json("hits.hlog")["attributes"], "mcpl.source": "hlog", "mcpl.userflags": 1}
 
 
+def test_a_merge_by_mcpltool_never_keeps_the_count_of_one_part():
+    write_hits()
+    for name in ("a.mcpl", "b.mcpl"):
+        hlogtool("export", "hits.hlog", name, "--map", MAP)
+    mcpltool("--merge", "--inplace", "a.mcpl", "b.mcpl")
+    hlogtool("import", "a.mcpl", "both.hlog")
+    assert counts("both.hlog") in [(4, None), (4, 20)]  # From MCPL 1, and from MCPL 2.
+
+
 @pytest.mark.parametrize("hits, mapping, message", [
     ({}, "ekin=E", "nothing gives MCPL's pdgcode, x, y, z, ux, uy, uz, time, weight"),
     ({}, MAP + ",energy=E", "no field 'energy'"),

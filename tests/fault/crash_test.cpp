@@ -147,8 +147,8 @@ TEST_CASE_FIXTURE(Cluster, "damage names the block, its writer and its IDs") {
     const BlockInfo block = salvaging.damage()[0].block.value();
     CHECK(block.rank == 1);
     CHECK(block.sequence == 2);
-    CHECK(block.keys.value().first == 120);
-    CHECK(block.keys.value().last == 121);
+    CHECK(block.ids.value().first == 120);
+    CHECK(block.ids.value().last == 121);
 }
 
 TEST_CASE_FIXTURE(Cluster, "a log that has lost a synced block is not recovered or resumed") {

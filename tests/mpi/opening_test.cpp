@@ -199,10 +199,15 @@ TEST_CASE("awkward paths work, or the shared-pointer allocator refuses them") {
 TEST_CASE("a change of directory does not disturb an open log") {
     for_each_allocator([](AllocatorKind allocator, const SharedDir& dir) {
         const SharedDir elsewhere;
-        const WorkingIn opening(dir / "");
-        Log log(MPI_COMM_WORLD, "log", small(allocator));
+        const WorkingIn opening(dir / "..");
+        const std::filesystem::path name =
+            std::filesystem::path(dir / "log").parent_path().filename();
+        Log log(MPI_COMM_WORLD, name / "log", small(allocator));
         const WorkingIn writing(elsewhere / "");
-        log.close_after([&] { append_share(log, 0, 500); });
+        log.close_after([&] {
+            append_share(log, 0, 500);
+            log.sync();
+        });
         check_log(dir / "log", 500);
         CHECK(dir.names() + elsewhere.names() == "log");
     });

@@ -27,6 +27,15 @@ TEST_CASE("without windows, only rma is refused") {
                                                        {"MPI_Win_allocate_shared", MPI_ERR_WIN}}});
 }
 
+TEST_CASE("with neither hard links nor an exclusive rename, a log is made and then kept") {
+    const SharedDir dir;
+    shim::faults.plain_rename_only = true;
+    write_log(dir / "log", 10);
+    check_error_on_all(ErrorCode::exists, "exists", [&] { write_log(dir / "log", 20); });
+    check_log(dir / "log", 10);
+    CHECK(dir.names() == "log");
+}
+
 TEST_CASE("without file locks, only shared-pointer is refused") {
     check_only_refused(AllocatorKind::shared_pointer, {.no_locks = true});
     check_only_refused(AllocatorKind::shared_pointer, {.no_locks = rank() == last_rank()});

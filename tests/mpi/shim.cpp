@@ -187,6 +187,23 @@ extern "C" int fdatasync(int descriptor) {
     return static_cast<int>(::syscall(SYS_fdatasync, descriptor));
 }
 
+extern "C" int renameat2(int from_at, const char* from, int to_at, const char* to,
+                         unsigned flags) noexcept {
+    if (faults.plain_rename_only) {
+        errno = EINVAL;
+        return -1;
+    }
+    return static_cast<int>(::syscall(SYS_renameat2, from_at, from, to_at, to, flags));
+}
+
+extern "C" int link(const char* from, const char* to) noexcept {
+    if (faults.plain_rename_only) {
+        errno = EPERM;
+        return -1;
+    }
+    return ::linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
 extern "C" int fcntl64(int descriptor, int command, ...) {
     std::va_list rest;
     va_start(rest, command);

@@ -35,6 +35,8 @@ struct Faults {
     std::int64_t space = INT64_MAX;
     /// `fcntl` refuses locks.
     bool no_locks = false;
+    /// `renameat2` and `link` are not supported.
+    bool plain_rename_only = false;
     /// `fstatfs` says that every file is on NFS.
     bool nfs = false;
     /// `fdatasync` fails with this, unless it is 0.

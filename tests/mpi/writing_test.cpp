@@ -85,7 +85,15 @@ TEST_CASE("two logs may be open at once, on different communicators") {
         MPI_Comm half = MPI_COMM_NULL;
         PMPI_Comm_split(MPI_COMM_WORLD, rank() % 2, -rank(), &half);
         Log whole(MPI_COMM_WORLD, dir / "whole", small(allocator));
-        Log part(half, dir / (rank() % 2 == 0 ? "even" : "odd"), small(allocator));
+        const std::filesystem::path path = dir / (rank() % 2 == 0 ? "even" : "odd");
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+        if (allocator == AllocatorKind::rma && ranks(half) > 1) {
+            CHECK_THROWS_WITH_AS(Log(half, path, small(allocator)),
+                                 doctest::Contains("before Open MPI 5"), Error);
+            allocator = AllocatorKind::fetch_add;
+        }
+#endif
+        Log part(half, path, small(allocator));
         for (std::uint64_t first = 0; first < 500; first += 100) {
             append_share(whole, first, first + 100);
             append_share(part, first, first + 100, half);

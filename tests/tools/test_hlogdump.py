@@ -42,7 +42,7 @@ def test_json_summary_has_the_fixed_keys(tracks):
     assert summary["record_bytes"] == tracks.records.itemsize
     assert summary["blocks"] == len(dump_csv(tracks.path, "--blocks")) > 10
     assert summary["attributes"] == {"code": "demo", "seed": 7}
-    assert summary["ranges"]["E"]["max"] == tracks.records["E"].max()
+    assert summary["bounds"]["E"]["max"] == tracks.records["E"].max()
     assert summary["fields"][3]["shape"] == [3]
 
 
@@ -58,7 +58,7 @@ def test_a_log_without_records_works_with_every_command(tmp_path):
     assert dump(path, "--format", "csv") == "history,E\n"
     assert dump(path, "--format", "jsonl") == ""
     assert dump(path, "--format", "table") == "history  E\n"
-    assert dump_json(path)["ranges"]["E"] == {"min": None, "max": None}
+    assert dump_json(path)["bounds"]["E"] == {"min": None, "max": None}
     assert dump_json(path, "--stats")["columns"]["E"]["mean"] is None
     assert "No values" in dump(path, "--hist", "E", "--svg", tmp_path / "empty.svg")
     assert "No differences" in dump(path, "--diff", path)
@@ -88,7 +88,7 @@ def test_extreme_numbers_read_back_bit_for_bit(tmp_path, read):
     assert int(rows[0]["i"]) == -2**63
     assert [str(row["ok"]).lower() for row in rows[:2]] == ["false", "true"]
     assert [float(row["x"]) for row in read(path, "--history", 2**64 - 1)] == [0.1]
-    assert dump_json(path)["ranges"]["x"] == {"min": "-Infinity", "max": "Infinity"}
+    assert dump_json(path)["bounds"]["x"] == {"min": "-Infinity", "max": "Infinity"}
 
 
 def test_history_alone_shows_all_its_records_in_order(tracks):

@@ -2,6 +2,7 @@ unit_tests = executable(
   'unit-tests',
   'bounds_test.cpp',
   'ids_test.cpp',
+  'posix_file_test.cpp',
   'schema_test.cpp',
   'writer_test.cpp',
   dependencies: serial_test_dep,

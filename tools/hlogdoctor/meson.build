@@ -13,7 +13,7 @@ if mpi_dep.found()
     'worker.cpp',
     cpp_args: '-DHLOG_MPIEXEC="@0@"'.format(' '.join(mpiexec)),
     dependencies: [tool_common_dep, hlog_mpi_dep],
-    install: true,
+    kwargs: installed_program,
   )
   if not is_disabler(hlogdoctor)
     install_man('hlogdoctor.1')

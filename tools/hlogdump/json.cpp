@@ -123,8 +123,8 @@ Json damage_json(const Damage& damage) {
                                 {"offset", block->offset},
                                 {"records", block->records},
                                 {"histories", block->histories},
-                                {"first_id", block->keys ? Cell(block->keys->first) : Cell()},
-                                {"last_id", block->keys ? Cell(block->keys->last) : Cell()}});
+                                {"first_id", block->ids ? Cell(block->ids->first) : Cell()},
+                                {"last_id", block->ids ? Cell(block->ids->last) : Cell()}});
     }
     return json;
 }
@@ -173,13 +173,13 @@ std::string summary_json(const Reader& reader, const Query& query) {
                         {"grouping_known", reader.grouping_known()}}));
     json["runs"] = array(reader.runs(), run_json);
     json["fields"] = array(schema.fields(), field_json);
-    json["attributes"] = json["ranges"] = Json::object();
+    json["attributes"] = json["bounds"] = Json::object();
     for (const auto& [name, value] : reader.attributes()) {
         json["attributes"][utf8(name)] = attribute_json(value);
     }
     const std::vector<Column> bounded = schema.bounded_columns();
     for (std::size_t at = 0; at < bounded.size(); ++at) {
-        json["ranges"][utf8(bounded[at].name)] = bounds_json(bounds[at]);
+        json["bounds"][utf8(bounded[at].name)] = bounds_json(bounds[at]);
     }
     return document(json);
 }

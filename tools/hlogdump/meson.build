@@ -13,7 +13,7 @@ hlogdump = executable(
   'table.cpp',
   'tallies.cpp',
   dependencies: [tool_common_dep, json_dep],
-  install: true,
+  kwargs: installed_program,
 )
 if hlogdump.found()
   install_man('hlogdump.1')

@@ -242,8 +242,8 @@ tool::ExitCode show_blocks(const Reader& reader, const Request& request, tool::O
                                 block.bytes,
                                 block.records,
                                 block.histories,
-                                block.keys ? Cell(block.keys->first) : Cell(),
-                                block.keys ? Cell(block.keys->last) : Cell()};
+                                block.ids ? Cell(block.ids->first) : Cell(),
+                                block.ids ? Cell(block.ids->last) : Cell()};
         for (const std::size_t at : chosen) {
             const auto [min, max] = cells_of(block.bounds[at]);
             cells.insert(cells.end(), {min, max});

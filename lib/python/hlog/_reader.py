@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Iterator, Literal, NamedTuple, Sequence, Tuple, Union
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Iterator, Literal, Sequence, Tuple, Union
 
 import numpy as np
 
@@ -22,7 +23,8 @@ _PIECE_BYTES = 1 << 20  # Stays in the cache between two copies.
 _CHUNK_BYTES = 64 << 20
 
 
-class Counts(NamedTuple):
+@dataclass(frozen=True)
+class Counts:
     """`histories` are the finished ones, empty ones included: what to divide a tally by."""
 
     records: int
@@ -30,12 +32,21 @@ class Counts(NamedTuple):
     blocks: int
 
 
-class Verification(NamedTuple):
+@dataclass(frozen=True)
+class Damage:
+    """`loses_data` is false where a second copy or a scan made up for it."""
+
+    message: str
+    loses_data: bool
+
+
+@dataclass(frozen=True)
+class Verification:
     """`counts` are of what is intact; `repeats`, the histories whose batch and ID came before."""
 
     state: str
     counts: Counts
-    damage: list[str]
+    damage: list[Damage]
     repeats: int
 
 
@@ -85,9 +96,9 @@ class Reader:
         return self._log.state()
 
     @property
-    def damage(self) -> list[str]:
+    def damage(self) -> list[Damage]:
         """What has been met so far. `verify` looks for all of it."""
-        return self._log.damage()
+        return [Damage(*found) for found in self._log.damage()]
 
     def count(self, where: str | None = None, **query: Any) -> Counts:
         """The selected records, and the finished histories that they stand for (None if unknown).
@@ -147,7 +158,7 @@ class Reader:
     def verify(self) -> Verification:
         """Reads the whole log and checks every rule of the format. Reports damage; never raises."""
         state, counts, damage, repeats = self._log.verify()
-        return Verification(state, Counts(*counts), damage, repeats)
+        return Verification(state, Counts(*counts), [Damage(*found) for found in damage], repeats)
 
     def close(self) -> None:
         """Lets go of the file, once the `chunks` that are under way have ended."""

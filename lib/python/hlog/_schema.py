@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence, Union
 
 import numpy as np
@@ -17,7 +18,8 @@ Attribute = Union[int, float, str, bytes]
 Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 
 
-class Field(NamedTuple):
+@dataclass(frozen=True)
+class Field:
     """One named member of a record, as `hlog::Field`."""
 
     name: str
@@ -41,7 +43,7 @@ class Part(NamedTuple):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return _dtype_of(self.field._replace(shape=self.shape))
+        return _dtype_of(replace(self.field, shape=self.shape))
 
 
 class Schema:
@@ -63,7 +65,7 @@ class Schema:
         for name in (*units, *enumerators, *([] if key is None else [key])):
             if name not in known:
                 raise InvalidArgumentError(f"no field is named {name!r}; see {list(known)}")
-        self._adopt(_hlog.Schema(fields, given.itemsize))
+        self._adopt(_hlog.Schema(tuple(map(astuple, fields)), given.itemsize))
 
     @classmethod
     def _of(cls, native: _hlog.Schema) -> Schema:
@@ -139,7 +141,7 @@ def _fields_of(dtype: np.dtype[Any], prefix: str, key: str | None, units: Mappin
 
 def _fields_from(described: Sequence[Any]) -> tuple[Field, ...]:
     fields = (Field(*arguments) for arguments in described)
-    return tuple(field._replace(shape=tuple(field.shape), fields=_fields_from(field.fields))
+    return tuple(replace(field, shape=tuple(field.shape), fields=_fields_from(field.fields))
                  for field in fields)
 
 
@@ -179,5 +181,5 @@ def _find(fields: Sequence[Field], name: str, start: int, offset: int) -> Part |
             inner = _find(field.fields, name, at + 1, place)
             if inner is not None:
                 unit = inner.field.unit or field.unit
-                return inner._replace(field=inner.field._replace(unit=unit))
+                return inner._replace(field=replace(inner.field, unit=unit))
     return None

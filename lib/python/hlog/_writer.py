@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from typing import Any, Literal, Mapping, NamedTuple, Sequence, Tuple, Union, overload
+from dataclasses import dataclass
+from typing import Any, Literal, Mapping, Sequence, Tuple, Union, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -105,7 +106,7 @@ class Writer:
             self._log.sync()
 
     def set_batch(self, batch: int) -> None:
-        """Flushes, ends the batches before `batch`, and labels what follows."""
+        """Unless `batch` is the current one: flushes, ends earlier ones, labels what follows."""
         with self._lock:
             self._log.set_batch(batch)
 
@@ -117,7 +118,7 @@ class Writer:
 
     @property
     def resumed_histories(self) -> int:
-        """The number of histories that earlier runs finished."""
+        """The histories that earlier runs finished, less those rolled back; 0 if unknown."""
         with self._lock:
             return self._log.resumed_histories()
 
@@ -206,7 +207,8 @@ def write(path: Path, records: Array, *, key: str | None = None,
             log.append_grouped(records)
 
 
-class Recovery(NamedTuple):
+@dataclass(frozen=True)
+class Recovery:
     """`torn_blocks` were unsynced, and left incomplete by the crash."""
 
     was_closed: bool
