@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '1.0.0',
   meson_version: '>=1.0.0',
-  # Compiling a target's files together takes a third of the time.
+  # Compiling a target's files together halves the time. Their private names must then differ.
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity=on', 'unity_size=16'],
 )
 

@@ -26,6 +26,7 @@ hlog_core = static_library(
   cpp_args: core_args,
   include_directories: [public_include, private_include],
   dependencies: core_deps,
+  override_options: meson.is_subproject() ? ['unity=on', 'unity_size=16'] : [],
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
 )

@@ -15,10 +15,10 @@ check flake8 < <(git ls-files '*.py')
 check mypy --strict --cache-dir "$build/mypy" < <(git ls-files '*.py' '*.pyi' ':!tests')
 check shellcheck -x < <(git grep -lE '^(#!/.*sh$|# shellcheck shell)' -- ':!*.md')
 
-# Only what this build compiles has flags to go by. The pattern picks the project's own files.
+# Only what this build compiles has flags to go by. Its unity files include the sources.
 echo clang-tidy
 run-clang-tidy -quiet -p "$build" -extra-arg=-Wno-unknown-warning-option \
-    "^$PWD/(lib|tools|examples|bench|tests)/.*\.(c|cpp)$" >"$build/clang-tidy.log" 2>&1 || {
+    '\.(c|cpp)$' >"$build/clang-tidy.log" 2>&1 || {
     grep -A3 -E '(warning|error):' "$build/clang-tidy.log"
     status=1
 }

@@ -23,7 +23,7 @@ template <class T>
 Bounds no_bounds() {
     using Numbers = std::numeric_limits<T>;
     return Numbers::has_infinity ? Bounds{Numbers::infinity(), -Numbers::infinity()}
-                                : Bounds{Numbers::max(), Numbers::min()};
+                                 : Bounds{Numbers::max(), Numbers::min()};
 }
 
 class ColumnAccumulator {

@@ -167,9 +167,9 @@ Attributes decode_attributes(Decoder& in) {
     return attributes;
 }
 
-Attributes joined(Attributes base, Attributes later) {
-    for (auto& [name, value] : later) {
-        base[name] = std::move(value);
+Attributes joined(Attributes base, const Attributes& later) {
+    for (const auto& [name, value] : later) {
+        base[name] = value;
     }
     return base;
 }

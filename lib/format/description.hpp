@@ -22,6 +22,6 @@ void encode(Encoder& out, const Attributes& attributes);
 Attributes decode_attributes(Decoder& in);
 
 /// `base` with `later` added; where names clash, `later` wins.
-Attributes joined(Attributes base, Attributes later);
+Attributes joined(Attributes base, const Attributes& later);
 
 }  // namespace hlog::format

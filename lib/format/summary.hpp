@@ -18,7 +18,7 @@ struct BlockId {
     std::uint64_t writer = 0;
     std::uint64_t sequence = 0;
 
-    auto operator<=>(const BlockId&) const = default;
+    auto operator<=>(const BlockId&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// A set that holds some IDs: those from `min` to `max` whose remainder by `stride` lies from

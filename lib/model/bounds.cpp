@@ -40,7 +40,7 @@ std::uint64_t ordinal_at(Type type, const std::byte* at) {
                           } else if constexpr (std::is_same_v<T, double>) {
                               return load<std::uint64_t>(at);
                           } else {
-                              return static_cast<std::uint64_t>(load<T>(at) + 0);
+                              return static_cast<std::uint64_t>(+load<T>(at));
                           }
                       }));
 }

@@ -151,9 +151,9 @@ py::list damage_list(const std::vector<Damage>& damage) {
     return list;
 }
 
-void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void raise_in_python(std::exception_ptr thrown) {
     try {
-        std::rethrow_exception(thrown);
+        std::rethrow_exception(std::move(thrown));
     } catch (const Error& error) {
         const py::object types = py::module_::import("hlog._errors").attr("BY_CODE");
         const py::object type = types[py::int_(static_cast<int>(error.code()))];

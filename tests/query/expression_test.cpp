@@ -129,8 +129,9 @@ TEST_CASE("overflow and division by zero give a value that compares as NaN does"
     for (const std::string none :
          {"i32 / i16", "i32 % i16", "1 / 0", "u64 * u64", "i64 * i64 * 2", "i64 * i64 + i64 * i64",
           "-(1 / i16) + 0.5", "sqrt(i8)", "u[0] / u[1]"}) {
-        check_all_hold({none + " != 0", "!(" + none + " >= 0)", "!(" + none + " < 0.5)",
-                        "!(" + none + " == " + none + ")"});
+        const std::string negated = "!(" + none;
+        check_all_hold({none + " != 0", negated + " >= 0)", negated + " < 0.5)",
+                        (negated + " == ").append(none) + ")"});
     }
     check_all_hold({"1 / u[0] == inf", "1 / u[1] == -inf", "u[0] == u[1]"});
 }

@@ -125,7 +125,7 @@ def _type_of(name: str, element: np.dtype[Any]) -> str:
 def _fields_of(dtype: np.dtype[Any], prefix: str, key: str | None, units: Mapping[str, str],
                enumerators: Mapping[str, Mapping[str, int]]) -> tuple[Field, ...]:
     fields = []
-    members = dict(dtype.fields or {})
+    members: Any = dtype.fields
     for name in dtype.names or ():
         element, offset, *_ = members[name]
         shape: tuple[int, ...] = ()
