@@ -1,7 +1,7 @@
 from typing import Any, Mapping, Sequence
 
 from ._ranks import Ranks
-from ._schema import Array, Attribute
+from ._schema import Array, Attribute, Field
 
 version: str
 
@@ -9,7 +9,7 @@ _Counts = tuple[int, int | None, int]
 
 
 class Schema:
-    def __init__(self, fields: Sequence[tuple[Any, ...]], record_bytes: int, /) -> None: ...
+    def __init__(self, fields: Sequence[Field], record_bytes: int, /) -> None: ...
     def fields(self) -> list[Any]: ...
     def record_bytes(self) -> int: ...
     def columns(self, name: str | None, /) -> list[str]: ...

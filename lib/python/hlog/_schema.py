@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence, Union
 
 import numpy as np
@@ -65,7 +65,7 @@ class Schema:
         for name in (*units, *enumerators, *([] if key is None else [key])):
             if name not in known:
                 raise InvalidArgumentError(f"no field is named {name!r}; see {list(known)}")
-        self._adopt(_hlog.Schema(tuple(map(astuple, fields)), given.itemsize))
+        self._adopt(_hlog.Schema(fields, given.itemsize))
 
     @classmethod
     def _of(cls, native: _hlog.Schema) -> Schema:
