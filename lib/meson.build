@@ -7,7 +7,7 @@ threads_dep = dependency('threads')
 # Each folder adds its sources to one of these.
 core_sources = []
 mpi_sources = []
-core_args = []
+core_args = cxx.get_supported_arguments('-fno-semantic-interposition')
 
 subdir('model')
 subdir('format')

@@ -42,8 +42,9 @@ def medians(rounds: int, *contestants: Callable[[], Figures]) -> list[Figures]:
 
 def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int) -> bool:
     def append(program: Path) -> Figures:
-        log.unlink(missing_ok=True)
-        figures = figures_of(program, log, records)
+        for _ in range(2):  # The first run leaves memory that was touched just now.
+            log.unlink(missing_ok=True)
+            figures = figures_of(program, log, records)
         if program not in digests:
             digests[program] = hlog.Reader(log).digest()
         return figures

@@ -21,6 +21,9 @@ public:
     /// Converts `count` records. Gaps between the target's fields keep their bytes.
     void operator()(const void* from, void* to, std::size_t count) const;
 
+    /// Whether both sides have the same bytes, so that `memcpy` would do.
+    [[nodiscard]] bool only_copies() const;
+
 private:
     struct Plan;
     std::shared_ptr<const Plan> plan_;

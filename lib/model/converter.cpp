@@ -213,12 +213,16 @@ Converter::Converter(const Schema& from, const Schema& to) {
     plan_ = std::move(plan);
 }
 
+bool Converter::only_copies() const {
+    const ConversionStep& first = plan_->steps.front();
+    return plan_->steps.size() == 1 && first.kind == ConversionStep::Kind::copy &&
+           first.count == plan_->from.record_bytes() && first.count == plan_->to.record_bytes();
+}
+
 void Converter::operator()(const void* from, void* to, std::size_t count) const {
     const std::size_t from_stride = plan_->from.record_bytes();
     const std::size_t to_stride = plan_->to.record_bytes();
-    const ConversionStep& first = plan_->steps.front();
-    if (count != 0 && plan_->steps.size() == 1 && first.kind == ConversionStep::Kind::copy &&
-        first.count == from_stride && first.count == to_stride) {
+    if (count != 0 && only_copies()) {
         std::memcpy(to, from, count * to_stride);
         return;
     }

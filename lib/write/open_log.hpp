@@ -25,6 +25,7 @@ public:
           options(std::move(chosen)),
           layout(schema),
           pack(schema, layout.schema),
+          already_packed(pack.only_copies()),
           source_bytes(schema.record_bytes()),
           source_key_offset(layout.keyed ? schema.key()->offset : 0) {}
 
@@ -36,6 +37,7 @@ public:
 
     // The caller's records.
     Converter pack;
+    bool already_packed;
     std::size_t source_bytes;
     std::size_t source_key_offset;
 

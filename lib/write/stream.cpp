@@ -110,7 +110,19 @@ void Stream::put(const std::byte* records, std::size_t count) {
 }
 
 void Stream::append(const void* record) {
-    put(static_cast<const std::byte*>(record), 1);
+    const auto* const bytes = static_cast<const std::byte*>(record);
+    const std::size_t size = log_.source_bytes;
+    if (log_.already_packed && size % 8 == 0 && size <= 128) {
+        // The caller has just stored the fields. Wider loads would have to wait for those stores.
+        std::byte* const to = std::exchange(next, next + size);
+        for (std::size_t at = 0; at < size; at += 8) {
+            std::uint64_t word = load<std::uint64_t>(bytes + at);
+            asm("" : "+r"(word));  // Or the compiler makes this loop a call to memcpy.
+            std::memcpy(to + at, &word, sizeof word);
+        }
+    } else {
+        put(bytes, 1);
+    }
     if (next > limit) {
         after_append();
     }
