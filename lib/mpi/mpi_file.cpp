@@ -115,7 +115,9 @@ MpiFile::MpiFile(const std::string& name, const Options& options)
     if (locks_defeat_mpi_io(*this)) {
         return;
     }
-    const std::string alias = is_plain_path(name) ? name : alias_of(descriptor());
+    // OMPIO also fails on a path of one character.
+    const std::string alias =
+        name.size() > 1 && is_plain_path(name) ? name : alias_of(descriptor());
     check(MPI_File_open(MPI_COMM_SELF, alias.c_str(), MPI_MODE_RDWR, hints.get(), &handle_),
           "open the file with MPI-IO");
     MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
