@@ -37,6 +37,9 @@ endif
 # What the programs and the tests share.
 programs_wanted = get_option('tools')
 fmt_dep = dependency('fmt', required: programs_wanted, include_type: 'system', disabler: true)
+if cxx.get_id() == 'clang'  # It spells one of the names in a libfmt from GCC differently.
+  fmt_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY', dependencies: fmt_dep)
+endif
 cli11_dep = dependency('CLI11', required: programs_wanted, include_type: 'system', disabler: true)
 json_dep = dependency(
   'nlohmann_json',
