@@ -69,6 +69,8 @@ void CatalogReader::follow_footers(const format::Slot& slot, Catalog& catalog) {
     if (slot.closed) {
         return;
     }
+    format::require(slot.run == 0 ? slot.footer == 0 : slot.footer < slot.run_start,
+                    "the commit slot names a footer that cannot come before its open run");
     Run run{.number = slot.run, .footer = {.run_start = slot.run_start, .previous = slot.footer}};
     concerning(message("the start of run ", slot.run, " is lost"),
                [&] { run.footer.start = log_->run_start(slot.run_start, slot.run); });

@@ -114,6 +114,8 @@ class Log:
             offset = footer.previous
         runs.reverse()
         if not slot.closed:
+            require(slot.footer < (slot.run_start if slot.last_run else 1),
+                    "its commit slot names an impossible footer")
             run = Run(slot.last_run, self._description(slot.run_start, slot.last_run))
             run.frames = [frame for frame in self._scan(slot.run_start, self.file.size)
                           if frame.run == run.number and frame.kind in (BLOCK, MARKER)]

@@ -112,6 +112,8 @@ case("footer: a run before run 0", "closed", "damaged")(
     lambda image: image.all(FOOTER)[0].payload.put(24, 4096))
 case("slot: neither open nor closed", "closed", "damaged")(
     lambda image: image.slot.put(40, 2))
+case("slot: a footer before the open run 0", "synced", "damaged")(
+    lambda image: image.slot.put(64, 4096))
 case("slot: another file's", "closed", "damaged")(lambda image: image.slot.add(16, 1))
 case("slot: longer than the file", "closed", "damaged")(lambda image: image.slot.add(72, 2**20))
 
