@@ -4,10 +4,10 @@ boost_dep = dependency('boost', include_type: 'system')
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0', include_type: 'system')
 threads_dep = dependency('threads')
 
-# Each folder adds its sources to one of these.
+# Each folder adds to these.
 core_sources = []
+core_objects = []
 mpi_sources = []
-core_args = cxx.get_supported_arguments('-fno-semantic-interposition')
 
 subdir('model')
 subdir('format')
@@ -23,7 +23,8 @@ core_deps = [boost_dep, xxhash_dep, threads_dep]
 hlog_core = static_library(
   'hlog-core',
   core_sources,
-  cpp_args: core_args,
+  objects: core_objects,
+  cpp_args: cxx.get_supported_arguments('-fno-semantic-interposition'),
   include_directories: [public_include, private_include],
   dependencies: core_deps,
   override_options: meson.is_subproject() ? ['unity=on', 'unity_size=16'] : [],
@@ -50,7 +51,7 @@ exporting_library = installed_library + {
 
 libhlog = library(
   'hlog',
-  objects: hlog_core.extract_all_objects(recursive: false),
+  objects: hlog_core.extract_all_objects(recursive: true),
   dependencies: core_deps,
   kwargs: exporting_library,
 )

@@ -21,6 +21,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <memory>
+#include <new>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -158,6 +159,13 @@ inline std::byte* pack(std::byte* out, const T& value) {
         const auto members = hlog_describe(Tag<T>{});
         return pack_members(out, value, members,
                             std::make_index_sequence<std::tuple_size_v<decltype(members)>>{});
+    } else if constexpr (std::is_arithmetic_v<T>) {
+        // Unlike `memcpy`, a typed store lets the compiler join neighbours into one vector.
+        struct [[gnu::packed]] Unaligned {
+            T value;
+        };
+        ::new (out) Unaligned{value};
+        return out + sizeof(T);
     } else {
         std::memcpy(out, &value, sizeof(T));
         return out + sizeof(T);

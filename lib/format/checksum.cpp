@@ -1,44 +1,28 @@
 #include "format/checksum.hpp"
 
 #include <xxhash.h>
-#ifdef HLOG_XXH_DISPATCH
-#include <immintrin.h>
-#include <xxh_x86dispatch.h>
-#endif
+
+#include "format/checksum_avx2.hpp"
 
 namespace hlog::format {
-namespace {
-
-#ifdef HLOG_XXH_DISPATCH
-[[gnu::target("avx")]] void zero_upper_halves() {
-    _mm256_zeroupper();
-}
-#endif
-
-/// Some builds of xxHash return with the upper halves of the vector registers still in use. The
-/// caller's SSE code then runs at as little as half its speed until something clears them.
-void leave_vector_code() {
-#ifdef HLOG_XXH_DISPATCH
-    if (__builtin_cpu_supports("avx")) {
-        zero_upper_halves();
-    }
-#endif
-}
-
-// xxHash picks its vector code on first use, without a lock: do that before any thread starts.
-[[maybe_unused]] const std::uint64_t first_use = checksum(Bytes(1024));
-
-}  // namespace
 
 std::uint64_t checksum(ByteView bytes) {
-    const std::uint64_t hash = XXH3_64bits(bytes.data(), bytes.size());
-    leave_vector_code();
-    return hash;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        return avx2::xxh3_64(bytes.data(), bytes.size());
+    }
+#endif
+    return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 Hash128 hash128(ByteView bytes) {
+#ifdef __x86_64__
+    if (Hash128 hash; __builtin_cpu_supports("avx2")) {
+        avx2::xxh3_128(bytes.data(), bytes.size(), hash.low, hash.high);
+        return hash;
+    }
+#endif
     const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-    leave_vector_code();
     return {hash.low64, hash.high64};
 }
 

@@ -1,8 +1,14 @@
-# On x86 this header routes XXH3 through the library's run-time choice of vector instructions.
-if cxx.has_function('XXH3_64bits_dispatch', prefix: '#include <xxh_x86dispatch.h>', dependencies: xxhash_dep)
-  core_args += '-DHLOG_XXH_DISPATCH'
-elif host_machine.cpu_family() == 'x86_64'
-  warning('xxHash was built without DISPATCH=1, so checksums will use SSE2 only')
+if host_machine.cpu_family() == 'x86_64'
+  core_objects += static_library(
+    'hlog-avx2',
+    'checksum_avx2.cpp',
+    cpp_args: '-mavx2',
+    include_directories: private_include,
+    dependencies: xxhash_dep,
+    override_options: ['optimization=2', 'unity=off'],
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ).extract_all_objects(recursive: false)
 endif
 
 core_sources += files(

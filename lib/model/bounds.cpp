@@ -130,10 +130,11 @@ struct Kernel {
 };
 
 #ifdef __x86_64__
-[[gnu::target("avx512f,avx512bw,avx512dq")]] void sweep_avx512(Window& window,
-                                                               std::span<const std::byte> records,
-                                                               std::size_t stride) {
-    sweep<64>(window, records, stride);
+// For its min and max of 64-bit lanes. Its full width would lower the clock of some processors.
+[[gnu::target("avx512vl,avx512bw,avx512dq")]] void sweep_avx512(Window& window,
+                                                                std::span<const std::byte> records,
+                                                                std::size_t stride) {
+    sweep<32>(window, records, stride);
 }
 
 [[gnu::target("avx2")]] void sweep_avx2(Window& window, std::span<const std::byte> records,
@@ -146,12 +147,13 @@ void sweep_portable(Window& window, std::span<const std::byte> records, std::siz
     sweep<16>(window, records, stride);
 }
 
-Kernel best_kernel([[maybe_unused]] std::size_t widest) {
+Kernel best_kernel([[maybe_unused]] Instructions newest) {
 #ifdef __x86_64__
-    if (widest >= 64 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
-        return {64, sweep_avx512};
+    if (newest >= Instructions::avx512 && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
+        return {32, sweep_avx512};
     }
-    if (widest >= 32 && __builtin_cpu_supports("avx2")) {
+    if (newest >= Instructions::avx2 && __builtin_cpu_supports("avx2")) {
         return {32, sweep_avx2};
     }
 #endif
@@ -223,12 +225,12 @@ std::vector<Bounds> to_bounds(const Layout& layout, std::span<const Extremes> ex
 }
 
 std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::byte> records,
-                                    std::size_t widest) {
+                                    Instructions newest) {
     std::vector<Extremes> found = no_extremes(layout);
     if (records.empty()) {
         return found;
     }
-    const Kernel kernel = best_kernel(widest);
+    const Kernel kernel = best_kernel(newest);
     std::vector<Window> windows;
     std::array<std::size_t, limits::bounded_columns> window_of{};
     for (std::size_t i = 0; i < found.size(); ++i) {

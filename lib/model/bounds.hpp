@@ -33,11 +33,13 @@ void widen(std::span<Extremes> extremes, std::span<const Extremes> other);
 std::vector<Bounds> to_bounds(const Layout& layout, std::span<const Extremes> extremes);
 
 /// The widest vector, and so how far past the last record `find_extremes` may read.
-inline constexpr std::size_t extremes_overread = 64;
+inline constexpr std::size_t extremes_overread = 32;
 
-/// The extremes of all bounded columns, found many at a time with the widest vectors that the
-/// processor has, up to `widest` bytes.
+enum class Instructions : std::uint8_t { portable, avx2, avx512 };
+
+/// The extremes of all bounded columns, found many at a time with the best instructions that the
+/// processor has, up to `newest`.
 std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::byte> records,
-                                    std::size_t widest = extremes_overread);
+                                    Instructions newest = Instructions::avx512);
 
 }  // namespace hlog

@@ -22,7 +22,7 @@ Bounds plain_bounds(const Column& column, std::span<const std::byte> records, st
 
 }  // namespace
 
-TEST_CASE("every vector width finds the same min and max as a plain loop") {
+TEST_CASE("every instruction set finds the same min and max as a plain loop") {
     std::mt19937_64 random(7);
     for (int round = 0; round < 200; ++round) {
         std::vector<Field> fields(1 + random() % 8);
@@ -37,8 +37,8 @@ TEST_CASE("every vector width finds the same min and max as a plain loop") {
         std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::byte>(random()); });
         const auto records = std::span(bytes).first(bytes.size() - extremes_overread);
         const auto none = to_bounds(layout, no_extremes(layout));
-        for (const std::size_t width : {16, 32, 64}) {
-            const auto found = to_bounds(layout, find_extremes(layout, records, width));
+        for (const auto newest : {Instructions::portable, Instructions::avx2, Instructions::avx512}) {
+            const auto found = to_bounds(layout, find_extremes(layout, records, newest));
             for (std::size_t i = 0; i < found.size(); ++i) {
                 const Bounds expected =
                     plain_bounds(layout.bounded[i], records, layout.record_bytes, none[i]);
