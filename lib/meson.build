@@ -45,7 +45,10 @@ endif
 installed_library = {'version': meson.project_version(), 'install': true, 'install_rpath': '$ORIGIN'}
 installed_program = {'install': true, 'install_rpath': get_option('prefix') / get_option('libdir')}
 exporting_library = installed_library + {
-  'link_args': '-Wl,--version-script,' + meson.current_source_dir() / 'package/exports.map',
+  'link_args': [
+    '-Wl,--version-script,' + meson.current_source_dir() / 'package/exports.map',
+    '-Wl,-Bsymbolic-functions',
+  ],
   'link_depends': files('package/exports.map'),
 }
 

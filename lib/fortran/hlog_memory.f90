@@ -4,7 +4,7 @@ module hlog_memory
     use hlog_errors
     implicit none
     private
-    public :: pointer_to, address_of, are_adjacent, gather, size_check
+    public :: pointer_to, address_of, are_adjacent, gather, size_check, refuse_size
 
 contains
 
@@ -68,4 +68,12 @@ contains
             checked%message = trim(message)
         end if
     end function
+
+    subroutine refuse_size(given_bits, described_bits, stat, errmsg)
+        integer, value :: given_bits, described_bits
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(size_check(given_bits, described_bits), stat, errmsg)
+    end subroutine
 end module

@@ -128,11 +128,14 @@ contains
         integer(c_int) :: status
 
         if (storage_size(record) /= log%record_bits) then
-            call report(size_check(storage_size(record), log%record_bits), stat, errmsg)
-            return
+            call refuse_size(storage_size(record), log%record_bits, stat, errmsg)
+        else if (present(stat)) then
+            call report(c_append(log%handle, record), stat, errmsg)
+        else
+            ! Nothing has to be kept across this call, which makes it faster.
+            status = c_append(log%handle, record)
+            if (status /= hlog_ok) call report(status)
         end if
-        status = c_append(log%handle, record)
-        if (status /= hlog_ok .or. present(stat)) call report(status, stat, errmsg)
     end subroutine
 
     subroutine append_int64(log, id, records, stat, errmsg)
@@ -176,7 +179,7 @@ contains
         type(c_ptr) :: first
 
         if (storage_size(records) /= log%record_bits) then
-            call report(size_check(storage_size(records), log%record_bits), stat, errmsg)
+            call refuse_size(storage_size(records), log%record_bits, stat, errmsg)
             return
         end if
         count = size(records, kind=c_size_t)

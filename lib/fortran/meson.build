@@ -9,7 +9,7 @@ endif
 fc = meson.get_compiler('fortran')
 
 # Threads call these procedures at once, so no local variable may be static.
-fortran_args = fc.get_supported_arguments('-frecursive')
+fortran_args = fc.get_supported_arguments('-frecursive', '-fno-plt')
 
 fortran_sources = files(
   'hlog.f90',

@@ -91,7 +91,7 @@ PosixFile::PosixFile(const std::string& path, Access access) {
     const int flags = O_CLOEXEC | O_NONBLOCK | (access == Access::read ? O_RDONLY : O_RDWR) |
                       (access == Access::create ? O_CREAT | O_EXCL : 0);
     descriptor_ = checked(access == Access::create ? "create the file" : "open the file", [&] {
-        // With it, a lease such as a file server's fails the call instead of being given up.
+        // O_NONBLOCK also fails on a lease, such as a file server's, which is worth waiting for.
         const int opened = ::open(path.c_str(), flags, 0666);
         return opened < 0 && errno == EWOULDBLOCK ? ::open(path.c_str(), flags & ~O_NONBLOCK, 0666)
                                                   : opened;

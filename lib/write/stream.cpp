@@ -1,6 +1,8 @@
 #include "write/stream.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include <hlog/limits.hpp>
 
@@ -11,6 +13,7 @@ namespace hlog::write {
 
 Stream::Stream(const detail::OpenLog& log, std::uint64_t writer)
     : BlockBuffer(log.layout),
+      append_one_(choose_append(log)),
       log_(log),
       out_(log.target),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
@@ -109,23 +112,33 @@ void Stream::put(const std::byte* records, std::size_t count) {
     next += count * log_.layout.record_bytes;
 }
 
-void Stream::append(const void* record) {
-    const auto* const bytes = static_cast<const std::byte*>(record);
-    const std::size_t size = log_.source_bytes;
-    if (log_.already_packed && size % 8 == 0 && size <= 128) {
+template <std::size_t Words>
+void Stream::append_one(Stream& stream, const void* record) {
+    const auto* const from = static_cast<const std::byte*>(record);
+    if constexpr (Words == 0) {
+        stream.put(from, 1);
+    } else {
         // The caller has just stored the fields. Wider loads would have to wait for those stores.
-        std::byte* const to = std::exchange(next, next + size);
-        for (std::size_t at = 0; at < size; at += 8) {
-            std::uint64_t word = load<std::uint64_t>(bytes + at);
-            asm("" : "+r"(word));  // Or the compiler makes this loop a call to memcpy.
+        std::byte* const to = stream.next;
+        for (std::size_t at = 0; at < 8 * Words; at += 8) {
+            std::uint64_t word = load<std::uint64_t>(from + at);
+            asm("" : "+r"(word));  // Or the compiler would join the words.
             std::memcpy(to + at, &word, sizeof word);
         }
-    } else {
-        put(bytes, 1);
+        stream.next = to + 8 * Words;
     }
-    if (next > limit) {
-        after_append();
+    if (stream.next > stream.limit) [[unlikely]] {
+        stream.after_append();
     }
+}
+
+Stream::AppendOne Stream::choose_append(const detail::OpenLog& log) {
+    static constexpr auto by_words = []<std::size_t... Words>(std::index_sequence<Words...>) {
+        return std::array<AppendOne, sizeof...(Words)>{append_one<Words>...};
+    }(std::make_index_sequence<17>{});
+    const std::size_t words = log.source_bytes / 8;
+    const bool plain = log.already_packed && log.source_bytes % 8 == 0 && words < by_words.size();
+    return by_words[plain ? words : 0];
 }
 
 void Stream::append(std::uint64_t id, const void* records, std::size_t count) {

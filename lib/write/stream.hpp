@@ -25,7 +25,7 @@ public:
     detail::Cursor* cursor() { return this; }
     static Stream& of(detail::Cursor* cursor) { return static_cast<Stream&>(*cursor); }
 
-    void append(const void* record);
+    void append(const void* record) { append_one_(*this, record); }
     void append(std::uint64_t id, const void* records, std::size_t count);
     void append_each(const void* records, std::size_t count);
     void append_unnamed(std::uint64_t histories);
@@ -60,6 +60,12 @@ public:
     std::vector<format::Entry> unindexed;
 
 private:
+    /// Copies a packed record of so many 8-byte words; with 0, converts any record.
+    template <std::size_t Words>
+    static void append_one(Stream& stream, const void* record);
+    using AppendOne = void (*)(Stream&, const void*);
+    static AppendOne choose_append(const detail::OpenLog& log);
+
     template <class Step>
     void writing(Step step);
     template <class Step>
@@ -75,6 +81,7 @@ private:
     void begin_block();
     void set_limit();
 
+    AppendOne append_one_;
     const detail::OpenLog& log_;
     FrameWriter out_;
     format::Progress progress_;
