@@ -1,15 +1,18 @@
 """Users' programs build against the installed files, then write and read a log."""
 
+import json
 import os
 import re
 import shutil
 import sys
+import sysconfig
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from conftest import QUICK, ROOT, SAME, attempt, run
+from conftest import LIBRARIES_ONLY, QUICK, ROOT, SAME, attempt, run
 
 HERE = ROOT / "tests/install"
 MPIEXEC = [*os.environ["HLOG_MPIEXEC"].split(), "-n", "2"]
@@ -117,6 +120,14 @@ def test_a_meson_subproject(work, git_url, check_program):
     run("meson", "compile", "-C", "build", *programs, cwd=project)
     for program in programs:
         check_program(project / "build" / program)
+
+
+def test_the_default_prefix_puts_the_package_where_python_looks(tmp_path):
+    run("meson", "setup", tmp_path, ROOT, f"--prefix={sysconfig.get_path('data')}",
+        "-Dpython=enabled", "-Dmpi=disabled", "-Dfortran=disabled", *LIBRARIES_ONLY)
+    places = map(Path, json.loads(run("meson", "introspect", "--installed", tmp_path)).values())
+    folders = {place.parent for place in places if place.name.startswith(("_hlog", "__init__"))}
+    assert folders == {Path(sysconfig.get_path("platlib"), "hlog")}
 
 
 @pytest.mark.parametrize("origin", ["archive", "git_url"])

@@ -5,7 +5,7 @@ hlog_python = [
     python_source,
     dependencies: [hlog_internal_dep, pybind11_dep, python.dependency(include_type: 'system')],
     link_args: '-Wl,--exclude-libs,ALL',
-    subdir: 'hlog',
+    subdir: package_dir,
     install: true,
   ),
 ]
@@ -20,7 +20,7 @@ python_files = files(
   '_writer.py',
   'py.typed',
 )
-python.install_sources(python_files, subdir: 'hlog')
+python.install_sources(python_files, subdir: package_dir)
 foreach file : python_files
   hlog_python += fs.copyfile(file)
 endforeach
