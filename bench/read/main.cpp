@@ -125,23 +125,17 @@ double bytes_read_by(const Work& work) {
     return so_far() - before;
 }
 
-struct Cost {
-    double seconds = 0;
-    double mebibytes = 0;  ///< The peak resident size of the whole process.
-};
-
-Cost cost_in_own_process(const Work& work) {
+/// Returns the peak resident size of the whole process.
+double mebibytes_in_own_process(const Work& work) {
+    const pid_t child = ::fork();
+    if (child == 0) {
+        [&]() noexcept { work(); }();
+        ::_exit(0);
+    }
+    int status = 0;
     rusage usage{};
-    const double taken = seconds([&] {
-        const pid_t child = ::fork();
-        if (child == 0) {
-            [&]() noexcept { work(); }();
-            ::_exit(0);
-        }
-        int status = 0;
-        require(::wait4(child, &status, 0, &usage) == child && status == 0, "the child ends well");
-    });
-    return {taken, double(usage.ru_maxrss) / 1024};
+    require(::wait4(child, &status, 0, &usage) == child && status == 0, "the child ends well");
+    return double(usage.ru_maxrss) / 1024;
 }
 
 void report(const std::string& what, double value, const std::string& unit, double target) {
@@ -241,29 +235,35 @@ void measure_scans(const fs::path& directory, std::uint64_t mebibytes) {
 }
 
 void measure_sorting(const fs::path& directory, std::uint64_t mebibytes) {
-    const std::array<fs::path, 1> path{directory / "shuffled.hlog"};
     const fs::path merged = directory / "merged.hlog";
-    std::array<std::vector<Cost>, 2> costs;
+    std::vector<Work> scans;
+    std::vector<Work> merges;
+    double peak = 0;
     for (const std::uint64_t size : {mebibytes / 10, mebibytes}) {
+        const std::array<fs::path, 1> path{directory / fmt::format("shuffled-{}.hlog", size)};
         const std::uint64_t count = size * mebibyte / sizeof(Hit);
-        cost_in_own_process([&] { write_log(path[0], count, 1, true); });
-        costs[0].push_back(
-            cost_in_own_process([&] { scan(path[0], {.order = hlog::Order::key}, count); }));
-        costs[1].push_back(cost_in_own_process([&] {
+        mebibytes_in_own_process([&] { write_log(path[0], count, 1, true); });
+        const auto watched = [&peak](const Work& work) -> Work {
+            return [&peak, work] { peak = std::max(peak, mebibytes_in_own_process(work)); };
+        };
+        scans.push_back(watched([=] { scan(path[0], {.order = hlog::Order::key}, count); }));
+        merges.push_back(watched([=] {
             require(hlog::merge(path, merged, {.ordered = true}).counts.records == count,
                     "a merge keeps its records");
+            fs::remove(merged);
         }));
-        fs::remove(merged);
-        fs::remove(path[0]);
     }
     fmt::print("{} MiB of shuffled IDs, and a tenth of that, with the default budget\n", mebibytes);
-    for (std::size_t i = 0; i < costs.size(); ++i) {
-        const std::string what = i == 0 ? "ordered scan" : "ordered merge";
-        const Cost& tenth = costs[i].front();
-        const Cost& whole = costs[i].back();
-        fmt::print("  {}: {:.2f} s and {:.2f} s\n", what, whole.seconds, tenth.seconds);
-        report(what + ": time / that of a tenth", whole.seconds / tenth.seconds, "x", 13);
-        report(what + ": peak memory", std::max(whole.mebibytes, tenth.mebibytes), "MiB", 256);
+    for (const auto& [what, works] :
+         {std::pair("ordered scan", scans), {"ordered merge", merges}}) {
+        peak = 0;
+        const std::vector<double> times = median_seconds(works);
+        fmt::print("  {}: {:.2f} s and {:.2f} s\n", what, times[1], times[0]);
+        report(fmt::format("{}: time / that of a tenth", what), times[1] / times[0], "x", 13);
+        report(fmt::format("{}: peak memory", what), peak, "MiB", 256);
+    }
+    for (const std::uint64_t size : {mebibytes / 10, mebibytes}) {
+        fs::remove(directory / fmt::format("shuffled-{}.hlog", size));
     }
 }
 

@@ -50,7 +50,7 @@ void require_numeric(const Reader& reader, const Column& column) {
 void gather(const Chunk& chunk, const Column& column, std::vector<double>& values) {
     values.resize(chunk.records);
     const std::size_t stride = chunk.data.size() / std::max<std::size_t>(chunk.records, 1);
-    with_type(column.field->type, [&]<class T>(T /*zero*/) {
+    with_number_type(column.field->type, [&]<class T>(T /*zero*/) {
         for (std::size_t row = 0; row < values.size(); ++row) {
             values[row] = static_cast<double>(load<T>(&chunk.data[row * stride + column.offset]));
         }

@@ -4,12 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include <hlog/statistics.hpp>
+
+#include "model/element.hpp"
 
 namespace hlog::analysis {
 
@@ -79,33 +80,6 @@ private:
     Spread histories_;
     std::uint64_t records_ = 0;
 };
-
-/// Calls `visit` with a zero of the C++ type that holds `type`, which is numeric.
-template <class Visit>
-void with_type(Type type, Visit&& visit) {
-    const auto attempt = [&](Type candidate, auto zero) {
-        if (type == candidate) {
-            visit(zero);
-        }
-    };
-    attempt(Type::int8, std::int8_t{});
-    attempt(Type::int16, std::int16_t{});
-    attempt(Type::int32, std::int32_t{});
-    attempt(Type::int64, std::int64_t{});
-    attempt(type == Type::boolean ? Type::boolean : Type::uint8, std::uint8_t{});
-    attempt(Type::uint16, std::uint16_t{});
-    attempt(Type::uint32, std::uint32_t{});
-    attempt(Type::uint64, std::uint64_t{});
-    attempt(Type::float32, float{});
-    attempt(Type::float64, double{});
-}
-
-template <class T>
-T load(const std::byte* from) {
-    T value;
-    std::memcpy(&value, from, sizeof value);
-    return value;
-}
 
 /// Calls `record(row)` for each record of `chunk`, and `end_history()` after each history.
 template <class Record, class EndHistory>

@@ -30,13 +30,13 @@ class ColumnAccumulator {
 public:
     ColumnAccumulator(const Column& column, bool weighted)
         : result_{.column = column, .bounds = {}}, weighted_(weighted) {
-        with_type(column.field->type,
-                  [&]<class T>(T /*zero*/) { result_.bounds = no_bounds<Wide<T>>(); });
+        with_number_type(column.field->type,
+                         [&]<class T>(T /*zero*/) { result_.bounds = no_bounds<Wide<T>>(); });
     }
 
     void add(const Chunk& chunk, std::span<const double> weights) {
-        with_type(result_.column.field->type,
-                  [&]<class T>(T /*zero*/) { this->add_as<T>(chunk, weights); });
+        with_number_type(result_.column.field->type,
+                         [&]<class T>(T /*zero*/) { this->add_as<T>(chunk, weights); });
     }
 
     ColumnStatistics finish(const WeightedScan& scan) {

@@ -52,16 +52,26 @@ void IdCollector::add(std::uint64_t id) {
     if (!range_.contains(id)) {
         raise(ErrorCode::damaged, "ID ", id, " lies outside the range that the index gives");
     }
-    if (bitmap_.empty()) {
-        list_.push_back(id);
-        return;
+    list_.push_back(id);
+    if (!bitmap_.empty()) {
+        // Shuffled IDs miss the cache. Those of a short list wait for their words together.
+        __builtin_prefetch(&bitmap_[(id - range_.first) / 64]);
+        if (list_.size() == 256) {
+            move_to_bitmap();
+        }
     }
-    std::uint64_t& word = bitmap_[(id - range_.first) / 64];
-    const std::uint64_t bit = std::uint64_t{1} << ((id - range_.first) % 64);
-    if ((word & bit) != 0) {
-        repeated_(id);
+}
+
+void IdCollector::move_to_bitmap() {
+    for (const std::uint64_t id : list_) {
+        std::uint64_t& word = bitmap_[(id - range_.first) / 64];
+        const std::uint64_t bit = std::uint64_t{1} << ((id - range_.first) % 64);
+        if ((word & bit) != 0) {
+            repeated_(id);
+        }
+        word |= bit;
     }
-    word |= bit;
+    list_.clear();
 }
 
 void IdCollector::add(const IdRun& run) {
@@ -71,6 +81,9 @@ void IdCollector::add(const IdRun& run) {
 }
 
 void IdCollector::finish() {
+    if (!bitmap_.empty()) {
+        move_to_bitmap();
+    }
     std::sort(list_.begin(), list_.end());
     for (std::size_t i = 1; i < list_.size(); ++i) {
         if (list_[i] == list_[i - 1]) {

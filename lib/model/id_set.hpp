@@ -43,6 +43,8 @@ public:
     [[nodiscard]] std::vector<IdRun> runs() const;
 
 private:
+    void move_to_bitmap();
+
     Range range_;
     std::function<void(std::uint64_t)> repeated_;
     std::vector<std::uint64_t> bitmap_;

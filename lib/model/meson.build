@@ -3,6 +3,7 @@ core_sources += files(
   'columns.cpp',
   'converter.cpp',
   'id_set.cpp',
+  'key_sort.cpp',
   'layout.cpp',
   'names.cpp',
   'schema.cpp',

@@ -18,6 +18,7 @@ core_sources += files(
   'spill.cpp',
   'survey.cpp',
   'verify.cpp',
+  'window.cpp',
 )
 
 subdir('filter')

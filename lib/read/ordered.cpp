@@ -13,28 +13,6 @@ namespace {
 constexpr std::uint64_t segment_overhead = 3 * format::page_bytes;
 constexpr std::uint64_t least_slice_bytes = 16 << 10;
 
-/// Takes the first histories off `rest`: one at least, and as many as fit `most_bytes`.
-Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes) {
-    std::size_t records = 0;
-    std::size_t histories = 0;
-    if (rest.lengths.empty()) {
-        records = std::clamp<std::uint64_t>(most_bytes / record_bytes, 1, rest.records);
-    }
-    for (const std::uint32_t length : rest.lengths) {
-        if (histories != 0 &&
-            (records + length) * record_bytes + (histories + 1) * sizeof length > most_bytes) {
-            break;
-        }
-        records += length;
-        ++histories;
-    }
-    const Chunk slice{rest.batch, records, rest.data.first(records * record_bytes),
-                      rest.lengths.first(histories)};
-    rest = {rest.batch, rest.records - records, rest.data.subspan(slice.data.size()),
-            rest.lengths.subspan(histories)};
-    return slice;
-}
-
 class OrderedScan final : public QueryScan {
 public:
     OrderedScan(const std::shared_ptr<detail::Source>& source, const Query& query)

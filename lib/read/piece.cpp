@@ -35,6 +35,27 @@ std::size_t first_row_from(std::span<const std::byte> records, const Layout& lay
     return low;
 }
 
+Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes) {
+    std::size_t records = 0;
+    std::size_t histories = 0;
+    if (rest.lengths.empty()) {
+        records = std::clamp<std::uint64_t>(most_bytes / record_bytes, 1, rest.records);
+    }
+    for (const std::uint32_t length : rest.lengths) {
+        if (histories != 0 &&
+            (records + length) * record_bytes + (histories + 1) * sizeof length > most_bytes) {
+            break;
+        }
+        records += length;
+        ++histories;
+    }
+    const Chunk slice{rest.batch, records, rest.data.first(records * record_bytes),
+                      rest.lengths.first(histories)};
+    rest = {rest.batch, rest.records - records, rest.data.subspan(slice.data.size()),
+            rest.lengths.subspan(histories)};
+    return slice;
+}
+
 void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end) {
     Chunk& chunk = loaded.chunk;
     end = std::max(first, end);

@@ -56,6 +56,9 @@ private:
     std::vector<std::uint8_t> keep_;
 };
 
+/// Takes the first histories off `rest`: one at least, and as many as fit `most_bytes`.
+Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes);
+
 /// Cuts `loaded` down to the rows from `first` up to `end`, even within a history.
 void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end);
 

@@ -2,17 +2,29 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "model/message.hpp"
 
 namespace hlog::read {
+namespace {
+
+constexpr Window::Position past_all{UINT64_MAX, UINT32_MAX};
+
+// A run is long enough to be worth its cache misses, and its copy is small beside a segment.
+constexpr std::size_t run_records = 16;
+constexpr std::size_t run_bytes = 1024;
+
+}  // namespace
 
 std::vector<std::size_t> sorted_by(std::span<const Segment> segments, Key Segment::*key) {
+    std::vector<std::pair<Key, std::size_t>> keys;
+    keys.reserve(segments.size());
+    for (const Segment& segment : segments) {
+        keys.emplace_back(segment.*key, keys.size());
+    }
+    std::sort(keys.begin(), keys.end());
     std::vector<std::size_t> order(segments.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](auto a, auto b) { return segments[a].*key < segments[b].*key; });
+    std::transform(keys.begin(), keys.end(), order.begin(), [](auto& each) { return each.second; });
     return order;
 }
 
@@ -39,7 +51,8 @@ SegmentMerge::SegmentMerge(std::span<const Segment> segments, const Layout& layo
       waiting_(sorted_by(segments, &Segment::min)),
       layout_(layout),
       chunk_bytes_(chunk_bytes),
-      load_(std::move(load)) {
+      load_(std::move(load)),
+      window_(layout) {
     if (segments.size() >= UINT32_MAX) {
         raise(ErrorCode::limit, "more than 2^32 blocks cannot be read in key order at once");
     }
@@ -49,114 +62,111 @@ SegmentMerge::SegmentMerge(std::span<const Segment> segments, const Layout& layo
 LoadedChunk* SegmentMerge::next() {
     std::vector<std::uint32_t>& lengths = out_.block.trailer.lengths;
     lengths.clear();
-    std::size_t filled = 0;
-    while (filled < chunk_bytes_) {
-        if (!heap_.empty() && heap_[0] < first_waiting_) {
-            filled = take_from_top(filled);
-        } else if (!waiting_.empty() && segments_[waiting_.back()].min.first == batch_) {
-            load_next();
-        } else if (!waiting_.empty() && filled == 0) {
+    filled_ = 0;
+    while (filled_ < chunk_bytes_) {
+        if (window_.ready()) {
+            emit(window_.pop(lengths.emplace_back()));
+        } else if (frontier() != past_all) {
+            fill_window();
+        } else if (!waiting_.empty() && filled_ == 0) {
             batch_ = segments_[waiting_.back()].min.first;
         } else {
             break;
         }
     }
-    if (filled == 0) {
+    if (filled_ == 0) {
         return nullptr;
     }
-    const std::size_t records = filled / layout_.record_bytes;
+    const std::size_t records = filled_ / layout_.record_bytes;
     out_.chunk = {batch_,
                   records,
-                  {out_.block.storage.data(), filled},
+                  {out_.block.storage.data(), filled_},
                   std::span(lengths).first(lengths.size() == records ? 0 : lengths.size())};
     return &out_;
 }
 
-SegmentMerge::Head SegmentMerge::head_of(std::uint64_t id, std::size_t segment, std::size_t input) {
-    return Head{id} << 64 | std::uint64_t{segment} << 32 | input;
+void SegmentMerge::emit(std::span<const std::byte> records) {
+    out_.block.storage.reserve(std::max(filled_ + records.size(), 2 * chunk_bytes_), filled_);
+    std::memcpy(out_.block.storage.data() + filled_, records.data(), records.size());
+    filled_ += records.size();
 }
 
-SegmentMerge::Head SegmentMerge::first_waiting() const {
+Window::Position SegmentMerge::first_waiting() const {
     if (waiting_.empty() || segments_[waiting_.back()].min.first != batch_) {
-        return ~Head{0};
+        return past_all;
     }
-    return head_of(segments_[waiting_.back()].min.second, waiting_.back(), 0);
+    return {segments_[waiting_.back()].min.second, static_cast<std::uint32_t>(waiting_.back())};
+}
+
+// No history of this batch that is still to reach the window comes before it.
+Window::Position SegmentMerge::frontier() const {
+    return std::min(first_waiting(), heads_.empty() ? past_all : heads_.top().position);
+}
+
+// The aim grows with what has stayed in the window, as that must be moved and looked at again.
+void SegmentMerge::fill_window() {
+    window_.compact();
+    const std::size_t aim = std::max(chunk_bytes_, window_.weight() / 2 * 3);
+    while (window_.weight() < aim && filled_ < chunk_bytes_ && frontier() != past_all) {
+        if (frontier() == first_waiting()) {
+            load_next();
+        } else {
+            take_run();
+        }
+    }
+    window_.sort(frontier());
 }
 
 void SegmentMerge::load_next() {
     if (idle_inputs_.empty()) {
-        idle_inputs_.push_back(inputs_.size());
-        inputs_.emplace_back();
+        idle_inputs_.push_back(static_cast<std::uint32_t>(rests_.size()));
+        rests_.emplace_back();
         loaded_.emplace_back();
     }
-    const std::size_t input = idle_inputs_.back();
-    const std::size_t segment = waiting_.back();
+    const std::uint32_t input = idle_inputs_.back();
+    const auto segment = static_cast<std::uint32_t>(waiting_.back());
     const Chunk& chunk = loaded_[input].chunk;
     if (load_(segments_[segment], loaded_[input]) && chunk.records != 0) {
         idle_inputs_.pop_back();
-        inputs_[input] = {chunk.data.data(), chunk.data.data() + chunk.data.size(),
-                          chunk.lengths.empty() ? nullptr : chunk.lengths.data()};
-        heap_.push_back(head_of(layout_.id(chunk.data.data()), segment, input));
-        std::push_heap(heap_.begin(), heap_.end(), std::greater<>());
+        rests_[input] = chunk;
+        heads_.push({{layout_.id(chunk.data.data()), segment}, input});
     }
     waiting_.pop_back();
-    first_waiting_ = first_waiting();
 }
 
-// Takes histories for as long as they come before all others, so that blocks that do not overlap
-// are copied in bulk.
-std::size_t SegmentMerge::take_from_top(std::size_t filled) {
-    Head rival = first_waiting_;
-    for (std::size_t child = 1; child < std::min<std::size_t>(3, heap_.size()); ++child) {
-        rival = std::min(rival, heap_[child]);
-    }
-    const auto origin = static_cast<std::uint64_t>(heap_[0]);
-    const auto index = static_cast<std::uint32_t>(origin);
-    Input& input = inputs_[index];
-    const std::byte* const first = input.next;
-    std::size_t bytes = 0;
-    Head head = 0;
-    do {
-        const std::uint32_t length = input.length == nullptr ? 1 : *input.length++;
-        out_.block.trailer.lengths.push_back(length);
-        bytes += length * layout_.record_bytes;
-        if (first + bytes == input.end) {
-            break;
+void SegmentMerge::take_run() {
+    const auto [position, input] = heads_.pop();
+    const std::uint32_t segment = position.second;
+    const std::size_t record_bytes = layout_.record_bytes;
+    const std::size_t short_run = std::min(run_bytes, run_records * record_bytes);
+    if (!heads_.empty()) {
+        const std::span upcoming = rests_[heads_.top().input].data;
+        for (std::size_t at = 0; at < std::min(upcoming.size(), short_run + 64); at += 64) {
+            __builtin_prefetch(&upcoming[at]);
         }
-        head = Head{layout_.id(first + bytes)} << 64 | origin;
-    } while (head < rival && filled + bytes < chunk_bytes_);
-    input.next += bytes;
-    out_.block.storage.reserve(std::max(filled + bytes, 2 * chunk_bytes_), filled);
-    std::memcpy(out_.block.storage.data() + filled, first, bytes);
+    }
 
-    if (input.next == input.end) {
-        idle_inputs_.push_back(index);
-        std::pop_heap(heap_.begin(), heap_.end(), std::greater<>());
-        heap_.pop_back();
+    // Histories that overlap no others go straight to the output.
+    Chunk& rest = rests_[input];
+    Chunk after = rest;
+    const Chunk bulk =
+        window_.weight() == 0 ? split_off(after, record_bytes, chunk_bytes_ - filled_) : Chunk{};
+    if (bulk.records != 0 &&
+        Window::Position(layout_.id(bulk.data.last(record_bytes).data()), segment) < frontier()) {
+        std::vector<std::uint32_t>& lengths = out_.block.trailer.lengths;
+        lengths.insert(lengths.end(), bulk.lengths.begin(), bulk.lengths.end());
+        lengths.insert(lengths.end(), bulk.lengths.empty() ? bulk.records : 0, 1);
+        emit(bulk.data);
+        rest = after;
     } else {
-        const auto left = static_cast<std::size_t>(input.end - input.next);
-        __builtin_prefetch(input.next + std::min(left, layout_.record_bytes + sizeof origin));
-        replace_top(head);
+        window_.add(split_off(rest, record_bytes, short_run), segment);
     }
-    return filled + bytes;
-}
 
-// Shuffled IDs sink nearly to the bottom, so it is fastest to go all the way down without
-// looking at `head`, and then a little way up.
-void SegmentMerge::replace_top(Head head) {
-    Head* const heap = heap_.data();
-    const std::size_t size = heap_.size();
-    std::size_t at = 0;
-    for (std::size_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        if (child + 1 < size) [[likely]] {
-            child += static_cast<std::size_t>(heap[child + 1] < heap[child]);
-        }
-        heap[at] = heap[child];
+    if (rest.records == 0) {
+        idle_inputs_.push_back(input);
+    } else {
+        heads_.push({{layout_.id(rest.data.data()), segment}, input});
     }
-    for (; at > 0 && head < heap[(at - 1) / 2]; at = (at - 1) / 2) {
-        heap[at] = heap[(at - 1) / 2];
-    }
-    heap[at] = head;
 }
 
 }  // namespace hlog::read

@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "read/heads.hpp"
 #include "read/piece.hpp"
 #include "read/spill.hpp"
+#include "read/window.hpp"
 
 namespace hlog::read {
 
@@ -36,6 +38,9 @@ struct Peak {
 Peak peak_of(std::span<const Segment> segments);
 
 /// Merges segments into one stream. Each is in memory only while the merge is within its keys.
+///
+/// Picking each history from among thousands of segments would miss the cache every time. So the
+/// segment that is furthest behind hands a run of histories to a window, which is sorted in bulk.
 class SegmentMerge {
 public:
     /// Returns false if the segment has been dropped.
@@ -48,35 +53,26 @@ public:
     LoadedChunk* next();
 
 private:
-    /// An ID in the high half, and a segment's index and its input's in the low. One comparison
-    /// orders two of them, with no branch.
-    __extension__ using Head = unsigned __int128;
-
-    /// What is left of a loaded segment.
-    struct Input {
-        const std::byte* next = nullptr;
-        const std::byte* end = nullptr;
-        const std::uint32_t* length = nullptr;  ///< Null if each history has one record.
-    };
-
-    static Head head_of(std::uint64_t id, std::size_t segment, std::size_t input);
-    [[nodiscard]] Head first_waiting() const;
+    [[nodiscard]] Window::Position first_waiting() const;
+    [[nodiscard]] Window::Position frontier() const;
     void load_next();
-    std::size_t take_from_top(std::size_t filled);
-    void replace_top(Head head);
+    void take_run();
+    void fill_window();
+    void emit(std::span<const std::byte> records);
 
     std::span<const Segment> segments_;
     std::vector<std::size_t> waiting_;  ///< The next is last.
     const Layout& layout_;
     std::size_t chunk_bytes_;
     Load load_;
-    std::uint64_t batch_ = 0;  ///< Of all in the heap.
-    Head first_waiting_ = 0;
-    std::vector<Head> heap_;
-    std::vector<Input> inputs_;
+    std::uint64_t batch_ = 0;  ///< Of all among the heads and in the window.
+    Heads heads_;
+    std::vector<Chunk> rests_;         ///< What is left of each input.
     std::vector<LoadedChunk> loaded_;  ///< One for each input.
-    std::vector<std::size_t> idle_inputs_;
+    std::vector<std::uint32_t> idle_inputs_;
+    Window window_;
     LoadedChunk out_;
+    std::size_t filled_ = 0;
 };
 
 }  // namespace hlog::read

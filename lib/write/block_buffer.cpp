@@ -177,7 +177,8 @@ void BlockBuffer::list_lengths(std::span<const std::uint32_t> order) {
 
 void BlockBuffer::sort(std::uint64_t min, std::uint64_t max) {
     const std::size_t bytes = records().size();
-    const auto order = sorter_.order(records(), layout_, min, max);
+    const auto order =
+        sorter_.order({records(), layout_.record_bytes, layout_.key_offset, min, max});
     list_lengths(order);
     spare_.reserve(header_bytes_ + std::max(bytes, payload_aim_) + 2 * slack_bytes);
     std::byte* const to = spare_.data() + header_bytes_;

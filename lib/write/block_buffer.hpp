@@ -9,7 +9,7 @@
 
 #include "format/block.hpp"
 #include "model/buffer.hpp"
-#include "write/key_sort.hpp"
+#include "model/key_sort.hpp"
 
 namespace hlog::write {
 

@@ -6,7 +6,6 @@ core_sources += files(
   'frame_writer.cpp',
   'group.cpp',
   'index_builder.cpp',
-  'key_sort.cpp',
   'open.cpp',
   'resume.cpp',
   'settings.cpp',

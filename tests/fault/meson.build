@@ -7,7 +7,7 @@ fault_dep = declare_dependency(
 fault_tests = {
   'simulation': [['campaign.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'], fault_dep],
   'crash': [['crash_test.cpp', 'every_byte_test.cpp'], fault_dep],
-  'forged': ['forged_test.cpp', [fault_dep, sim_heap_dep]],
+  'heap': [['forged_test.cpp', 'sort_memory_test.cpp'], [fault_dep, sim_heap_dep]],
 }
 if is_variable('scale_dep')
   fault_tests += {'scale': ['scale_test.cpp', scale_dep]}

@@ -1,32 +1,33 @@
-#include "write/key_sort.hpp"
+#include "model/key_sort.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
 
-namespace hlog::write {
+#include "model/element.hpp"
+
+namespace hlog {
 namespace {
 
 // Rows are sorted by the leading two digits of their key's distance from the least key.
 constexpr int digit_bits = 11;
 constexpr std::uint32_t digit_mask = (1 << digit_bits) - 1;
-using Counts = std::array<std::uint32_t, 1 << digit_bits>;
+using DigitCounts = std::array<std::uint32_t, 1 << digit_bits>;
 
 }  // namespace
 
-std::span<const std::uint32_t> KeySorter::order(std::span<const std::byte> records,
-                                                const Layout& layout, std::uint64_t min,
-                                                std::uint64_t max) {
-    const std::size_t count = records.size() / layout.record_bytes;
-    const auto key = [keys = records.data() + layout.key_offset, stride = layout.record_bytes](
+std::span<const std::uint32_t> KeySorter::order(const Table& table, const TieBreak& before) {
+    const std::size_t count = table.rows.size() / table.row_bytes;
+    const std::uint64_t min = table.min;
+    const auto key = [keys = table.rows.data() + table.key_offset, stride = table.row_bytes](
                          std::size_t row) { return load<std::uint64_t>(keys + row * stride); };
-    const int dropped = std::max(0, 64 - std::countl_zero(max - min) - 2 * digit_bits);
+    const int dropped = std::max(0, 64 - std::countl_zero(table.max - min) - 2 * digit_bits);
     prefixes_.resize(count);
     scratch_.resize(count);
     rows_.resize(count);
-    Counts low{};
-    Counts high{};
+    DigitCounts low{};
+    DigitCounts high{};
     for (std::size_t row = 0; row < count; ++row) {
         const auto prefix = prefixes_[row] =
             static_cast<std::uint32_t>((key(row) - min) >> dropped);
@@ -47,16 +48,16 @@ std::span<const std::uint32_t> KeySorter::order(std::span<const std::byte> recor
     const auto tied = [this](std::uint32_t a, std::uint32_t b) {
         return prefixes_[a] == prefixes_[b];
     };
-    for (auto begin = rows_.begin(); dropped != 0 && begin != rows_.end();) {
+    for (auto begin = rows_.begin(); (dropped != 0 || before) && begin != rows_.end();) {
         begin = std::adjacent_find(begin, rows_.end(), tied);
         const auto end = std::find_if_not(begin, rows_.end(),
                                           [&](std::uint32_t row) { return tied(row, *begin); });
         std::sort(begin, end, [&](std::uint32_t a, std::uint32_t b) {
-            return std::pair(key(a), a) < std::pair(key(b), b);
+            return key(a) != key(b) ? key(a) < key(b) : before ? before(a, b) : a < b;
         });
         begin = end;
     }
     return rows_;
 }
 
-}  // namespace hlog::write
+}  // namespace hlog
