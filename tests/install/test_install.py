@@ -66,8 +66,8 @@ def test_cmake_finds_the_mpi_that_was_built_with(language, from_archive, check_p
 def test_cmake_refuses_another_mpi_by_name(from_archive, tmp_path):
     is_open_mpi = "-DHLOG_OPEN_MPI=1" in from_archive.flags("hlog-mpi", "--cflags")
     other = shutil.which("mpicc.mpich" if is_open_mpi else "mpicc.openmpi")
-    if other is None:
-        pytest.skip("needs a second MPI")
+    if other is None or attempt("pkg-config", "mpich" if is_open_mpi else "ompi-c").returncode != 0:
+        pytest.skip("needs a second MPI, with its headers")
     configured = configure_cmake(from_archive.path, "C", tmp_path, "-DWITH_MPI=ON",
                                  f"-DMPI_C_COMPILER={other}")
     assert configured.returncode != 0 and "hlog-mpi was built with" in configured.stderr
