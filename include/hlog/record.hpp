@@ -159,11 +159,12 @@ inline std::byte* pack(std::byte* out, const T& value) {
         const auto members = hlog_describe(Tag<T>{});
         return pack_members(out, value, members,
                             std::make_index_sequence<std::tuple_size_v<decltype(members)>>{});
-    } else if constexpr (std::is_arithmetic_v<T>) {
+    } else if constexpr (std::is_arithmetic_v<T> && sizeof(T) > 1) {
         // Unlike `memcpy`, a typed store lets the compiler join neighbours into one vector.
         struct [[gnu::packed]] Unaligned {
             T value;
         };
+        static_assert(alignof(Unaligned) == 1, "hlog: the compiler must support gnu::packed");
         ::new (out) Unaligned{value};
         return out + sizeof(T);
     } else {

@@ -61,7 +61,8 @@ class Scan {
 public:
     explicit Scan(std::unique_ptr<detail::ChunkSource> source) : source_(std::move(source)) {}
 
-    /// The next chunk, valid until the next call; null at the end.
+    /// The next chunk, valid until the next call; null at the end. Once it has raised an error,
+    /// it raises the same one again.
     const Chunk* next() { return source_->next(); }
 
 private:

@@ -126,9 +126,21 @@ private:
 QueryScan::QueryScan(std::shared_ptr<detail::Source> source, const Query& query)
     : source_(std::move(source)), skip_(query.skip), limit_(query.limit.value_or(UINT64_MAX)) {}
 
+// Going on after an error would leave out the rows that were under way.
+LoadedChunk* QueryScan::produce_unless_failed() {
+    if (!failure_) {
+        try {
+            return concerning(source_->path, [this] { return produce(); });
+        } catch (...) {
+            failure_ = std::current_exception();
+        }
+    }
+    std::rethrow_exception(failure_);
+}
+
 const Chunk* QueryScan::next() {
     while (limit_ != 0) {
-        LoadedChunk* loaded = concerning(source_->path, [this] { return produce(); });
+        LoadedChunk* loaded = produce_unless_failed();
         if (loaded == nullptr) {
             break;
         }

@@ -3,6 +3,7 @@
 // The ways to deliver a query's answer.
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <vector>
 
@@ -28,6 +29,11 @@ protected:
     std::shared_ptr<detail::Source> source_;
     std::uint64_t skip_;
     std::uint64_t limit_;
+
+private:
+    LoadedChunk* produce_unless_failed();
+
+    std::exception_ptr failure_;
 };
 
 /// All of a planner's pieces, without their extremes, in stored order.

@@ -7,6 +7,7 @@
 
 #include <hlog/writer.hpp>
 
+#include "query/damage.hpp"
 #include "query/model.hpp"
 #include "support/errors.hpp"
 #include "support/sim/job.hpp"
@@ -137,6 +138,20 @@ TEST_CASE("a sort that spills keeps repeated IDs in stored order, and long histo
     CHECK(collect(reader, query) == expected);
     query.skip = rows_of(expected).size() - expected.back().serials.size();
     CHECK(collect(reader, query) == Histories{expected.back()});
+}
+
+TEST_CASE("a scan that has raised an error does not go on without the rows that it lost") {
+    for (const Order order : {Order::stored, Order::batch, Order::key}) {
+        const TempDir dir;
+        write_blocks(dir / "log", 0, 3);
+        damage_block(dir / "log", 1);
+        Scan scan = Reader(dir / "log").scan({.order = order});
+        check_error(ErrorCode::damaged, "block 2", [&] {
+            while (scan.next() != nullptr) {
+            }
+        });
+        check_error(ErrorCode::damaged, "block 2", [&] { scan.next(); });
+    }
 }
 
 struct Wide {
