@@ -44,11 +44,11 @@ void write_raw(const Job& job, bool tuned) {
 /// All that one file costs by itself: its writers take turns at the file system's lock.
 void write_shared(const Job& job) {
     const int file = open_file(job.shared_file(), O_WRONLY | O_CREAT);
+    const auto total = static_cast<off_t>(job.stream.records * job.ranks * job.record_bytes);
     off_t allocated = 0;
     write_blocks(job, [&](const Block& block) {
         const auto bytes = static_cast<off_t>(block.bytes.size());
         const auto offset = static_cast<off_t>(block.first * job.record_bytes);
-        const auto total = static_cast<off_t>(job.stream.records * job.ranks * job.record_bytes);
         if (job.rank == 0 && offset + preallocation_bytes / 2 > allocated && allocated < total) {
             ::fallocate(file, 0, allocated, std::min(preallocation_bytes, total - allocated));
             allocated += preallocation_bytes;
@@ -78,24 +78,25 @@ void write_stdio(const Job& job) {
     sync_if_wanted(job, job.own_file());
 }
 
-void read_raw(const Job& job, const Visit& visit) {
-    const int file = open_file(job.own_file(), O_RDONLY);
+void read_file(const Job& job, const Visit& visit, bool shared) {
+    const int file = open_file(shared ? job.shared_file() : job.own_file(), O_RDONLY);
+    off_t done = 0;
     read_blocks(job, visit, [&](const Block& block) {
         const auto bytes = static_cast<off_t>(block.bytes.size());
-        require(check_errno(::read(file, block.bytes.data(), bytes), "read") == bytes, "read");
+        const off_t offset = shared ? static_cast<off_t>(block.first * job.record_bytes) : done;
+        require(check_errno(::pread(file, block.bytes.data(), bytes, offset), "pread") == bytes,
+                "pread");
+        done += bytes;
     });
     check_errno(::close(file), "close");
 }
 
+void read_raw(const Job& job, const Visit& visit) {
+    read_file(job, visit, false);
+}
+
 void read_shared(const Job& job, const Visit& visit) {
-    const int file = open_file(job.shared_file(), O_RDONLY);
-    read_blocks(job, visit, [&](const Block& block) {
-        const auto bytes = static_cast<off_t>(block.bytes.size());
-        const auto offset = static_cast<off_t>(block.first * job.record_bytes);
-        require(check_errno(::pread(file, block.bytes.data(), bytes, offset), "pread") == bytes,
-                "pread");
-    });
-    check_errno(::close(file), "close");
+    read_file(job, visit, true);
 }
 
 const Registration baseline("raw", {"a file per rank; `write`", 1 << 20,
