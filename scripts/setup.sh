@@ -7,6 +7,7 @@ packages=(
     doctest-dev libhdf5-dev libmcpl-dev mcpl
     python3-dev pybind11-dev python3-numpy python3-pandas python3-h5py python3-xxhash
     python3-mpi4py openmpi-bin python3-pytest python3-mesonpy python3-pip python3-venv
+    python3-matplotlib
 )
 
 install_missing() {
@@ -37,7 +38,8 @@ configure() {
 # set_up [PACKAGE...]: the main build, with every feature on.
 set_up() {
     install_missing "${packages[@]}" "$@"
-    configure build -Dwerror=true -Dtests=enabled -Dhdf5=enabled -Dmcpl=enabled \
+    # Without dpkg-dev, Meson would pick lib64, which Debian does not search.
+    configure build --libdir=lib -Dwerror=true -Dtests=enabled -Dhdf5=enabled -Dmcpl=enabled \
         -Dfortran=enabled -Dpython=enabled
 }
 
