@@ -26,6 +26,7 @@ dependencies:
   - pybind11
   - numpy
   - pandas
+  - matplotlib-base
   - mpi4py
   # The tests
   - cmake

@@ -116,7 +116,7 @@ typedef struct hlog_attribute {
 
 /* Writing ------------------------------------------------------------------------------------ */
 
-typedef enum hlog_mode { HLOG_CREATE, HLOG_REPLACE, HLOG_RESUME } hlog_mode;
+typedef enum hlog_mode { HLOG_CREATE, HLOG_REPLACE, HLOG_RESUME, HLOG_CREATE_OR_RESUME } hlog_mode;
 typedef enum hlog_allocator { HLOG_FETCH_ADD, HLOG_RMA, HLOG_SHARED_POINTER } hlog_allocator;
 
 /** `hlog::Options`. Start from `HLOG_OPTIONS_INIT`: later versions add members at the end, and

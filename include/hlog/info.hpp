@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hlog/attributes.hpp>
 #include <hlog/export.hpp>
 #include <hlog/options.hpp>
 #include <hlog/query.hpp>
@@ -47,6 +48,7 @@ struct RunInfo {
     std::uint64_t ended = 0;    ///< Likewise; 0 while unclosed.
     std::optional<std::uint64_t> rollback_to_batch{};
     std::uint64_t torn_blocks = 0;  ///< Begun but not completed before a crash, and dropped.
+    Attributes replaced{};  ///< The earlier values of those to which this run gave other ones.
 };
 
 /// The least and the greatest value of a column, NaNs aside. With no value, `min` > `max`.

@@ -16,6 +16,7 @@ enum class Mode : std::uint8_t {
     create,   ///< Refuses an existing file.
     replace,  ///< Takes the place of an existing file, once the new log has opened on all ranks.
     resume,   ///< Adds a run to an existing log, closed or not.
+    create_or_resume,  ///< For a job that uses one command for its first run and its restarts.
 };
 
 /// How ranks claim space in the file. A writer without MPI ignores the choice.
@@ -35,6 +36,7 @@ HLOG_API AllocatorKind parse_allocator(std::string_view name);
 struct Options {
     Mode mode = Mode::create;
     /// On resume these add to the log's attributes, and replace those of the same name.
+    /// `RunInfo::replaced` keeps the earlier values.
     Attributes attributes{};
     AllocatorKind allocator = AllocatorKind::fetch_add;
     /// Each appender's buffer: 4 KiB to 256 MiB, rounded up to 4 KiB. 0 picks the default.

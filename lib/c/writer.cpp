@@ -19,7 +19,7 @@ namespace hlog::c {
 
 namespace {
 
-static_assert(HLOG_RESUME == static_cast<int>(Mode::resume));
+static_assert(HLOG_CREATE_OR_RESUME == static_cast<int>(Mode::create_or_resume));
 static_assert(HLOG_SHARED_POINTER == static_cast<int>(AllocatorKind::shared_pointer));
 
 template <class Number>
@@ -66,7 +66,7 @@ Attributes attributes_of(const hlog_attribute* given, std::size_t count) {
 Options options_of(const hlog_options& given) {
     check_size(given, "options");
     Options options{
-        .mode = enumerator(given.mode, Mode::resume, "mode"),
+        .mode = enumerator(given.mode, Mode::create_or_resume, "mode"),
         .attributes = attributes_of(given.attributes, given.attribute_count),
         .allocator = enumerator(given.allocator, AllocatorKind::shared_pointer, "allocator"),
         .block_bytes = given.block_bytes,

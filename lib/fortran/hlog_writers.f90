@@ -9,7 +9,8 @@ module hlog_writers
     private
     public :: hlog_options, hlog_writer, open_writer, open_serial_writer
 
-    integer, parameter, public :: hlog_create = 0, hlog_replace = 1, hlog_resume = 2
+    integer, parameter, public :: hlog_create = 0, hlog_replace = 1, hlog_resume = 2, &
+        hlog_create_or_resume = 3
     integer, parameter, public :: hlog_fetch_add = 0, hlog_rma = 1, hlog_shared_pointer = 2
 
     !> Stands for a number that is absent or unknown.

@@ -1,5 +1,7 @@
 #include <hlog/mpi/writer.hpp>
 
+#include <cstdlib>
+
 #include "model/message.hpp"
 #include "mpi/allocators.hpp"
 #include "mpi/at_finalize.hpp"
@@ -38,11 +40,37 @@ private:
     std::list<AtFinalize> flushers_;
 };
 
+/// Another MPI's launcher makes each process rank 0 of 1, and they then meet at the file.
+bool has_wrong_launcher() {
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const auto is_several = [](const char* variable) {
+        const char* const value = std::getenv(variable);
+        return value != nullptr && std::string_view(value) != "1";
+    };
+    return ranks == 1 && (is_several("OMPI_COMM_WORLD_SIZE") || is_several("PMI_SIZE"));
+}
+
+hlog::RawWriter open_with_advice(std::unique_ptr<MpiBackend> backend, const std::string& path,
+                                 const Schema& schema, const Options& options) {
+    try {
+        return write::open(std::move(backend), path, schema, options);
+    } catch (const Error& error) {
+        if ((error.code() == ErrorCode::busy || error.code() == ErrorCode::exists) &&
+            has_wrong_launcher()) {
+            raise(error.code(), error.what(),
+                  ". Each process is rank 0 of 1, so the launcher seems to be another MPI's; use "
+                  "the mpiexec of the MPI that hlog was built with");
+        }
+        throw;
+    }
+}
+
 hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const Schema& schema,
                          const Options& options) {
     auto owned = concerning(path, [comm] { return std::make_unique<MpiBackend>(comm); });
     MpiBackend& backend = *owned;
-    hlog::RawWriter writer = write::open(std::move(owned), path, schema, options);
+    hlog::RawWriter writer = open_with_advice(std::move(owned), path, schema, options);
     for (std::size_t thread = 0; thread < options.threads; ++thread) {
         backend.flush_at_finalize(writer.appender(thread));
     }

@@ -1,9 +1,11 @@
 /// `hlog._hlog`: the few calls that the Python package is built on. _hlog.pyi lists them.
 
+#include <cmath>
 #include <cstring>
 #include <span>
 
 #include <hlog/reader.hpp>
+#include <hlog/statistics.hpp>
 #include <hlog/writer.hpp>
 
 #include "c/record_stream.hpp"
@@ -151,6 +153,43 @@ py::list damage_list(const std::vector<Damage>& damage) {
     return list;
 }
 
+Column only_column(const Schema& schema, py::handle name) {
+    const std::string text = text_of(name);
+    const std::vector<Column> columns = schema.columns(text);
+    if (columns.size() != 1) {
+        throw Error(ErrorCode::invalid_argument,
+                    "'" + text + "' is not one column; try '" + columns.at(0).name + "'");
+    }
+    return columns.front();
+}
+
+/// The edges, a row for each bin, and the numbers of records below, above and NaN.
+py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Query& query) {
+    Binning binning{.bins = optional_in(given, "bins"),
+                    .logarithmic = py::bool_(given["logarithmic"])};
+    if (!given["limits"].is_none()) {
+        const py::tuple limits = given["limits"];
+        binning.limits = {py::float_(limits[0]), py::float_(limits[1])};
+    }
+    const Column column = only_column(reader.schema(), given["field"]);
+    const auto weight = given["weight"].is_none()
+                            ? std::nullopt
+                            : std::optional(only_column(reader.schema(), given["weight"]));
+    const Histogram found =
+        without_gil([&] { return histogram(reader, column, binning, weight, query); });
+    py::list edges;
+    for (const double edge : found.edges) {
+        edges.append(edge);
+    }
+    py::list rows;
+    for (const Tally& bin : found.bins) {
+        rows.append(py::make_tuple(bin.records, bin.sum, bin.per_history.value_or(NAN),
+                                   bin.standard_error.value_or(NAN)));
+    }
+    return py::make_tuple(edges, rows, found.below.records, found.above.records,
+                          found.nans.records);
+}
+
 void raise_in_python(std::exception_ptr thrown) {
     try {
         std::rethrow_exception(std::move(thrown));
@@ -257,6 +296,7 @@ void bind_reader(py::module_& module) {
         .def("damage", [](const Reader& reader) { return damage_list(reader.damage()); })
         .def("grouping_known", &Reader::grouping_known)
         .def("digest", &Reader::digest, WithoutGil())
+        .def("histogram", &histogram_tuple)
         .def("count",
              [](const Reader& reader, const Query& query) {
                  return counts_tuple(without_gil([&] { return reader.count(query); }));

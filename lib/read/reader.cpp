@@ -1,6 +1,7 @@
 #include <hlog/reader.hpp>
 
 #include <algorithm>
+#include <bit>
 
 #include "format/description.hpp"
 #include "io/posix_file.hpp"
@@ -95,6 +96,15 @@ std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batc
     return found;
 }
 
+/// By their bits, so that a NaN equals itself.
+bool is_same_value(const Attribute& a, const Attribute& b) {
+    const auto* const x = std::get_if<double>(&a);
+    const auto* const y = std::get_if<double>(&b);
+    return x != nullptr && y != nullptr
+               ? std::bit_cast<std::uint64_t>(*x) == std::bit_cast<std::uint64_t>(*y)
+               : a == b;
+}
+
 }  // namespace
 
 Reader read::open(std::shared_ptr<const io::File> file, const std::string& path,
@@ -129,6 +139,7 @@ Attributes Reader::attributes() const {
 
 std::vector<RunInfo> Reader::runs() const {
     std::vector<RunInfo> runs;
+    Attributes current = source_->log.header.attributes;
     const auto catalog = source_->catalog();
     for (const read::Run& run : catalog->runs) {
         const format::RunStart& start = run.footer.start;
@@ -137,6 +148,12 @@ std::vector<RunInfo> Reader::runs() const {
                         start.allocator, start.time, run.footer.time,
                         start.rollback ? std::optional(start.first_batch - 1) : std::nullopt,
                         run.torn_blocks() + source_->torn_since_opening(run)});
+        for (const auto& [name, value] : start.attributes) {
+            Attribute& known = current.try_emplace(name, value).first->second;
+            if (!is_same_value(known, value)) {
+                runs.back().replaced[name] = std::exchange(known, value);
+            }
+        }
     }
     return runs;
 }

@@ -43,10 +43,7 @@ Plan decode_plan(format::Decoder in) {
 class Opener {
 public:
     explicit Opener(detail::OpenLog& log)
-        : log_(log),
-          backend_(*log.backend),
-          group_(backend_.group()),
-          resumes_(log.options.mode == Mode::resume) {}
+        : log_(log), backend_(*log.backend), group_(backend_.group()) {}
     Opener(const Opener&) = delete;
     Opener& operator=(const Opener&) = delete;
 
@@ -81,7 +78,22 @@ public:
     }
 
 private:
+    [[nodiscard]] bool finds_log_to_resume() const {
+        const Mode mode = log_.options.mode;
+        if (mode != Mode::resume && mode != Mode::create_or_resume) {
+            return false;
+        }
+        const auto failure = failure_of([&] { backend_.open(log_.path, false, log_.options); });
+        const bool missing = failure && failure->code() == ErrorCode::not_found;
+        if (missing && mode == Mode::resume) {
+            raise(ErrorCode::not_found,
+                  "there is no log to resume; check the path, or use the mode create_or_resume");
+        }
+        return !missing;
+    }
+
     void make_plan() {
+        resumes_ = finds_log_to_resume();
         Plan& plan = log_.plan;
         const Options& options = log_.options;
         RunLedger& ledger = log_.ledger;
@@ -126,7 +138,7 @@ private:
                   remedy);
         }
         // The random name of a new log is proof enough.
-        if (resumes_ && !read::has_file_id(*log_.file, plan.header_bytes, plan.id)) {
+        if (plan.run != 0 && !read::has_file_id(*log_.file, plan.header_bytes, plan.id)) {
             raise(ErrorCode::mismatch, "this rank sees another file than rank 0", remedy);
         }
         log_.file->lock(false);
@@ -162,7 +174,7 @@ private:
     detail::OpenLog& log_;
     Backend& backend_;
     Group& group_;
-    bool resumes_;
+    bool resumes_ = false;
     std::string temporary_;
 };
 

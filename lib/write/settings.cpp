@@ -24,7 +24,8 @@ constexpr std::uint64_t default_extent(std::uint64_t writers) {
 
 void check_options(const Options& options, const Schema& schema, std::uint64_t ranks) {
     constexpr auto invalid = ErrorCode::invalid_argument;
-    if (options.mode > Mode::resume || options.allocator > AllocatorKind::shared_pointer) {
+    if (options.mode > Mode::create_or_resume ||
+        options.allocator > AllocatorKind::shared_pointer) {
         raise(invalid, "the mode or the allocator is unknown");
     }
     if (options.block_bytes != 0 &&
@@ -54,7 +55,7 @@ void check_options(const Options& options, const Schema& schema, std::uint64_t r
 using Setting = std::pair<const char*, std::string>;
 
 std::vector<Setting> list_settings(const std::string& path, const Options& options) {
-    static constexpr std::array modes{"create", "replace", "resume"};
+    static constexpr std::array modes{"create", "replace", "resume", "create_or_resume"};
     const auto flag = [](bool value) { return value ? "true" : "false"; };
     std::ostringstream interval;
     interval << options.flush_interval;

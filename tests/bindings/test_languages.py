@@ -82,6 +82,13 @@ def test_each_reading_example_reads_what_a_writing_example_wrote(writer, tmp_pat
         assert run(*reader(), cwd=tmp_path).startswith("2.000 MeV per history\n")
 
 
+def test_the_spectrum_example_draws_a_picture(tmp_path):
+    pytest.importorskip("matplotlib")
+    run(*on_ranks(2, "C_WRITE"), cwd=tmp_path)
+    run(python(), ROOT / "examples/python/spectrum.py", cwd=tmp_path)
+    assert (tmp_path / "spectrum.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_fortran_example_counts_the_histories_of_all_ranks(tmp_path):
     run(*on_ranks(2, "FORTRAN_WRITE"), cwd=tmp_path)
     from_c, from_fortran = (run(*READERS[name](), cwd=tmp_path) for name in ("C", "Fortran"))

@@ -244,3 +244,26 @@ def test_a_closed_reader_has_let_go_of_its_file(log):
     assert len(os.listdir("/proc/self/fd")) == before
     with pytest.raises(ValueError, match="closed"):
         reader.read()
+
+
+def test_a_histogram_has_the_errors_of_the_histories_own_sums(log, rows):
+    found = log.histogram("r.x", "alive", bins=4, limits=(-1, 1), weight="u[0][1]")
+    kept = rows[rows["alive"]]
+    sums, _, edges = np.histogram2d(kept["history"], kept["r"]["x"], (1000, 4),
+                                    ((0, 1000), (-1, 1)), weights=kept["u"][:, 0, 1])
+    assert found.edges.tolist() == edges.tolist()
+    assert found.records.tolist() == np.histogram(kept["r"]["x"], edges)[0].tolist()
+    assert found.sum == pytest.approx(sums.sum(axis=0))
+    assert found.per_history == pytest.approx(sums.mean(axis=0))
+    assert found.standard_error == pytest.approx(sums.std(axis=0, ddof=1) / np.sqrt(1000))
+    assert (found.below, found.above) == (sum(kept["r"]["x"] < -1), sum(kept["r"]["x"] > 1))
+    with pytest.raises(hlog.InvalidArgumentError, match="'r' is not one column; try 'r.x'"):
+        log.histogram("r")
+
+
+def test_create_or_resume_serves_the_first_run_and_the_next(path):
+    for history in range(2):
+        with hlog.Writer(path, HIT, mode="create_or_resume") as writer:
+            assert writer.done(0) == (history == 1)
+            writer.append(history, np.array([(history, 1.0)], HIT.dtype))
+    assert hlog.read(path)["history"].tolist() == [0, 1]

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <fstream>
 
 #include <hlog/mpi/reader.hpp>
@@ -39,15 +40,40 @@ TEST_CASE("an existing log is refused and kept") {
     CHECK(dir.names() == "log");
 }
 
+TEST_CASE("the error names another MPI's launcher, if that has started several jobs of one rank") {
+    if (ranks() != 1) {
+        return;
+    }
+    const SharedDir dir;
+    write_log(dir / "log", 100);
+    ::setenv("OMPI_COMM_WORLD_SIZE", "4", 1);
+    check_error_on_all(ErrorCode::exists, "launcher", [&] { write_log(dir / "log", 5); });
+    ::setenv("OMPI_COMM_WORLD_SIZE", "1", 1);
+}
+
+TEST_CASE("create_or_resume starts a log, and then goes on with it") {
+    for_each_allocator([](AllocatorKind allocator, const SharedDir& dir) {
+        for (const std::uint64_t done : {0, 100}) {
+            Log log(MPI_COMM_WORLD, dir / "log", small(allocator, Mode::create_or_resume));
+            CHECK(log.resumed_histories() == done);
+            append_share(log, done, done + 100);
+            log.close();
+        }
+        check_log(dir / "log", 200);
+    });
+}
+
 TEST_CASE("a file that is not a log is refused and kept") {
     const SharedDir dir;
     const std::string text = "a month of notes";
     if (rank() == 0) {
         std::ofstream(dir / "notes") << text;
     }
-    check_error_on_all(ErrorCode::not_a_log, "notes", [&] {
-        write_log(dir / "notes", 0, small(AllocatorKind::fetch_add, Mode::resume));
-    });
+    for (const Mode mode : {Mode::resume, Mode::create_or_resume}) {
+        check_error_on_all(ErrorCode::not_a_log, "notes", [&] {
+            write_log(dir / "notes", 0, small(AllocatorKind::fetch_add, mode));
+        });
+    }
     check_error_on_all(ErrorCode::not_a_log, "notes",
                        [&] { mpi::open(MPI_COMM_WORLD, dir / "notes"); });
     CHECK(fs::file_size(dir / "notes") == text.size());

@@ -46,6 +46,14 @@ def test_json_summary_has_the_fixed_keys(tracks):
     assert summary["fields"][3]["shape"] == [3]
 
 
+def test_a_resume_that_changed_an_attribute_is_shown(tmp_path):
+    path, hits = tmp_path / "log", np.zeros(1, [("history", "u8")])
+    for resume, seed in ((False, 7), (True, 7), (True, 8)):
+        logs.write(path, hits, resume=resume, attributes={"seed": seed, "cut": float("nan")})
+    assert [each["replaced"] for each in dump_json(path)["runs"]] == [{}, {}, {"seed": 7}]
+    assert re.findall("changed.*", dump(path)) == ["changed the attribute seed, which was 7"]
+
+
 @pytest.mark.parametrize("flags, histories", [
     (["--where", "E > 1"], 600), (["--history", "10..19"], 10), (["--limit", "5"], None)])
 def test_json_summary_counts_the_selection(tracks, flags, histories):

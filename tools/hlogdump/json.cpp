@@ -102,15 +102,25 @@ Json attribute_json(const Attribute& attribute) {
         attribute);
 }
 
+Json attributes_json(const Attributes& attributes) {
+    Json json = Json::object();
+    for (const auto& [name, value] : attributes) {
+        json[utf8(name)] = attribute_json(value);
+    }
+    return json;
+}
+
 Json run_json(const RunInfo& run) {
-    return object({{"end", to_string(run.end)},
-                   {"ranks", run.ranks},
-                   {"threads", run.threads},
-                   {"allocator", to_string(run.allocator)},
-                   {"started", utc_time(run.started)},
-                   {"ended", run.ended == 0 ? Cell() : Cell(utc_time(run.ended))},
-                   {"rollback_to_batch", cell_of(run.rollback_to_batch)},
-                   {"torn_blocks", run.torn_blocks}});
+    Json json = object({{"end", to_string(run.end)},
+                        {"ranks", run.ranks},
+                        {"threads", run.threads},
+                        {"allocator", to_string(run.allocator)},
+                        {"started", utc_time(run.started)},
+                        {"ended", run.ended == 0 ? Cell() : Cell(utc_time(run.ended))},
+                        {"rollback_to_batch", cell_of(run.rollback_to_batch)},
+                        {"torn_blocks", run.torn_blocks}});
+    json["replaced"] = attributes_json(run.replaced);
+    return json;
 }
 
 Json damage_json(const Damage& damage) {
@@ -173,10 +183,8 @@ std::string summary_json(const Reader& reader, const Query& query) {
                         {"grouping_known", reader.grouping_known()}}));
     json["runs"] = array(reader.runs(), run_json);
     json["fields"] = array(schema.fields(), field_json);
-    json["attributes"] = json["bounds"] = Json::object();
-    for (const auto& [name, value] : reader.attributes()) {
-        json["attributes"][utf8(name)] = attribute_json(value);
-    }
+    json["attributes"] = attributes_json(reader.attributes());
+    json["bounds"] = Json::object();
     const std::vector<Column> bounded = schema.bounded_columns();
     for (std::size_t at = 0; at < bounded.size(); ++at) {
         json["bounds"][utf8(bounded[at].name)] = bounds_json(bounds[at]);

@@ -51,6 +51,22 @@ void print_omission(std::size_t all, std::size_t shown, tool::Output& out) {
     }
 }
 
+std::string attribute_text(const Attribute& attribute) {
+    return std::visit(
+        []<class T>(const T& value) {
+            std::string text;
+            if constexpr (std::is_same_v<T, Bytes>) {
+                text = "(binary, " + byte_size(value.size()) + ")";
+            } else if constexpr (std::is_same_v<T, std::string>) {
+                text = tool::shortened(terminal_safe(value), widest_text);
+            } else {
+                tool::append_exact(text, value);
+            }
+            return text;
+        },
+        attribute);
+}
+
 void print_runs(const std::vector<RunInfo>& runs, tool::Output& out) {
     const std::size_t first = runs.size() - std::min(runs.size(), most_runs);
     if (first > 0) {
@@ -74,23 +90,15 @@ void print_runs(const std::vector<RunInfo>& runs, tool::Output& out) {
             out.print(", {} dropped", counted(run.torn_blocks, "torn block"));
         }
         out.print("\n");
+        auto old = run.replaced.begin();
+        for (std::size_t shown = 0; shown < std::min(run.replaced.size(), most_attributes);
+             ++shown) {
+            const auto& [name, value] = *old++;
+            out.print("  changed the attribute {}, which was {}\n",
+                      tool::shortened(terminal_safe(name), widest_text), attribute_text(value));
+        }
+        print_omission(run.replaced.size(), most_attributes, out);
     }
-}
-
-std::string attribute_text(const Attribute& attribute) {
-    return std::visit(
-        []<class T>(const T& value) {
-            std::string text;
-            if constexpr (std::is_same_v<T, Bytes>) {
-                text = "(binary, " + byte_size(value.size()) + ")";
-            } else if constexpr (std::is_same_v<T, std::string>) {
-                text = tool::shortened(terminal_safe(value), widest_text);
-            } else {
-                tool::append_exact(text, value);
-            }
-            return text;
-        },
-        attribute);
 }
 
 void print_attributes(const Attributes& attributes, tool::Output& out) {

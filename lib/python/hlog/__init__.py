@@ -9,7 +9,7 @@ from ._errors import (AbortedError, BusyError, DamagedError, Error, ErrorCode, E
                       InvalidArgumentError, IoError, LimitError, MismatchError, NoSpaceError,
                       NotALogError, NotFoundError, UnsupportedError)
 from ._hlog import version
-from ._reader import Counts, Damage, Reader, Verification, read
+from ._reader import Counts, Damage, Histogram, Reader, Verification, read
 from ._schema import Field, Schema
 from ._writer import Recovery, Writer, recover, write
 
@@ -17,9 +17,9 @@ __version__ = version
 
 __all__ = [
     "AbortedError", "BusyError", "Counts", "Damage", "DamagedError", "Error", "ErrorCode",
-    "ExistsError", "Field", "InvalidArgumentError", "IoError", "LimitError", "MismatchError",
-    "NoSpaceError", "NotALogError", "NotFoundError", "Reader", "Recovery", "Schema",
-    "UnsupportedError", "Verification", "Writer", "read", "recover", "write",
+    "ExistsError", "Field", "Histogram", "InvalidArgumentError", "IoError", "LimitError",
+    "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "Reader", "Recovery",
+    "Schema", "UnsupportedError", "Verification", "Writer", "read", "recover", "write",
 ]
 
 for _name in __all__:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Iterator, Literal, Sequence, Tuple, Union
+from typing import TYPE_CHECKING, Any, Iterator, Literal, Sequence, Tuple, TypeVar, Union
 
 import numpy as np
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Range = Union[int, Tuple[int, int], range, None]
 Names = Union[str, Sequence[str], None]
 OnDamage = Literal["raise", "skip"]
+_Number = TypeVar("_Number", bound=float)
 
 _PIECE_BYTES = 1 << 20  # Stays in the cache between two copies.
 _CHUNK_BYTES = 64 << 20
@@ -48,6 +49,25 @@ class Verification:
     counts: Counts
     damage: list[Damage]
     repeats: int
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Bin i holds `edges[i] <= value < edges[i + 1]`, and the last its upper edge too.
+
+    `sum` adds up the weights, and `per_history` divides that by the finished histories. Its
+    `standard_error` comes from the histories' own sums. Both are NaN where the log cannot tell.
+    `below`, `above` and `nans` count the records that are in no bin.
+    """
+
+    edges: Array
+    records: Array
+    sum: Array
+    per_history: Array
+    standard_error: Array
+    below: int
+    above: int
+    nans: int
 
 
 class Reader:
@@ -151,6 +171,22 @@ class Reader:
         frame.attrs["units"] = {part.name: part.field.unit for part in parts if part.field.unit}
         return frame
 
+    def histogram(self, field: str, where: str | None = None, *, bins: int | None = None,
+                  limits: tuple[float, float] | None = None, logarithmic: bool = False,
+                  weight: str | None = None, **query: Any) -> Histogram:
+        """Bins one column, such as "E" or "u[2]", in bounded memory.
+
+        By default there are 20 bins from the least value to the greatest, or for integers up to
+        50 that each span the same number of whole values.
+        """
+        if limits is not None:
+            _pair("limits", limits)
+        edges, rows, below, above, nans = self._log.histogram(
+            dict(field=field, bins=bins, limits=limits, logarithmic=logarithmic, weight=weight),
+            _query(where, **query))
+        records, total, mean, error = (np.array([row[i] for row in rows]) for i in range(4))
+        return Histogram(np.array(edges), records, total, mean, error, below, above, nans)
+
     def digest(self, where: str | None = None, **query: Any) -> str:
         """32 hex digits that depend on the selected histories, not on how they were written."""
         return self._log.digest(_query(where, **query))
@@ -252,7 +288,7 @@ def _ends(name: str, given: Range) -> tuple[int, int] | None:
     return None if given is None else (given, given)
 
 
-def _pair(name: str, given: tuple[int, int]) -> tuple[int, int]:
+def _pair(name: str, given: tuple[_Number, _Number]) -> tuple[_Number, _Number]:
     if np.shape(given) != (2,):
         raise InvalidArgumentError(f"{name} is {given!r}; it must be a pair of numbers")
     return given[0], given[1]

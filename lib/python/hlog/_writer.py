@@ -31,7 +31,7 @@ class Writer:
     """
 
     def __init__(self, path: Path, schema: Schema | DTypeLike, *, comm: Any = None,
-                 mode: Literal["create", "replace", "resume"] = "create",
+                 mode: Literal["create", "replace", "resume", "create_or_resume"] = "create",
                  attributes: Mapping[str, Attribute] | None = None, block_bytes: int = 0,
                  extent_bytes: int = 0, flush_interval: float = 0, sync_on_close: bool = True,
                  rollback_to_batch: int | None = None, histories_known: bool = True,
@@ -43,7 +43,7 @@ class Writer:
                 self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
                 name = native_path(path)
                 options = _hlog.Options(dict(
-                    mode=choice("mode", mode, ("create", "replace", "resume")),
+                    mode=choice("mode", mode, ("create", "replace", "resume", "create_or_resume")),
                     attributes=attributes or {}, block_bytes=block_bytes,
                     extent_bytes=extent_bytes, flush_interval=flush_interval,
                     sync_on_close=sync_on_close, rollback_to_batch=rollback_to_batch,
