@@ -78,31 +78,37 @@ public:
     }
 
 private:
-    [[nodiscard]] bool finds_log_to_resume() const {
+    /// Null if a new log is to be made.
+    std::unique_ptr<io::File> open_to_resume() {
         const Mode mode = log_.options.mode;
         if (mode != Mode::resume && mode != Mode::create_or_resume) {
-            return false;
+            return nullptr;
         }
-        const auto failure = failure_of([&] { backend_.open(log_.path, false, log_.options); });
-        const bool missing = failure && failure->code() == ErrorCode::not_found;
-        if (missing && mode == Mode::resume) {
-            raise(ErrorCode::not_found,
-                  "there is no log to resume; check the path, or use the mode create_or_resume");
+        try {
+            return backend_.open(log_.path, false, log_.options);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::not_found) {
+                throw;
+            }
+            if (mode == Mode::resume) {
+                raise(error.code(), error.what(), ", or use the mode create_or_resume");
+            }
+            return nullptr;
         }
-        return !missing;
     }
 
     void make_plan() {
-        resumes_ = finds_log_to_resume();
         Plan& plan = log_.plan;
         const Options& options = log_.options;
         RunLedger& ledger = log_.ledger;
         format::RunStart& start = ledger.footer.start;
+        log_.file = open_to_resume();
+        resumes_ = log_.file != nullptr;
         if (!resumes_) {
             temporary_ = backend_.temporary_name(log_.path, options.mode == Mode::replace);
+            log_.file = backend_.open(temporary_, true, options);
         }
         plan.name = resumes_ ? log_.path : temporary_;
-        log_.file = backend_.open(plan.name, !resumes_, options);
         start.locked = log_.file->lock(true);
         Bytes header;
         if (resumes_) {
@@ -174,7 +180,7 @@ private:
     detail::OpenLog& log_;
     Backend& backend_;
     Group& group_;
-    bool resumes_ = false;
+    bool resumes_ = false;  ///< Known on rank 0.
     std::string temporary_;
 };
 

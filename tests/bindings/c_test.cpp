@@ -243,7 +243,7 @@ TEST_CASE_FIXTURE(CLog, "C: options from a later header work unless they ask for
     grown.later = 0;
     ok(hlog_writer_open(path.c_str(), schema, &grown.known, &log));
 
-    options.mode = static_cast<hlog_mode>(3);
+    std::memset(&options.mode, 0x7F, sizeof options.mode);
     refused(HLOG_INVALID_ARGUMENT, "'mode'", open());
     options = {};
     refused(HLOG_INVALID_ARGUMENT, "INIT", open());

@@ -51,7 +51,7 @@ def test_a_resume_that_changed_an_attribute_is_shown(tmp_path):
     for resume, seed in ((False, 7), (True, 7), (True, 8)):
         logs.write(path, hits, resume=resume, attributes={"seed": seed, "cut": float("nan")})
     assert [each["replaced"] for each in dump_json(path)["runs"]] == [{}, {}, {"seed": 7}]
-    assert re.findall("changed.*", dump(path)) == ["changed the attribute seed, which was 7"]
+    assert re.findall("changed the .*", dump(path)) == ["changed the attribute seed, which was 7"]
 
 
 @pytest.mark.parametrize("flags, histories", [
