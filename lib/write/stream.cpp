@@ -135,7 +135,8 @@ void Stream::append_one(Stream& stream, const void* record) {
 Stream::AppendOne Stream::choose_append(const detail::OpenLog& log) {
     static constexpr auto by_words = []<std::size_t... Words>(std::index_sequence<Words...>) {
         return std::array<AppendOne, sizeof...(Words)>{append_one<Words>...};
-    }(std::make_index_sequence<17>{});
+    }
+    (std::make_index_sequence<17>{});
     const std::size_t words = log.source_bytes / 8;
     const bool plain = log.already_packed && log.source_bytes % 8 == 0 && words < by_words.size();
     return by_words[plain ? words : 0];

@@ -37,7 +37,8 @@ TEST_CASE("every instruction set finds the same min and max as a plain loop") {
         std::generate(bytes.begin(), bytes.end(), [&] { return static_cast<std::byte>(random()); });
         const auto records = std::span(bytes).first(bytes.size() - extremes_overread);
         const auto none = to_bounds(layout, no_extremes(layout));
-        for (const auto newest : {Instructions::portable, Instructions::avx2, Instructions::avx512}) {
+        for (const auto newest :
+             {Instructions::portable, Instructions::avx2, Instructions::avx512}) {
             const auto found = to_bounds(layout, find_extremes(layout, records, newest));
             for (std::size_t i = 0; i < found.size(); ++i) {
                 const Bounds expected =
