@@ -243,7 +243,8 @@ TEST_CASE_FIXTURE(CLog, "C: options from a later header work unless they ask for
     grown.later = 0;
     ok(hlog_writer_open(path.c_str(), schema, &grown.known, &log));
 
-    std::memset(&options.mode, 0x7F, sizeof options.mode);
+    const int past_last = HLOG_CREATE_OR_RESUME + 1;  // Only C may assign this to the enum.
+    std::memcpy(&options.mode, &past_last, sizeof options.mode);
     refused(HLOG_INVALID_ARGUMENT, "'mode'", open());
     options = {};
     refused(HLOG_INVALID_ARGUMENT, "INIT", open());
