@@ -47,6 +47,7 @@ installed_program = {'install': true, 'install_rpath': get_option('prefix') / ge
 exporting_library = installed_library + {
   'link_args': [
     '-Wl,--version-script,' + meson.current_source_dir() / 'package/exports.map',
+    # The C API calls the C++ one for each record: directly, not through the PLT.
     '-Wl,-Bsymbolic-functions',
   ],
   'link_depends': files('package/exports.map'),

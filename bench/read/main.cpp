@@ -95,12 +95,15 @@ double seconds(const Work& work) {
 }
 
 /// The median time of each piece of work, over interleaved rounds after a warm-up.
-std::vector<double> median_seconds(const std::vector<Work>& works) {
+/// `tidy` runs after each, untimed.
+std::vector<double> median_seconds(
+    const std::vector<Work>& works, const Work& tidy = [] {}) {
     constexpr int rounds = 5;
     std::vector<std::vector<double>> times(works.size());
     for (int round = 0; round <= rounds; ++round) {
         for (std::size_t i = 0; i < works.size(); ++i) {
             times[i].push_back(seconds(works[i]));
+            tidy();
         }
     }
     std::vector<double> medians;
@@ -250,14 +253,13 @@ void measure_sorting(const fs::path& directory, std::uint64_t mebibytes) {
         merges.push_back(watched([=] {
             require(hlog::merge(path, merged, {.ordered = true}).counts.records == count,
                     "a merge keeps its records");
-            fs::remove(merged);
         }));
     }
     fmt::print("{} MiB of shuffled IDs, and a tenth of that, with the default budget\n", mebibytes);
     for (const auto& [what, works] :
          {std::pair("ordered scan", scans), {"ordered merge", merges}}) {
         peak = 0;
-        const std::vector<double> times = median_seconds(works);
+        const std::vector<double> times = median_seconds(works, [&] { fs::remove(merged); });
         fmt::print("  {}: {:.2f} s and {:.2f} s\n", what, times[1], times[0]);
         report(fmt::format("{}: time / that of a tenth", what), times[1] / times[0], "x", 13);
         report(fmt::format("{}: peak memory", what), peak, "MiB", 256);

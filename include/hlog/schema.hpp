@@ -120,6 +120,9 @@ public:
     /// An unknown name raises an error that suggests the nearest one.
     [[nodiscard]] std::vector<Column> columns(std::string_view name) const;
 
+    /// The one column of that name. A name that stands for several is refused as well.
+    [[nodiscard]] Column column(std::string_view name) const;
+
     /// The columns that have a min and a max: the first 256 that are not text.
     [[nodiscard]] std::vector<Column> bounded_columns() const;
 

@@ -138,6 +138,15 @@ std::vector<Column> Schema::columns(std::string_view name) const {
     return std::move(lister.found);
 }
 
+Column Schema::column(std::string_view name) const {
+    const std::vector<Column> found = columns(name);
+    if (found.size() != 1) {
+        raise(ErrorCode::invalid_argument, "'", name, "' is not one column; try '",
+              found.front().name, "'");
+    }
+    return found.front();
+}
+
 std::vector<Column> Schema::bounded_columns() const {
     Lister lister{.bounded = true};
     lister.members(fields(), "", 0, true);

@@ -153,16 +153,6 @@ py::list damage_list(const std::vector<Damage>& damage) {
     return list;
 }
 
-Column only_column(const Schema& schema, py::handle name) {
-    const std::string text = text_of(name);
-    const std::vector<Column> columns = schema.columns(text);
-    if (columns.size() != 1) {
-        throw Error(ErrorCode::invalid_argument,
-                    "'" + text + "' is not one column; try '" + columns.at(0).name + "'");
-    }
-    return columns.front();
-}
-
 /// The edges, a row for each bin, and the numbers of records below, above and NaN.
 py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Query& query) {
     Binning binning{.bins = optional_in(given, "bins"),
@@ -171,10 +161,10 @@ py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Que
         const py::tuple limits = given["limits"];
         binning.limits = {py::float_(limits[0]), py::float_(limits[1])};
     }
-    const Column column = only_column(reader.schema(), given["field"]);
+    const Column column = reader.schema().column(text_of(given["field"]));
     const auto weight = given["weight"].is_none()
                             ? std::nullopt
-                            : std::optional(only_column(reader.schema(), given["weight"]));
+                            : std::optional(reader.schema().column(text_of(given["weight"])));
     const Histogram found =
         without_gil([&] { return histogram(reader, column, binning, weight, query); });
     py::list edges;

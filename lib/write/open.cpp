@@ -103,15 +103,15 @@ private:
         RunLedger& ledger = log_.ledger;
         format::RunStart& start = ledger.footer.start;
         log_.file = open_to_resume();
-        resumes_ = log_.file != nullptr;
-        if (!resumes_) {
+        const bool resumes = log_.file != nullptr;
+        if (!resumes) {
             temporary_ = backend_.temporary_name(log_.path, options.mode == Mode::replace);
             log_.file = backend_.open(temporary_, true, options);
         }
-        plan.name = resumes_ ? log_.path : temporary_;
+        plan.name = resumes ? log_.path : temporary_;
         start.locked = log_.file->lock(true);
         Bytes header;
-        if (resumes_) {
+        if (resumes) {
             prepare_resume(log_);
         } else {
             plan.id = backend_.new_file_id();
@@ -129,7 +129,7 @@ private:
         start.time = backend_.now();
         start.first_batch = plan.first_batch;
         plan.start = ledger.footer.run_start + run_start_bytes(ledger);
-        if (!resumes_) {
+        if (!resumes) {
             write_preamble({.file = log_.file.get(), .id = plan.id}, ledger, header);
         }
     }
@@ -162,7 +162,7 @@ private:
     }
 
     void commit() {
-        if (resumes_) {
+        if (log_.plan.run != 0) {
             commit_start(log_.target, log_.ledger, true);
             backend_.sync_name(log_.path);  // An earlier run may never have.
             return;
@@ -180,7 +180,6 @@ private:
     detail::OpenLog& log_;
     Backend& backend_;
     Group& group_;
-    bool resumes_ = false;  ///< Known on rank 0.
     std::string temporary_;
 };
 

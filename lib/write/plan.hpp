@@ -13,7 +13,7 @@ struct Plan {
     std::string name{};  ///< To open the file by: temporary, for a new log.
     format::FileId id{};
     std::uint64_t header_bytes = 0;
-    std::uint64_t run = 0;
+    std::uint64_t run = 0;    ///< 0 for a new log.
     std::uint64_t start = 0;  ///< Where the blocks may begin.
     std::uint64_t extent_bytes = 0;
     std::uint64_t block_bytes = 0;

@@ -147,7 +147,7 @@ TEST_CASE("every pair of columns and constants compares as in exact arithmetic")
     std::vector<std::pair<std::string, std::vector<Exact>>> terms;
     for (const char* name :
          {"i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "energy", "alive"}) {
-        const Column column = edge_schema().columns(name).front();
+        const Column column = edge_schema().column(name);
         std::vector<Exact>& values = terms.emplace_back(name, std::vector<Exact>()).second;
         for (std::size_t at = 0; at < bytes.size(); at += stride) {
             const Value value = column.value(&bytes[at]);

@@ -54,7 +54,7 @@ struct Logs {
 };
 
 Column column(const Reader& log, const char* name) {
-    return log.schema().columns(name).at(0);
+    return log.schema().column(name);
 }
 
 ColumnStatistics statistics_of(const Reader& log, const char* name, bool weighted = false) {

@@ -81,9 +81,7 @@ TEST_CASE("every field type round-trips, and padding never reaches the file") {
     CHECK(reader.verify().state == State::closed);
     Scan scan = reader.scan();
     const std::byte* stored = scan.next()->data.data();
-    const auto value = [&](const char* name) {
-        return reader.schema().columns(name).at(0).value(stored);
-    };
+    const auto value = [&](const char* name) { return reader.schema().column(name).value(stored); };
     CHECK(value("alive") == Value(std::uint64_t{1}));
     CHECK(value("name") == Value("ab"));
     CHECK(value("points[1].side") == Value(std::int64_t{-5}));
@@ -98,6 +96,9 @@ TEST_CASE("columns are found by any prefix of their path") {
     CHECK(schema.columns().size() == 14);
     CHECK(schema.bounded_columns().size() == 13);
     CHECK(schema.columns("points").size() == 4);
+    CHECK(schema.column("points[1].x").name == "points[1].x");
+    CHECK_THROWS_WITH(static_cast<void>(schema.column("grid[1]")),
+                      "'grid[1]' is not one column; try 'grid[1][0]'");
     CHECK(schema.columns("grid[1]").back().name == "grid[1][2]");
     check_error(ErrorCode::invalid_argument, "nearest is 'kind'",
                 [&] { (void)schema.columns("knd"); });

@@ -161,7 +161,7 @@ tool::ExitCode show_histogram(const Reader& reader, const Request& request, tool
     if (request.svg) {
         check_svg_destination(*request.svg);
     }
-    const Column column = one_column(reader.schema(), "--hist", request.hist);
+    const Column column = reader.schema().column(request.hist);
     const std::optional<Column> weight = weight_of(reader, request);
     const Histogram result =
         histogram(reader, column, request.binning, weight, request.selection.query);

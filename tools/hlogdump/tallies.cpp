@@ -4,18 +4,8 @@
 
 namespace hlog::dump {
 
-Column one_column(const Schema& schema, std::string_view flag, const std::string& name) {
-    const std::vector<Column> columns = schema.columns(name);
-    if (columns.size() != 1) {
-        tool::refuse(fmt::format("{} takes one column, but '{}' has {}; try '{}'", flag, name,
-                                 columns.size(), columns.at(0).name));
-    }
-    return columns[0];
-}
-
 std::optional<Column> weight_of(const Reader& reader, const Request& request) {
-    return request.weight ? std::optional(one_column(reader.schema(), "--weight", *request.weight))
-                          : std::nullopt;
+    return request.weight ? std::optional(reader.schema().column(*request.weight)) : std::nullopt;
 }
 
 std::string error_text(std::optional<double> error) {

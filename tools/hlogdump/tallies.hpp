@@ -4,15 +4,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hlogdump/commands.hpp"
 
 namespace hlog::dump {
-
-/// Refuses a name that stands for several columns.
-Column one_column(const Schema& schema, std::string_view flag, const std::string& name);
 
 std::optional<Column> weight_of(const Reader& reader, const Request& request);
 
