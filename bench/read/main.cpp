@@ -148,7 +148,8 @@ void report(const std::string& what, double value, const std::string& unit, doub
 }
 
 void read_plainly(const fs::path& path) {
-    std::vector<char> buffer(mebibyte);
+    // Some processors copy at half the speed to a place that is not aligned.
+    alignas(4096) static std::array<char, mebibyte> buffer;
     const int file = ::open(path.c_str(), O_RDONLY);
     require(file >= 0, "the log opens");
     while (::read(file, buffer.data(), buffer.size()) > 0) {
