@@ -4,7 +4,7 @@ module hlog_errors
     use hlog_c
     implicit none
     private
-    public :: outcome, outcome_of, report, copy_text
+    public :: outcome, outcome_of, report, stop_with, append_reporting, copy_text
 
     !> The values of `stat`: those of `hlog::ErrorCode`.
     integer, parameter, public :: hlog_ok = 0, hlog_invalid_argument = 1, hlog_limit = 2, &
@@ -58,6 +58,24 @@ contains
         else if (present(stat)) then
             stat = hlog_ok
         end if
+    end subroutine
+
+    !> `report` without `stat`, for a caller that keeps the status in a register.
+    subroutine stop_with(status)
+        integer(c_int), value :: status
+
+        call report_status(status)
+    end subroutine
+
+    !> In this module so that it is not inlined: every `append` would then save registers for it.
+    subroutine append_reporting(writer, record, stat, errmsg)
+        type(c_ptr), value :: writer
+        type(*), intent(in) :: record
+        integer, intent(out) :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        stat = c_append(writer, record)
+        if (stat /= hlog_ok) call report_status(int(stat, c_int), stat, errmsg)
     end subroutine
 
     !> Copies `length` characters from C, or else those up to the NUL.

@@ -131,11 +131,10 @@ contains
         if (storage_size(record) /= log%record_bits) then
             call refuse_size(storage_size(record), log%record_bits, stat, errmsg)
         else if (present(stat)) then
-            call report(c_append(log%handle, record), stat, errmsg)
+            call append_reporting(log%handle, record, stat, errmsg)
         else
-            ! Nothing has to be kept across this call, which makes it faster.
             status = c_append(log%handle, record)
-            if (status /= hlog_ok) call report(status)
+            if (status /= hlog_ok) call stop_with(status)
         end if
     end subroutine
 
