@@ -2,26 +2,41 @@
 
 #include <xxhash.h>
 
-#include "format/checksum_avx2.hpp"
+#include "format/checksum_vector.hpp"
 
 namespace hlog::format {
+namespace {
 
-std::uint64_t checksum(ByteView bytes) {
+/// Null if the processor has neither instruction set.
+const VectorHashes* vector_hashes() {
 #ifdef __x86_64__
+    // Only the first processors with AVX-512 lack VBMI2. Wide registers can lower their clock,
+    // which slows the caller and the kernel too.
+    if (__builtin_cpu_supports("avx512vbmi2")) {
+        return &avx512_hashes;
+    }
     if (__builtin_cpu_supports("avx2")) {
-        return avx2::xxh3_64(bytes.data(), bytes.size());
+        return &avx2_hashes;
     }
 #endif
+    return nullptr;
+}
+
+}  // namespace
+
+std::uint64_t checksum(ByteView bytes) {
+    if (const VectorHashes* const vector = vector_hashes()) {
+        return vector->xxh3_64(bytes.data(), bytes.size());
+    }
     return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 Hash128 hash128(ByteView bytes) {
-#ifdef __x86_64__
-    if (Hash128 hash; __builtin_cpu_supports("avx2")) {
-        avx2::xxh3_128(bytes.data(), bytes.size(), hash.low, hash.high);
+    if (const VectorHashes* const vector = vector_hashes()) {
+        Hash128 hash;
+        vector->xxh3_128(bytes.data(), bytes.size(), hash.low, hash.high);
         return hash;
     }
-#endif
     const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
     return {hash.low64, hash.high64};
 }

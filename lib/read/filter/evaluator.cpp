@@ -48,6 +48,7 @@ void with_relation(Outcomes relation, Use use) {
 /// `out[i] = value(i)`. The arguments are copies, so that no store to `out` can change them.
 template <class T, class Compute>
 void fill(T* out, std::size_t count, Compute value) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) {
         out[i] =
             static_cast<T>(value(i));  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
