@@ -10,6 +10,8 @@
 namespace hlog::analysis {
 namespace {
 
+constexpr std::uint64_t eviction_bytes = 16 << 20;
+
 Options unsynced(Options options) {
     options.sync_on_close = false;
     return options;
@@ -69,7 +71,8 @@ void Meter::advance(std::uint64_t units) {
 }
 
 Sink::Sink(const std::filesystem::path& path, const Schema& schema, Options options)
-    : schema_(schema),
+    : path_(path),
+      schema_(schema),
       grouped_(options.grouping_known),
       writer_(path, schema, unsynced(std::move(options))) {}
 
@@ -91,6 +94,10 @@ void Sink::append(const Chunk& chunk, bool grouped) {
     // Without grouping, a log counts only the histories that it is told of.
     const std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
     writer_.append_unnamed(chunk.unnamed + (grouped && !grouped_ ? histories : 0));
+    if (uncached_ && (cached_bytes_ += chunk.data.size()) >= eviction_bytes) {
+        uncached_->evict();
+        cached_bytes_ = 0;
+    }
 }
 
 void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {
@@ -98,6 +105,8 @@ void copy(const Reader& reader, Query query, const Transform& transform, Sink& s
     if (query.order == Order::key) {
         empty.emplace(reader, query);
         query.memory_bytes = sorting_share(query.memory_bytes);
+        // The sort comes back to all parts of its input, which the output must not displace.
+        sink.bypass_cache();
     }
     query.empty_histories = !empty && query.skip == 0 && !query.limit;
     Scan scan = reader.scan(query);

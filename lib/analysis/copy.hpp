@@ -6,12 +6,15 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include <hlog/output_file.hpp>
 #include <hlog/reader.hpp>
 #include <hlog/writer.hpp>
+
+#include "io/posix_file.hpp"
 
 namespace hlog::analysis {
 
@@ -57,12 +60,18 @@ public:
     /// Ends the block, so that what follows does not widen its range of keys.
     void flush() { writer_.flush(); }
 
+    /// From now on, sends the log to the disk as it grows and keeps it out of the page cache.
+    void bypass_cache() { uncached_.emplace(path_, io::PosixFile::Access::read); }
+
     void close(const Attributes& attributes = {}) { writer_.close(attributes); }
 
 private:
+    std::filesystem::path path_;
     Schema schema_;
     bool grouped_;
     RawWriter writer_;
+    std::optional<io::PosixFile> uncached_;
+    std::uint64_t cached_bytes_ = 0;
 };
 
 /// Replaces the records of a chunk.

@@ -183,6 +183,10 @@ void PosixFile::start_writeback(std::uint64_t offset, std::uint64_t bytes) {
                       SYNC_FILE_RANGE_WRITE);
 }
 
+void PosixFile::evict() const {
+    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 std::uint64_t PosixFile::next_data(std::uint64_t offset) const {
     const std::uint64_t end = size();  // First, since the file may grow meanwhile.
     const off_t found = ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_DATA);

@@ -41,6 +41,10 @@ public:
     bool lock(bool first) override;
     [[nodiscard]] Liveness writer() const override;
 
+    /// Advice: starts to move the whole file to the disk, and takes what has arrived there out of
+    /// the page cache.
+    void evict() const;
+
     [[nodiscard]] int descriptor() const { return descriptor_; }
 
 private:
