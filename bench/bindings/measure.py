@@ -1,6 +1,8 @@
 """Fortran's appends against C++'s, and hlog.read against numpy.load, in the page cache.
 
 Prints medians of interleaved rounds after a warm-up, and exits with 1 if a target is missed.
+Each program runs twice and the second run counts, since a virtual machine can be several times
+slower to hand out memory that has not been touched lately.
 """
 
 import argparse
@@ -42,12 +44,15 @@ def medians(rounds: int, *contestants: Callable[[], Figures]) -> list[Figures]:
 
 def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int) -> bool:
     def append(program: Path) -> Figures:
-        for _ in range(2):  # The first run leaves memory that was touched just now.
+        for _ in range(2):
             log.unlink(missing_ok=True)
             figures = figures_of(program, log, records)
         if program not in digests:
             digests[program] = hlog.Reader(log).digest()
         return figures
+
+    def load_with(function: str, path: Path) -> Figures:
+        return [figures_of(sys.executable, "-c", READ.format(function), path) for _ in range(2)][1]
 
     log, array = directory / "bench.hlog", directory / "bench.npy"
     digests: dict[Path, str] = {}
@@ -59,9 +64,8 @@ def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int
           f"speed ratio {in_cpp / in_fortran:.2f} (target: at least 0.7)")
 
     np.save(array, hlog.read(log))
-    (load, _), (read, memory) = medians(
-        rounds, lambda: figures_of(sys.executable, "-c", READ.format("numpy.load"), array),
-        lambda: figures_of(sys.executable, "-c", READ.format("hlog.read"), log))
+    (load, _), (read, memory) = medians(rounds, lambda: load_with("numpy.load", array),
+                                        lambda: load_with("hlog.read", log))
     print(f"read: numpy.load {load:.3f} s, hlog.read {read:.3f} s; "
           f"time ratio {read / load:.2f} (target: at most 1.5)")
     print(f"peak memory of hlog.read: {memory:.3f} times the array (target: at most 1.1)")
