@@ -9,6 +9,10 @@
 
 namespace hlog {
 
+namespace write {
+class Stream;
+}
+
 namespace detail {
 
 /// Where the next packed record goes. There is always room for one.
@@ -72,6 +76,7 @@ protected:
 
 private:
     friend class RawWriter;
+    friend class write::Stream;
     void passed_limit();
 
     detail::Cursor* cursor_;

@@ -6,6 +6,7 @@
 #include "c/call.hpp"
 #include "c/open.hpp"
 #include "c/schema.hpp"
+#include "write/stream.hpp"
 
 /// Either a log, which owns `log` and `appenders`, or one of those appenders.
 struct hlog_writer {
@@ -107,6 +108,11 @@ const void* records_of(const void* records, std::size_t count) {
     return count == 0 ? records : required(records, "records");
 }
 
+/// Out of line, so that the short way through `hlog_append` needs no stack frame.
+[[gnu::noinline]] hlog_status append_checked(hlog_writer* writer, const void* record) {
+    return call([&] { required(writer, "writer")->appender.append(required(record, "record")); });
+}
+
 }  // namespace
 
 hlog_status open_writer(const char* path, const hlog_schema* schema, const hlog_options* options,
@@ -154,7 +160,9 @@ hlog_status hlog_appender(hlog_writer* writer, size_t thread, hlog_writer** appe
 }
 
 hlog_status hlog_append(hlog_writer* writer, const void* record) {
-    return call([&] { required(writer, "writer")->appender.append(required(record, "record")); });
+    const bool appended = writer != nullptr && record != nullptr &&
+                          hlog::write::Stream::of(writer->appender).try_append(record);
+    return appended ? HLOG_OK : append_checked(writer, record);
 }
 
 hlog_status hlog_append_history(hlog_writer* writer, uint64_t id, const void* records,

@@ -1,7 +1,6 @@
 #include "write/stream.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <hlog/limits.hpp>
@@ -13,7 +12,7 @@ namespace hlog::write {
 
 Stream::Stream(const detail::OpenLog& log, std::uint64_t writer)
     : BlockBuffer(log.layout),
-      append_one_(choose_append(log)),
+      plain_bytes_(log.already_packed && can_copy_words(log.source_bytes) ? log.source_bytes : 0),
       log_(log),
       out_(log.target),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
@@ -112,34 +111,13 @@ void Stream::put(const std::byte* records, std::size_t count) {
     next += count * log_.layout.record_bytes;
 }
 
-template <std::size_t Words>
-void Stream::append_one(Stream& stream, const void* record) {
-    const auto* const from = static_cast<const std::byte*>(record);
-    if constexpr (Words == 0) {
-        stream.put(from, 1);
-    } else {
-        // The caller has just stored the fields. Wider loads would have to wait for those stores.
-        std::byte* const to = stream.next;
-        for (std::size_t at = 0; at < 8 * Words; at += 8) {
-            std::uint64_t word = load<std::uint64_t>(from + at);
-            asm("" : "+r"(word));  // Or the compiler would join the words.
-            std::memcpy(to + at, &word, sizeof word);
+void Stream::append(const void* record) {
+    if (!try_append(record)) {
+        put(static_cast<const std::byte*>(record), 1);
+        if (next > limit) {
+            after_append();
         }
-        stream.next = to + 8 * Words;
     }
-    if (stream.next > stream.limit) [[unlikely]] {
-        stream.after_append();
-    }
-}
-
-Stream::AppendOne Stream::choose_append(const detail::OpenLog& log) {
-    static constexpr auto by_words = []<std::size_t... Words>(std::index_sequence<Words...>) {
-        return std::array<AppendOne, sizeof...(Words)>{append_one<Words>...};
-    }
-    (std::make_index_sequence<17>{});
-    const std::size_t words = log.source_bytes / 8;
-    const bool plain = log.already_packed && log.source_bytes % 8 == 0 && words < by_words.size();
-    return by_words[plain ? words : 0];
 }
 
 void Stream::append(std::uint64_t id, const void* records, std::size_t count) {

@@ -5,11 +5,13 @@
 #include <optional>
 #include <vector>
 
+#include <hlog/appender.hpp>
 #include <hlog/error.hpp>
 
 #include "write/block_buffer.hpp"
 #include "write/frame_writer.hpp"
 #include "write/index_builder.hpp"
+#include "write/word_copy.hpp"
 
 namespace hlog::detail {
 class OpenLog;
@@ -23,9 +25,23 @@ public:
     Stream(const detail::OpenLog& log, std::uint64_t writer);
 
     detail::Cursor* cursor() { return this; }
-    static Stream& of(detail::Cursor* cursor) { return static_cast<Stream&>(*cursor); }
+    static Stream& of(const RawAppender& appender) {
+        return static_cast<Stream&>(*appender.cursor_);
+    }
 
-    void append(const void* record) { append_one_(*this, record); }
+    /// Appends a record if a short copy is all that it takes.
+    [[nodiscard]] bool try_append(const void* record) noexcept {
+        std::byte* const to = next;
+        const std::size_t bytes = plain_bytes_;
+        if (bytes == 0 || to + bytes > limit) [[unlikely]] {
+            return false;
+        }
+        next = to + bytes;
+        copy_words(static_cast<const std::byte*>(record), to, bytes);
+        return true;
+    }
+
+    void append(const void* record);
     void append(std::uint64_t id, const void* records, std::size_t count);
     void append_each(const void* records, std::size_t count);
     void append_unnamed(std::uint64_t histories);
@@ -60,12 +76,6 @@ public:
     std::vector<format::Entry> unindexed;
 
 private:
-    /// Copies a packed record of so many 8-byte words; with 0, converts any record.
-    template <std::size_t Words>
-    static void append_one(Stream& stream, const void* record);
-    using AppendOne = void (*)(Stream&, const void*);
-    static AppendOne choose_append(const detail::OpenLog& log);
-
     template <class Step>
     void writing(Step step);
     template <class Step>
@@ -81,7 +91,7 @@ private:
     void begin_block();
     void set_limit();
 
-    AppendOne append_one_;
+    std::size_t plain_bytes_;  ///< The size of a record if `copy_words` can pack it, or 0.
     const detail::OpenLog& log_;
     FrameWriter out_;
     format::Progress progress_;

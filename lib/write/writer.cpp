@@ -40,43 +40,43 @@ void abandon(detail::OpenLog* log) noexcept {
 }  // namespace
 
 void RawAppender::append(const void* record) {
-    Stream::of(cursor_).append(record);
+    Stream::of(*this).append(record);
 }
 
 void RawAppender::append(std::uint64_t id, const void* records, std::size_t count) {
-    Stream::of(cursor_).append(id, records, count);
+    Stream::of(*this).append(id, records, count);
 }
 
 void RawAppender::append_each(const void* records, std::size_t count) {
-    Stream::of(cursor_).append_each(records, count);
+    Stream::of(*this).append_each(records, count);
 }
 
 void RawAppender::append_unnamed(std::uint64_t histories) {
-    Stream::of(cursor_).append_unnamed(histories);
+    Stream::of(*this).append_unnamed(histories);
 }
 
 void RawAppender::passed_limit() {
-    Stream::of(cursor_).after_append();
+    Stream::of(*this).after_append();
 }
 
 void RawAppender::flush() {
-    Stream::of(cursor_).flush();
+    Stream::of(*this).flush();
 }
 
 void RawAppender::sync() {
-    Stream::of(cursor_).sync();
+    Stream::of(*this).sync();
 }
 
 void RawAppender::set_batch(std::uint64_t batch) {
-    Stream::of(cursor_).set_batch(batch);
+    Stream::of(*this).set_batch(batch);
 }
 
 std::uint64_t RawAppender::batch() const {
-    return Stream::of(cursor_).batch();
+    return Stream::of(*this).batch();
 }
 
 bool RawAppender::done(std::uint64_t id) const {
-    return Stream::of(cursor_).done(id);
+    return Stream::of(*this).done(id);
 }
 
 RawWriter::RawWriter(const std::filesystem::path& path, const Schema& schema,

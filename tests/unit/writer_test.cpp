@@ -229,6 +229,30 @@ TEST_CASE("close_after keeps what was appended when the work throws") {
     CHECK(read_all<Hit>(reader) == hits_of(1, 3));
 }
 
+TEST_CASE("records of every small size, appended one by one, come back byte for byte") {
+    const TempDir dir;
+    for (std::size_t size = 1; size <= 144; ++size) {
+        CAPTURE(size);
+        constexpr std::size_t count = 600;
+        Bytes written(count * size);
+        std::generate(written.begin(), written.end(),
+                      [random = std::mt19937(size)]() mutable { return std::byte(random()); });
+        const auto path = dir / std::to_string(size);
+        RawWriter log(path, Schema{{.name = "bytes", .type = Type::uint8, .shape = {size}}}, small);
+        for (std::size_t i = 0; i < count; ++i) {
+            log.append(&written[i * size]);
+        }
+        log.close();
+
+        Bytes found;
+        Scan scan = Reader(path).scan();
+        while (const Chunk* chunk = scan.next()) {
+            found.insert(found.end(), chunk->data.begin(), chunk->data.end());
+        }
+        CHECK(found == written);
+    }
+}
+
 TEST_CASE("the largest record, with more columns than get bounds, round-trips") {
     const TempDir dir;
     const Schema schema({{.name = "v", .type = Type::uint8, .shape = {limits::record_bytes}}});
