@@ -77,7 +77,7 @@ def main() -> int:
     parser.add_argument("cpp", type=Path)
     parser.add_argument("fortran", type=Path)
     parser.add_argument("--mib", type=int, default=1024, help="size of the records in all")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=21)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as directory:
         records = (given.mib << 20) // RECORD_BYTES
