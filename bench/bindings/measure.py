@@ -37,22 +37,26 @@ def figures_of(*command: object) -> Figures:
     return [float(word) for word in subprocess.check_output(list(map(str, command))).split()]
 
 
+def second_of(run: Callable[[], Figures]) -> Figures:
+    run()
+    return run()
+
+
 def medians(rounds: int, *contestants: Callable[[], Figures]) -> list[Figures]:
-    results = [[run() for run in contestants] for _ in range(1 + rounds)][1:]
+    results = [[second_of(run) for run in contestants] for _ in range(1 + rounds)][1:]
     return [[statistics.median(figure) for figure in zip(*runs)] for runs in zip(*results)]
 
 
 def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int) -> bool:
     def append(program: Path) -> Figures:
-        for _ in range(2):
-            log.unlink(missing_ok=True)
-            figures = figures_of(program, log, records)
+        log.unlink(missing_ok=True)
+        figures = figures_of(program, log, records)
         if program not in digests:
             digests[program] = hlog.Reader(log).digest()
         return figures
 
     def load_with(function: str, path: Path) -> Figures:
-        return [figures_of(sys.executable, "-c", READ.format(function), path) for _ in range(2)][1]
+        return figures_of(sys.executable, "-c", READ.format(function), path)
 
     log, array = directory / "bench.hlog", directory / "bench.npy"
     digests: dict[Path, str] = {}
