@@ -74,6 +74,7 @@ contains
         integer, intent(out) :: stat
         character(len=*), intent(inout), optional :: errmsg
 
+        ! `report_status` tests this too, but at the price of a call for every record.
         stat = c_append(writer, record)
         if (stat /= hlog_ok) call report_status(int(stat, c_int), stat, errmsg)
     end subroutine
