@@ -8,10 +8,6 @@
 
 namespace hlog {
 
-namespace detail {
-class OpenLog;
-}
-
 /// Copies records from one schema to another, matching fields by name. Thread-safe.
 ///
 /// The target may leave fields out, reorder them, and use any type that holds every value of the
@@ -25,12 +21,10 @@ public:
     /// Converts `count` records. Gaps between the target's fields keep their bytes.
     void operator()(const void* from, void* to, std::size_t count) const;
 
-private:
-    friend class detail::OpenLog;
-
     /// Whether both sides have the same bytes, so that `memcpy` would do.
     [[nodiscard]] bool only_copies() const;
 
+private:
     struct Plan;
     std::shared_ptr<const Plan> plan_;
 };

@@ -51,7 +51,7 @@ namespace detail {
 class HLOG_API ChunkSource {
 public:
     virtual ~ChunkSource() = default;
-    virtual const Chunk* next() = 0;
+    virtual const Chunk* next(std::span<std::byte> room) = 0;
 };
 
 }  // namespace detail
@@ -63,7 +63,10 @@ public:
 
     /// The next chunk, valid until the next call; null at the end. Once it has raised an error,
     /// it raises the same one again.
-    const Chunk* next() { return source_->next(); }
+    ///
+    /// To save a copy, offer the memory that the records are bound for as `room`. The chunk's
+    /// `data` may then lie anywhere within it, and the rest of it may be overwritten too.
+    const Chunk* next(std::span<std::byte> room = {}) { return source_->next(room); }
 
 private:
     std::unique_ptr<detail::ChunkSource> source_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include <hlog/reader.hpp>
@@ -14,11 +15,16 @@ namespace hlog::c {
 /// A scan that is read into the caller's memory in pieces of the caller's choice.
 class RecordStream {
 public:
-    RecordStream(const Reader& reader, const Schema& layout, const Query& query)
+    /// What becomes of the caller's memory past the records stored. Using it can save a copy.
+    enum class Rest : std::uint8_t { kept, used };
+
+    RecordStream(const Reader& reader, const Schema& layout, const Query& query,
+                 Rest rest = Rest::kept)
         : convert_(concerning(reader.path(), [&] { return Converter(reader.schema(), layout); })),
           scan_(reader.scan(query)),
           stored_bytes_(reader.schema().record_bytes()),
-          record_bytes_(layout.record_bytes()) {}
+          record_bytes_(layout.record_bytes()),
+          in_place_(rest == Rest::used && convert_.only_copies()) {}
 
     /// Of one record as it is delivered.
     [[nodiscard]] std::size_t record_bytes() const { return record_bytes_; }
@@ -26,9 +32,18 @@ public:
     /// Stores `capacity` records, or all that are left. `stored` counts them, even if this raises.
     void read(std::byte* out, std::size_t capacity, std::size_t& stored) {
         stored = 0;
-        while (stored < capacity && advance()) {
+        while (stored < capacity) {
+            std::byte* const to = out + stored * record_bytes_;
+            if (!advance({to, in_place_ ? (capacity - stored) * record_bytes_ : 0})) {
+                return;
+            }
             const std::size_t count = std::min(capacity - stored, chunk_.records - at_);
-            convert_(chunk_.data.data() + at_ * stored_bytes_, out + stored * record_bytes_, count);
+            const std::byte* const from = chunk_.data.data() + at_ * stored_bytes_;
+            if (!in_place_) {
+                convert_(from, to, count);
+            } else if (from != to) {
+                std::memmove(to, from, count * record_bytes_);
+            }
             at_ += count;
             stored += count;
         }
@@ -52,9 +67,9 @@ public:
     [[nodiscard]] std::uint64_t batch() const { return chunk_.batch; }
 
 private:
-    bool advance() {
+    bool advance(std::span<std::byte> room = {}) {
         while (at_ == chunk_.records) {
-            const Chunk* next = scan_.next();
+            const Chunk* next = scan_.next(room);
             if (next == nullptr) {
                 return false;
             }
@@ -68,6 +83,7 @@ private:
     Scan scan_;
     std::size_t stored_bytes_;
     std::size_t record_bytes_;
+    bool in_place_;
     Chunk chunk_;
     std::size_t at_ = 0;
     std::size_t history_end_ = 0;

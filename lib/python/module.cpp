@@ -263,7 +263,9 @@ void bind_reader(py::module_& module) {
     py::class_<Query>(module, "Query").def(py::init(&query_of));
     py::class_<c::RecordStream>(module, "Scan")
         .def(py::init([](const Reader& reader, const Query& query) {
-            return without_gil([&] { return c::RecordStream(reader, reader.schema(), query); });
+            return without_gil([&] {
+                return c::RecordStream(reader, reader.schema(), query, c::RecordStream::Rest::used);
+            });
         }))
         .def("read", [](c::RecordStream& stream, py::handle array) {
             const Memory memory(array, PyBUF_WRITABLE);

@@ -33,6 +33,21 @@ bool agrees(const format::Summary& parent, format::Summary sum) {
     return same_range && sum == parent;
 }
 
+/// Where a payload and its padding can go.
+std::byte* memory_for(std::uint64_t payload_bytes, const io::File& file, Block& block) {
+    const auto fits = [payload_bytes](std::size_t size) {
+        return size >= format::page_bytes && payload_bytes <= size - format::page_bytes;
+    };
+    if (fits(block.room.size())) {
+        return block.room.data();
+    }
+    if (!fits(block.storage.size())) {
+        require(payload_bytes <= file.size(), "the file ends inside it");
+        block.storage.reserve(format::pad(payload_bytes + format::page_bytes));
+    }
+    return block.storage.data();
+}
+
 }  // namespace
 
 const std::optional<format::Slot>& current(const Slots& slots) {
@@ -136,6 +151,7 @@ std::vector<format::Entry> LogFile::node(const format::Entry& entry, std::uint64
 
 void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
                     Block& out) const {
+    std::byte* memory = nullptr;
     std::uint64_t filled = 0;
     std::uint64_t offset = entry.offset;
     for (std::uint64_t part = 0; part == 0 || offset != 0; ++part) {
@@ -150,18 +166,15 @@ void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksum
         require(found.payload_bytes <= entry.bytes - filled &&
                     (found.payload_bytes != 0 || (part == 0 && fields.next == 0)),
                 "its parts do not add up");
-        if (entry.bytes + format::page_bytes > out.storage.size()) {
-            require(entry.bytes <= file->size(), "the file ends inside it");
-            out.storage.reserve(format::pad(entry.bytes + format::page_bytes));
-        }
-        frames.read_payload(offset, found, out.storage.data() + filled, checksums);
+        memory = memory_for(entry.bytes, *file, out);
+        frames.read_payload(offset, found, memory + filled, checksums);
         const bool as_stored = part == 0 && std::endian::native == std::endian::little;
         out.offset = as_stored ? offset + found.header_bytes() : 0;
         filled += found.payload_bytes;
         offset = fields.next;
     }
     require(filled == entry.bytes, "its parts do not add up");
-    const std::span payload(out.storage.data(), entry.bytes);
+    const std::span payload(memory, entry.bytes);
     out.records = payload.first(entry.summary.records * layout.record_bytes);
     format::decode_trailer(payload.subspan(out.records.size()), entry.summary, out.trailer);
     format::swap_if_big_endian(out.records, layout);

@@ -22,7 +22,8 @@ struct Block {
     std::span<std::byte> records{};  ///< In this machine's byte order.
     format::Trailer trailer{};
     Buffer storage{};
-    std::uint64_t offset = 0;  ///< Where the file holds `records` as they are here, or 0.
+    std::span<std::byte> room{};  ///< Takes the place of `storage` for a block that fits.
+    std::uint64_t offset = 0;     ///< Where the file holds `records` as they are here, or 0.
 };
 
 using Slots = std::array<std::optional<format::Slot>, 2>;

@@ -21,6 +21,7 @@ private:
             skip_ -= whole ? summary.records : 0;
             return whole;
         };
+        loaded_.block.room = room_;
         while (const auto piece = planner_.next(skipped)) {
             if (planner_.loader.load(*piece, loaded_)) {
                 return &loaded_;
@@ -44,6 +45,7 @@ public:
 
 private:
     LoadedChunk* produce() override {
+        loaded_.block.room = room_;
         while (next_ < pieces_.size()) {
             const Piece& piece = pieces_[next_++];
             if (skip_ != 0 && piece.exact && piece.entry.summary.records <= skip_) {
@@ -138,7 +140,8 @@ LoadedChunk* QueryScan::produce_unless_failed() {
     std::rethrow_exception(failure_);
 }
 
-const Chunk* QueryScan::next() {
+const Chunk* QueryScan::next(std::span<std::byte> room) {
+    room_ = room;
     while (limit_ != 0) {
         LoadedChunk* loaded = produce_unless_failed();
         if (loaded == nullptr) {

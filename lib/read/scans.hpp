@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <hlog/info.hpp>
@@ -19,7 +20,7 @@ class QueryScan : public detail::ChunkSource {
 public:
     QueryScan(std::shared_ptr<detail::Source> source, const Query& query);
 
-    const Chunk* next() final;
+    const Chunk* next(std::span<std::byte> room) final;
 
 protected:
     /// The next chunk before `skip_` and `limit_` apply, or null. It may pass over rows
@@ -29,6 +30,7 @@ protected:
     std::shared_ptr<detail::Source> source_;
     std::uint64_t skip_;
     std::uint64_t limit_;
+    std::span<std::byte> room_;  ///< On offer to the call of `produce` that is under way.
 
 private:
     LoadedChunk* produce_unless_failed();

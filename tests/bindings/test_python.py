@@ -212,6 +212,27 @@ def test_damage_raises_unless_it_is_to_be_skipped(log, ordered, path):
     assert reader.state == "damaged" and [each.loses_data for each in reader.damage] == [True]
 
 
+def test_plain_numbers_are_right_when_blocks_land_in_the_array_itself(path):
+    hits = np.zeros(30000, HIT.dtype)
+    hits["history"], hits["energy"] = np.arange(30000) // 3, np.arange(30000)
+    hlog.write(path, hits, key="history", block_bytes=8192)
+    reader = hlog.Reader(path)
+    for order in ("stored", "batch", "key"):
+        assert np.array_equal(reader.read(order=order), hits)
+        assert np.array_equal(reader.read(order=order, skip=1001, limit=20000), hits[1001:21001])
+    assert np.array_equal(reader.read(history=(7, 8999)), hits[21:27000])
+    assert np.array_equal(reader.read("energy < 5 || energy > 99"), np.r_[hits[:5], hits[100:]])
+    assert np.array_equal(np.concatenate(list(reader.chunks(records=2500))), hits)
+
+    content = bytearray(path.read_bytes())
+    content[content.index(hits[15000].tobytes()) + 8] ^= 1
+    path.write_bytes(content)
+    kept = hlog.read(path, on_damage="skip")
+    lost = np.setdiff1d(hits["energy"], kept["energy"]).astype(int)
+    assert 15000 in lost and len(lost) < 600
+    assert np.array_equal(kept, np.delete(hits, lost))
+
+
 @pytest.mark.parametrize("error, text, call", [
     (FileNotFoundError, "absent", lambda log: hlog.read(log.path + "absent")),
     (FileExistsError, "a log", lambda log: hlog.Writer(log.path, HIT)),

@@ -42,6 +42,36 @@ TEST_CASE("random queries give the model's rows, counts and empty histories") {
     });
 }
 
+TEST_CASE("a scan gives the same rows whatever room it is offered, and stays within it") {
+    constexpr std::size_t guard_bytes = 8192;
+    constexpr std::byte untouched{0x5a};
+    std::size_t chunks_in_room = 0;
+    for_each_model(20, {}, [&](const Model& model, sim::Random& random) {
+        for (int round = 0; round < 20; ++round) {
+            const Query query = round == 0 ? Query{} : model.random_query(random);
+            INFO(describe(query));
+            Scan scan = model.reader().scan(query);
+            Bytes found;
+            for (bool more = true; more;) {
+                Bytes memory(1 + random.below(20000) + guard_bytes, untouched);
+                const std::span room =
+                    std::span(memory).subspan(1, memory.size() - 1 - guard_bytes);
+                const Chunk* chunk = scan.next(room);
+                REQUIRE(memory.front() == untouched);
+                REQUIRE(std::count(memory.end() - guard_bytes, memory.end(), untouched) ==
+                        guard_bytes);
+                more = chunk != nullptr;
+                if (more) {
+                    chunks_in_room += chunk->data.data() == room.data() ? 1 : 0;
+                    found.insert(found.end(), chunk->data.begin(), chunk->data.end());
+                }
+            }
+            REQUIRE(found == packed(rows_of(model.answer(query))));
+        }
+    });
+    CHECK(chunks_in_room > 100);
+}
+
 TEST_CASE("any number of readers get each history exactly once, and whole") {
     for_each_model(40, {}, [](const Model& model, sim::Random& random) {
         for (const std::uint64_t readers : {1, 2, 3, 7, 50}) {
