@@ -61,21 +61,22 @@ contains
     end subroutine
 
     !> `report` without `stat`, for a caller that keeps the status in a register.
-    subroutine stop_with(status)
+    subroutine stop_with(status) bind(C, name="hlog_fortran_stop_with")
         integer(c_int), value :: status
 
         call report_status(status)
     end subroutine
 
     !> In this module so that it is not inlined: every `append` would then save registers for it.
-    subroutine append_reporting(writer, record, stat, errmsg)
-        type(c_ptr), value :: writer
+    subroutine append_reporting(stream, record, stat, errmsg, hlog_sized_append)
+        type(c_ptr), value :: stream
         type(*), intent(in) :: record
         integer, intent(out) :: stat
         character(len=*), intent(inout), optional :: errmsg
+        procedure(c_append) :: hlog_sized_append  ! To gfortran, this name is a global one.
 
         ! `report_status` tests this too, but at the price of a call for every record.
-        stat = c_append(writer, record)
+        stat = hlog_sized_append(stream, record, c_null_funptr)
         if (stat /= hlog_ok) call report_status(int(stat, c_int), stat, errmsg)
     end subroutine
 

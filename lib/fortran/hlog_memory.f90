@@ -53,13 +53,13 @@ contains
         end if
     end subroutine
 
-    !> Refuses records of another size than the `described` one, which is 0 unless a log is open.
+    !> Refuses records of another size than the `described` one, which is under 1 if no log is open.
     function size_check(given_bits, described_bits) result(checked)
         integer, intent(in) :: given_bits, described_bits
         type(outcome) :: checked
         character(len=120) :: message
 
-        if (described_bits == 0) then
+        if (described_bits < 1) then
             checked = outcome(hlog_invalid_argument, "the log is not open")
         else if (given_bits /= described_bits) then
             write (message, "(a, i0, a, i0, a)") "the record has ", given_bits / 8, &

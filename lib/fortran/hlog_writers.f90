@@ -34,8 +34,9 @@ module hlog_writers
     !> after `close`, no copy of it and none of its appenders may be used.
     type :: hlog_writer
         private
-        type(c_ptr) :: handle = c_null_ptr
-        integer :: record_bits = 0
+        type(c_ptr) :: handle = c_null_ptr, stream = c_null_ptr
+        procedure(c_append), pointer, nopass :: sized_append => null()
+        integer :: record_bits = -1  ! No type has this size, so a closed writer refuses all.
     contains
         procedure, private, non_overridable :: append_one, append_int64, append_int32
         procedure, private, non_overridable :: unnamed_int64, unnamed_int32
@@ -105,9 +106,21 @@ contains
         end if
         if (opened%status == hlog_ok) opened = outcome_of(status)
         call c_schema_free(layout)
-        if (opened%status == hlog_ok) log = hlog_writer(handle, record_bits)
+        if (opened%status == hlog_ok) log = writer_of(handle, record_bits)
         call report(opened, stat, errmsg)
     end subroutine
+
+    function writer_of(handle, record_bits) result(writer)
+        type(c_ptr), intent(in) :: handle
+        integer, intent(in) :: record_bits
+        type(hlog_writer) :: writer
+        procedure(c_append), pointer :: hlog_sized_append
+
+        call c_f_procpointer(c_append_for(handle, writer%stream), hlog_sized_append)
+        writer%handle = handle
+        writer%sized_append => hlog_sized_append
+        writer%record_bits = record_bits
+    end function
 
     !> The appender for `thread`, from 0 to `threads - 1`. Thread-safe.
     function appender(log, thread, stat, errmsg)
@@ -116,9 +129,10 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         type(hlog_writer) :: appender
+        type(c_ptr) :: handle
 
-        call report(c_appender(log%handle, int(thread, c_size_t), appender%handle), stat, errmsg)
-        if (c_associated(appender%handle)) appender%record_bits = log%record_bits
+        call report(c_appender(log%handle, int(thread, c_size_t), handle), stat, errmsg)
+        if (c_associated(handle)) appender = writer_of(handle, log%record_bits)
     end function
 
     subroutine append_one(log, record, stat, errmsg)
@@ -131,10 +145,10 @@ contains
         if (storage_size(record) /= log%record_bits) then
             call refuse_size(storage_size(record), log%record_bits, stat, errmsg)
         else if (present(stat)) then
-            call append_reporting(log%handle, record, stat, errmsg)
+            call append_reporting(log%stream, record, stat, errmsg, log%sized_append)
         else
-            status = c_append(log%handle, record)
-            if (status /= hlog_ok) call stop_with(status)
+            ! With nothing left to do afterwards, this call becomes a jump.
+            status = log%sized_append(log%stream, record, c_funloc(stop_with))
         end if
     end subroutine
 
@@ -323,7 +337,7 @@ contains
             closed = outcome_of(c_close(log%handle, first, count))
             call c_writer_free(log%handle)
             log%handle = c_null_ptr
-            log%record_bits = 0
+            log%record_bits = -1
         end if
         call report(closed, stat, errmsg)
     end subroutine

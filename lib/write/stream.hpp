@@ -29,10 +29,18 @@ public:
         return static_cast<Stream&>(*appender.cursor_);
     }
 
+    /// The size of a record if `copy_words` can pack it, or 0.
+    [[nodiscard]] std::size_t plain_bytes() const { return plain_bytes_; }
+
     /// Appends a record if a short copy is all that it takes.
     [[nodiscard]] bool try_append(const void* record) noexcept {
+        return try_append(record, plain_bytes_);
+    }
+
+    /// The same, faster where `bytes` is a constant. It must equal `plain_bytes()`.
+    [[nodiscard, gnu::always_inline]] bool try_append(const void* record,
+                                                      std::size_t bytes) noexcept {
         std::byte* const to = next;
-        const std::size_t bytes = plain_bytes_;
         if (bytes == 0 || to + bytes > limit) [[unlikely]] {
             return false;
         }
@@ -91,7 +99,7 @@ private:
     void begin_block();
     void set_limit();
 
-    std::size_t plain_bytes_;  ///< The size of a record if `copy_words` can pack it, or 0.
+    std::size_t plain_bytes_;
     const detail::OpenLog& log_;
     FrameWriter out_;
     format::Progress progress_;

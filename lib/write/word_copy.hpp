@@ -10,8 +10,10 @@
 
 namespace hlog::write {
 
+inline constexpr std::size_t most_copied_words = 16;
+
 constexpr bool can_copy_words(std::size_t bytes) {
-    return bytes % 8 == 0 && bytes >= 8 && bytes <= 128;
+    return bytes % 8 == 0 && bytes >= 8 && bytes <= 8 * most_copied_words;
 }
 
 /// Copies the first and the last `Span` bytes, which may overlap.

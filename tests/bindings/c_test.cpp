@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <cstring>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include <hlog/hlog.h>
 
+#include "c/fortran_append.hpp"
 #include "support/temp_dir.hpp"
 
 namespace {
@@ -264,4 +266,34 @@ TEST_CASE("C: a field that uses a later version's member is refused") {
     later.reserved[3] = 1;
     hlog_schema* schema = nullptr;
     refused(HLOG_UNSUPPORTED, "reserved", hlog_schema_create(&later, 1, 8, &schema));
+}
+
+TEST_CASE("C: the append that Fortran is given stores records of every size") {
+    constexpr std::size_t records = 500;
+    for (std::size_t bytes = 1; bytes <= 144; ++bytes) {
+        CAPTURE(bytes);
+        CLog c;
+        hlog_field data = field("data", HLOG_UINT8, 0);
+        data.shape[0] = bytes;
+        hlog_schema_free(c.schema);
+        ok(hlog_schema_create(&data, 1, bytes, &c.schema));
+        c.options.block_bytes = 8192;
+        ok(c.open());
+
+        std::vector<std::uint8_t> written(records * bytes);
+        std::iota(written.begin(), written.end(), std::uint8_t{0});
+        hlog::write::Stream* stream = nullptr;
+        const hlog_fortran_append append = hlog_fortran_append_for(c.log, &stream);
+        for (std::size_t at = 0; at < written.size(); at += bytes) {
+            ok(append(stream, &written[at], nullptr));
+        }
+        ok(hlog_close(c.log, nullptr, 0));
+
+        REQUIRE(c.counts().records == records);
+        std::vector<std::uint8_t> found(written.size());
+        std::size_t count = 0;
+        ok(hlog_reader_scan(c.reader, nullptr, nullptr, &c.scan));
+        ok(hlog_scan_read(c.scan, found.data(), records, &count));
+        REQUIRE(found == written);
+    }
 }

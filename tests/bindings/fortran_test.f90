@@ -1,4 +1,4 @@
-! Checks the module `hlog` in the current directory. With an argument, fails without `stat`.
+! Checks the module `hlog` in the current directory. An argument names a call to fail without `stat`.
 program fortran_test
     use, intrinsic :: iso_c_binding
     use hlog
@@ -20,8 +20,14 @@ program fortran_test
 
     schema = hlog_record(hit, [hlog_key("history", hit%history), hlog_field("names", hit%names), &
                                hlog_field("energy", hit%energy)])
-    if (command_argument_count() > 0) call hlog_open(reader, "absent.hlog")
+    call get_command_argument(1, errmsg)
+    if (errmsg == "open") call hlog_open(reader, "absent.hlog")
+    if (errmsg == "append") then
+        call open_stopped_log()
+        call log%append(hit)
+    end if
     call stat_and_errmsg_work_as_those_of_allocate()
+    call a_failed_append_is_reported()
     call wrong_descriptions_and_records_are_refused()
     call strided_sections_are_written_and_read()
     call a_resumed_log_knows_what_is_done()
@@ -65,6 +71,27 @@ contains
         call hlog_open(log, "stat.hlog", schema, stat=stat, errmsg=short)
         call check(stat == hlog_exists .and. short == "stat", "a long message is cut")
         call log%append(hit, stat, errmsg)
+        call refused(hlog_invalid_argument, "not open")
+    end subroutine
+
+    subroutine open_stopped_log()
+        call hlog_open(log, "stopped.hlog", schema)
+        call log%fail("out of tallies")
+    end subroutine
+
+    subroutine a_failed_append_is_reported()
+        type :: empty_t
+        end type
+        type(hlog_writer) :: absent
+
+        call open_stopped_log()
+        call log%append(hit, stat, errmsg)
+        call refused(hlog_aborted, "out of tallies")
+        absent = log%appender(9, stat, errmsg)
+        call absent%append(hit, stat, errmsg)
+        call refused(hlog_invalid_argument, "not open")
+        call log%close(stat=stat)
+        call log%append(empty_t(), stat, errmsg)
         call refused(hlog_invalid_argument, "not open")
     end subroutine
 

@@ -57,11 +57,12 @@ def test_the_fortran_module(tmp_path):
     assert run(setting("FORTRAN_TEST"), cwd=tmp_path) == "passed\n"
 
 
-def test_a_fortran_error_without_stat_ends_the_program(tmp_path):
-    done = subprocess.run([setting("FORTRAN_TEST"), "fail"], cwd=tmp_path, capture_output=True,
+@pytest.mark.parametrize("call, log", [("open", "absent.hlog"), ("append", "stopped.hlog")])
+def test_a_fortran_error_without_stat_ends_the_program(call, log, tmp_path):
+    done = subprocess.run([setting("FORTRAN_TEST"), call], cwd=tmp_path, capture_output=True,
                           text=True, timeout=60)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("hlog: absent.hlog")
+    assert done.stderr.startswith(f"hlog: {log}")
 
 
 READERS = {
