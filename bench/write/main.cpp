@@ -162,6 +162,7 @@ int run(int argc, char** argv) {
         }
     } catch (const std::exception& error) {
         fmt::print(stderr, "{}: {}\n", name, error.what());
+        ::sleep(1);  // MPI_Abort can end the launcher before it has passed the message on.
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     return MPI_Finalize();

@@ -1,5 +1,6 @@
 #include <hlog/mpi/hlog.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "hit.h"
 
@@ -7,6 +8,7 @@
 static void check(hlog_status status) {
     if (status != HLOG_OK) {
         fprintf(stderr, "%s\n", hlog_message());
+        sleep(1); /* MPI_Abort can end the launcher before it has passed the message on. */
         MPI_Abort(MPI_COMM_WORLD, status);
     }
 }
