@@ -60,7 +60,7 @@ contains
         end if
     end subroutine
 
-    !> `report` without `stat`, for a caller that keeps the status in a register.
+    !> `report` without `stat`, which a failed append calls back from C.
     subroutine stop_with(status) bind(C, name="hlog_fortran_stop_with")
         integer(c_int), value :: status
 
