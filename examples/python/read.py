@@ -3,7 +3,9 @@ import hlog
 fast = hlog.read("run.hlog", where="energy > 0.75", fields=["history", "energy"])
 
 with hlog.Reader("run.hlog") as log:
-    histories = log.count().histories or 1
+    histories = log.count().histories
+    if not histories:  # None if it is unknown.
+        raise SystemExit("run.hlog has no count of histories to divide by")
     print(f"{fast['energy'].sum() / histories:.3f} {log.units['energy']} per history")
 
     print(log.history(7))  # Through the index.

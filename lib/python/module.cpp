@@ -59,6 +59,13 @@ public:
         without_gil([&] { append(bytes.data(), bytes.size() / schema_.record_bytes()); });
     }
 
+    /// Refuses an ID that the key field cannot hold.
+    [[nodiscard]] std::uint64_t id_of(py::handle id) const {
+        const Field* const key = schema_.key();
+        return key == nullptr ? bits_of(id, "id")
+                              : exact_bits_of(id, is_signed(key->type), key->name.c_str());
+    }
+
     /// Finishes a history for each run of records with equal keys.
     void append_grouped(const std::byte* records, std::size_t count) {
         if (schema_.key() == nullptr) {
@@ -213,7 +220,7 @@ void bind_writer(py::module_& module) {
         .def(py::init<const std::string&, Schema, const Options&, py::object>())
         .def("append",
              [](PythonWriter& writer, py::handle history, py::handle array) {
-                 const std::uint64_t id = bits_of(history, "id");
+                 const std::uint64_t id = writer.id_of(history);
                  writer.with_records(array, [&](auto... all) { writer.log.append(id, all...); });
              })
         .def("append_each",
@@ -239,7 +246,7 @@ void bind_writer(py::module_& module) {
             "sync", [](PythonWriter& writer) { writer.log.sync(); }, WithoutGil())
         .def("batch", [](PythonWriter& writer) { return writer.log.batch(); })
         .def("done",
-             [](PythonWriter& writer, py::handle id) { return writer.log.done(bits_of(id, "id")); })
+             [](PythonWriter& writer, py::handle id) { return writer.log.done(writer.id_of(id)); })
         .def("resumed_histories",
              [](PythonWriter& writer) { return writer.log.resumed_histories(); })
         .def("fail",

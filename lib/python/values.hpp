@@ -4,6 +4,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -72,12 +73,37 @@ inline std::uint64_t bits_of(py::handle number, const char* name) {
     return static_cast<std::uint64_t>(value);
 }
 
+/// The bits of a number that must lie in the range of int64 if `as_signed`, or else of uint64.
+inline std::uint64_t exact_bits_of(py::handle number, bool as_signed, const char* name) {
+    if (!as_signed) {
+        return unsigned_of(number, name);
+    }
+    const auto index = py::reinterpret_steal<py::object>(PyNumber_Index(number.ptr()));
+    const std::int64_t value = index ? PyLong_AsLongLong(index.ptr()) : 0;
+    if (PyErr_Occurred() != nullptr) {
+        PyErr_Clear();
+        throw Error(ErrorCode::invalid_argument,
+                    std::string("'") + name +
+                        "' must be an integer from -2**63 to 2**63 - 1, not " +
+                        std::string(py::repr(number)));
+    }
+    return static_cast<std::uint64_t>(value);
+}
+
+/// `hlog.UInt64`, the int that keeps an attribute unsigned.
+inline py::object uint64_class() {
+    return py::module_::import("hlog._schema").attr("UInt64");
+}
+
 inline py::dict to_python(const Attributes& attributes) {
     py::dict values;
     for (const auto& [name, attribute] : attributes) {
         values[to_python(name)] = std::visit(
             [](const auto& value) -> py::object {
-                if constexpr (std::is_arithmetic_v<std::decay_t<decltype(value)>>) {
+                using Value = std::decay_t<decltype(value)>;
+                if constexpr (std::is_same_v<Value, std::uint64_t>) {
+                    return uint64_class()(value);
+                } else if constexpr (std::is_arithmetic_v<Value>) {
                     return py::cast(value);
                 } else {
                     return to_python(value);
@@ -95,13 +121,23 @@ inline Attribute attribute_of(const std::string& name, py::handle value) {
     if (py::isinstance<py::bytes>(value)) {
         return bytes_of(py::reinterpret_borrow<py::bytes>(value));
     }
+    if (py::isinstance(value, uint64_class()) ||
+        py::isinstance(value, py::module_::import("numpy").attr("uint64"))) {
+        return unsigned_of(value, name.c_str());
+    }
     const py::module_ numbers = py::module_::import("numbers");
     if (py::isinstance(value, numbers.attr("Integral"))) {
         const std::uint64_t bits = bits_of(value, name.c_str());
         return value > py::int_(INT64_MAX) ? Attribute(bits) : static_cast<std::int64_t>(bits);
     }
     if (py::isinstance(value, numbers.attr("Real"))) {
-        return value.cast<double>();
+        const double real = PyFloat_AsDouble(value.ptr());
+        if (PyErr_Occurred() != nullptr || (std::isinf(real) && !value.equal(py::float_(real)))) {
+            PyErr_Clear();
+            throw Error(ErrorCode::invalid_argument,
+                        "attribute '" + name + "' is too large for a float64");
+        }
+        return real;
     }
     throw Error(ErrorCode::invalid_argument,
                 "attribute '" + name + "' must be an int, a float, a str or bytes");
@@ -162,7 +198,9 @@ inline std::vector<Field> fields_of(py::handle described) {
         }
         for (const auto& [key, value] : py::dict(given.attr("enumerators"))) {
             const std::string name = text_of(key);
-            field.enumerators.push_back({name, std::int64_t(bits_of(value, name.c_str()))});
+            const std::string label = field.name + "." + name;
+            const std::uint64_t bits = exact_bits_of(value, is_signed(field.type), label.c_str());
+            field.enumerators.push_back({name, static_cast<std::int64_t>(bits)});
         }
     }
     return fields;

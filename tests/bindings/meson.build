@@ -50,7 +50,7 @@ endforeach
 binding_tests = ['languages']
 binding_python = test_python
 if hlog_python.length() > 0
-  binding_tests += 'python'
+  binding_tests += ['python', 'python_values', 'python_histories']
   binding_targets += hlog_python
   binding_python = python
   binding_env += {'HAS_PYTHON': '1', 'PYTHONPATH': python_path}
@@ -77,7 +77,7 @@ foreach name : binding_tests
     env: binding_env,
     depends: binding_targets,
     suite: 'bindings',
-    is_parallel: name == 'python',
+    is_parallel: name not in ['languages', 'python_mpi'],
     timeout: 600,
   )
 endforeach

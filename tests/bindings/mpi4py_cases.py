@@ -50,9 +50,18 @@ def one_ranks_bad_argument_fails_the_open_on_all():
         hlog.Writer("never.hlog", schema, comm=MPI.COMM_NULL)
 
 
+def write_adds_up_the_ranks_counts_or_is_refused_on_all():
+    with pytest.raises(hlog.InvalidArgumentError, match="rank 1: the rows hold 5 histories"):
+        hlog.write("never.hlog", mine[:5], key="history", comm=comm,
+                   histories=4 if comm.rank == 1 else 5)
+    hlog.write("whole.hlog", mine[:5], key="history", comm=comm, histories=10 + comm.rank)
+    assert hlog.Reader("whole.hlog").count().histories == 33
+
+
 ranks_append_while_rank_0_stays_outside_mpi()
 one_ranks_exception_reaches_all_and_the_log_resumes_on_fewer()
 one_ranks_bad_argument_fails_the_open_on_all()
+write_adds_up_the_ranks_counts_or_is_refused_on_all()
 
 # This one is dropped, and so flushed, only after MPI has ended.
 late = hlog.Writer("late.hlog", schema, comm=comm)

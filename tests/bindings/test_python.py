@@ -11,6 +11,8 @@ import pytest
 
 import hlog
 
+pytestmark = pytest.mark.filterwarnings("ignore::hlog.HistoriesWarning")
+
 POINT = [("x", "f8"), ("y", "f4")]
 DTYPE = np.dtype([("history", "i8"), ("r", POINT), ("u", "f8", (2, 2)), ("kind", "u1"),
                   ("tag", "S3"), ("alive", "?")])

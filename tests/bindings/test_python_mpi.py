@@ -8,7 +8,7 @@ from programs import HERE, python_on_ranks, run
 
 def test_ranks_write_fail_and_resume_together(tmp_path):
     run(*python_on_ranks(3), HERE / "mpi4py_cases.py", cwd=tmp_path)
-    assert sorted(os.listdir(tmp_path)) == ["busy.hlog", "failed.hlog", "late.hlog"]
+    assert sorted(os.listdir(tmp_path)) == ["busy.hlog", "failed.hlog", "late.hlog", "whole.hlog"]
     assert hlog.Reader(tmp_path / "late.hlog").count().records == 15
 
 

@@ -6,20 +6,22 @@
 """
 
 from ._errors import (AbortedError, BusyError, DamagedError, Error, ErrorCode, ExistsError,
-                      InvalidArgumentError, IoError, LimitError, MismatchError, NoSpaceError,
-                      NotALogError, NotFoundError, UnsupportedError)
+                      HistoriesWarning, InvalidArgumentError, IoError, LimitError, MismatchError,
+                      NoSpaceError, NotALogError, NotFoundError, UnsupportedError)
 from ._hlog import version
 from ._reader import Counts, Damage, Histogram, Reader, Verification, read
-from ._schema import Field, Schema
-from ._writer import Recovery, Writer, recover, write
+from ._schema import Field, Schema, UInt64
+from ._table import write
+from ._writer import Recovery, Writer, recover
 
 __version__ = version
 
 __all__ = [
     "AbortedError", "BusyError", "Counts", "Damage", "DamagedError", "Error", "ErrorCode",
-    "ExistsError", "Field", "Histogram", "InvalidArgumentError", "IoError", "LimitError",
-    "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "Reader", "Recovery",
-    "Schema", "UnsupportedError", "Verification", "Writer", "read", "recover", "write",
+    "ExistsError", "Field", "Histogram", "HistoriesWarning", "InvalidArgumentError", "IoError",
+    "LimitError", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "Reader",
+    "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "Writer", "read",
+    "recover", "write",
 ]
 
 for _name in __all__:

@@ -99,6 +99,10 @@ class AbortedError(Error):
     code = ErrorCode.aborted
 
 
+class HistoriesWarning(UserWarning):
+    """`write` had to assume the number of histories, which every tally is divided by."""
+
+
 BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}
 
 

@@ -157,9 +157,10 @@ class Reader:
 
     def dataframe(self, where: str | None = None, fields: Names = None,
                   **query: Any) -> pandas.DataFrame:
-        """The selection with flat columns such as "r.x" and "u[2]", and `attrs["units"]`.
+        """The selection with flat columns such as "r.x" and "u[2]".
 
-        Text becomes str, and integers that have enumerators become categories.
+        Text becomes str, and integers that have enumerators become categories. `attrs` has
+        "histories" as `count` gives them, "units" and "enumerators" by column, and "source".
         """
         import pandas
 
@@ -169,6 +170,13 @@ class Reader:
         records = self.read(where, [part.name for part in parts], **query)
         frame = pandas.DataFrame({part.name: _series(part, records[part.name]) for part in parts})
         frame.attrs["units"] = {part.name: part.field.unit for part in parts if part.field.unit}
+        frame.attrs["enumerators"] = {
+            part.name: dict(part.field.enumerators) for part in parts if part.field.enumerators}
+        frame.attrs["histories"] = self.count(**query).histories
+        # By this `write` notices that rows have come or gone. And since pandas.concat keeps only
+        # attrs that are equal, frames of different selections lose their counts there.
+        frame.attrs["source"] = {"path": os.path.abspath(self.path), "records": len(frame),
+                                 "selection": repr({"where": where, **query})}
         return frame
 
     def histogram(self, field: str, where: str | None = None, *, bins: int | None = None,

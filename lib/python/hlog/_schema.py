@@ -18,6 +18,12 @@ Attribute = Union[int, float, str, bytes]
 Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 
 
+class UInt64(int):
+    """An int that is stored as a uint64 attribute. A plain int is an int64 wherever it fits."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Field:
     """One named member of a record, as `hlog::Field`."""

@@ -5,19 +5,23 @@ from __future__ import annotations
 import contextlib
 import threading
 from dataclasses import dataclass
-from typing import Any, Literal, Mapping, Sequence, Tuple, Union, overload
+from typing import TYPE_CHECKING, Any, Literal, Mapping, Sequence, Tuple, Union, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _hlog
-from ._errors import Error, InvalidArgumentError, MismatchError, choice
+from ._errors import Error, InvalidArgumentError, choice
 from ._ranks import Ranks
 from ._reader import native_path
+from ._records import Packer
 from ._schema import Array, Attribute, Path, Schema
 
+if TYPE_CHECKING:
+    import pandas
+
 Record = Union[Tuple[Any, ...], np.void]
-Records = Union[Array, Sequence[Record]]
+Records = Union[Array, Sequence[Record], "pandas.DataFrame"]
 
 
 class Writer:
@@ -26,7 +30,8 @@ class Writer:
     Only opening and closing are collective. Use it in a `with` statement: that closes after an
     exception too, so that no rank is left waiting. Threads may share it.
 
-    Records are structured arrays, whose fields are matched by name, or tuples. The other
+    Records are tuples, or structured arrays or DataFrames whose fields are matched by name. If a
+    field cannot hold its value, the call raises a ValueError and stores nothing. The other
     arguments are the members of `hlog::Options`.
     """
 
@@ -41,6 +46,7 @@ class Writer:
         try:
             with self._ranks.together() if self._ranks else contextlib.nullcontext():
                 self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
+                self._packer = Packer(self.schema)
                 name = native_path(path)
                 options = _hlog.Options(dict(
                     mode=choice("mode", mode, ("create", "replace", "resume", "create_or_resume")),
@@ -65,7 +71,7 @@ class Writer:
         `append(id, records)` finishes history `id` with any number, none included.
         """
         if records is not None:
-            array = self._array(records)
+            array = self._packer.pack(records)
             with self._lock:
                 self._log.append(first, array)
         elif isinstance(first, list) or isinstance(first, np.ndarray) and first.size != 1:
@@ -76,13 +82,13 @@ class Writer:
 
     def append_each(self, records: Records) -> None:
         """Finishes a history for each record."""
-        array = self._array(records)
+        array = self._packer.pack(records)
         with self._lock:
             self._log.append_each(array)
 
     def append_grouped(self, records: Records) -> None:
         """Finishes a history for each key among `records`, wherever its rows are."""
-        array = self._array(records)
+        array = self._packer.pack(records)
         if self.schema.key is not None:
             keys = array[self.schema.key]
             if np.any(keys[1:] < keys[:-1]):
@@ -158,53 +164,6 @@ class Writer:
         if self._ranks is not None:
             self._ranks.close()
             self._ranks = None
-
-    def _array(self, records: Records) -> Array:
-        """`records` side by side, laid out as the schema."""
-        dtype = self.schema.dtype
-        if isinstance(records, (np.ndarray, np.void)):
-            if records.dtype != dtype:
-                converted = np.zeros(records.shape, dtype)
-                _copy_by_name(np.asarray(records), converted, "")
-                return converted.reshape(-1)
-            return np.ascontiguousarray(records).reshape(-1)
-        array = np.zeros(len(records), dtype)
-        for row, record in enumerate(records):
-            if not isinstance(record, (tuple, np.void)):
-                raise InvalidArgumentError(f"a record must be a tuple or a row, not {record!r}")
-            array[row] = record if isinstance(record, tuple) else self._array(np.asarray(record))[0]
-        return array
-
-
-def _copy_by_name(source: Array, target: Array, path: str) -> None:
-    """NumPy's own assignment would match fields by position, and cut values to fit."""
-    if target.dtype.names is None:
-        is_text = source.dtype.kind == "S", target.dtype.kind == "S"
-        if source.shape != target.shape or is_text[0] != is_text[1] or not np.can_cast(
-                source.dtype, target.dtype):
-            raise MismatchError(f"field {path[:-1]!r} is {source.dtype}{list(source.shape[1:])} "
-                                f"against the log's {target.dtype}{list(target.shape[1:])}")
-        target[...] = source
-        return
-    for name in sorted(set(source.dtype.names or ()) ^ set(target.dtype.names)):
-        side = "the records lack" if name in target.dtype.names else "the log lacks"
-        raise MismatchError(f"{side} field {path + name!r}")
-    for name in target.dtype.names:
-        _copy_by_name(source[name], target[name], f"{path}{name}.")
-
-
-def write(path: Path, records: Array, *, key: str | None = None,
-          units: Mapping[str, str] | None = None,
-          enumerators: Mapping[str, Mapping[str, int]] | None = None, **options: Any) -> None:
-    """Makes a log of a structured array. `Schema` and `Writer` explain the arguments.
-
-    Rows with one `key` are one history; without a key, each row is.
-    """
-    with Writer(path, Schema(records.dtype, key, units, enumerators), **options) as log:
-        if key is None:
-            log.append_each(records)
-        else:
-            log.append_grouped(records)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,14 @@ hlog_python = [
 python_files = files(
   '__init__.py',
   '_errors.py',
+  '_frames.py',
   '_hlog.pyi',
   '_ranks.py',
   '_reader.py',
+  '_records.py',
   '_schema.py',
+  '_table.py',
+  '_values.py',
   '_writer.py',
   'py.typed',
 )
