@@ -25,6 +25,9 @@ int main(void) {
     }
     if (failed) {
         fprintf(stderr, "%s\n", hlog_message());
+    } else if (all.histories == HLOG_NONE) {
+        failed = true;
+        fprintf(stderr, "run.hlog has no count of histories to divide by\n");
     } else {
         printf("%.3f MeV per history\n", energy / all.histories);
     }

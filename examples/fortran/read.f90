@@ -17,6 +17,7 @@ program read_histories
     end if
 
     counts = reader%count()
+    if (counts%histories == hlog_none) error stop "run.hlog has no count of histories to divide by"
     scan = reader%scan(hit_schema(), hlog_query(where="energy > 0.75"))
     energy = 0
     do

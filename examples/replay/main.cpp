@@ -60,7 +60,7 @@ void replay_file(int argc, char** argv, hlog::Share rank) {
         const hlog::Counts counts = hlog::Reader(out).count();
         fmt::print("{}: {} in {}, written on {}\n", tool::terminal_safe(out),
                    tool::counted(counts.records, "record"),
-                   tool::counted(counts.histories.value_or(0), "history", "histories"),
+                   tool::counted(counts.histories.value(), "history", "histories"),
                    tool::counted(rank.count, "rank"));
     }
 }

@@ -83,6 +83,17 @@ def test_each_reading_example_reads_what_a_writing_example_wrote(writer, tmp_pat
         assert run(*reader(), cwd=tmp_path).startswith("2.000 MeV per history\n")
 
 
+@pytest.mark.parametrize("language", READERS)
+def test_no_reading_example_divides_by_an_unknown_count(language, tmp_path):
+    run(python(), "-c", """import hlog, numpy
+hits = numpy.ones(1, [("history", "u8"), ("r", "f8", 3), ("energy", "f8")])
+hlog.write("run.hlog", hits, key="history", units={"r": "cm", "energy": "MeV"},
+           histories_known=False)""", cwd=tmp_path)
+    done = subprocess.run(READERS[language](), cwd=tmp_path, capture_output=True, text=True,
+                          timeout=60)
+    assert (done.returncode, done.stdout) == (1, "") and "no count of histories" in done.stderr
+
+
 def test_the_spectrum_example_draws_a_picture(tmp_path):
     pytest.importorskip("matplotlib")
     run(*on_ranks(2, "C_WRITE"), cwd=tmp_path)
