@@ -9,6 +9,19 @@
 
 namespace hlog::convert::h5 {
 
+namespace {
+
+std::string library_version() {
+    unsigned major = 0;
+    unsigned minor = 0;
+    unsigned release = 0;
+    H5get_libversion(&major, &minor, &release);
+    return "HDF5 " + std::to_string(major) + "." + std::to_string(minor) + "." +
+           std::to_string(release);
+}
+
+}  // namespace
+
 void fail() {
     std::string causes;
     const auto add = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
@@ -27,6 +40,14 @@ void fail() {
             throw Error(ErrorCode::busy, "another program has it open; close it there");
         }
         fail_with_errno();
+    }
+    // Each structure in a file has a version, and HDF5 has no error code for one that it lacks.
+    for (const char* sign : {"bad version", "wrong version", "version number", "unknown message"}) {
+        if (causes.find(sign) != std::string::npos) {
+            throw Error(ErrorCode::unsupported,
+                        "too new for this " + library_version() + ", or damaged" + causes +
+                            "; save it in an older format, or build hlog with a newer HDF5");
+        }
     }
     throw Error(ErrorCode::io, "HDF5" + causes);
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,43 +18,102 @@ namespace {
 using h5::check;
 using h5::Handle;
 
+constexpr std::size_t most_shown = 10;
+
+/// Raises an error that names the object if HDF5 cannot open it.
 bool is_table(hid_t file, const std::string& name) {
-    const hid_t id = H5Oopen(file, name.c_str(), H5P_DEFAULT);
-    if (id < 0) {
-        return false;
-    }
-    const Handle object(id);
-    return H5Iget_type(object) == H5I_DATASET &&
-           H5Tget_class(Handle(H5Dget_type(object))) == H5T_COMPOUND;
+    return about("cannot read " + in_quotes(name), [&] {
+        const Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
+        return H5Iget_type(object) == H5I_DATASET &&
+               H5Tget_class(Handle(H5Dget_type(object))) == H5T_COMPOUND;
+    });
 }
 
-/// `wanted`, or if that is empty the file's only compound data set.
-std::string choose_dataset(hid_t file, const std::string& wanted) {
-    if (!wanted.empty() && is_table(file, wanted)) {
-        return wanted;
-    }
-    std::vector<std::string> names;
+/// What a search of the whole file found.
+struct Contents {
+    std::vector<std::string> tables;
+    std::optional<Error> unreadable;  ///< About the first object that might be one more table.
+    std::vector<std::string> unfollowed_links;  ///< Those that dangle, or lead to another file.
+};
+
+Contents search(hid_t file) {
+    using Links = std::vector<std::pair<std::string, H5L_type_t>>;
     const auto collect = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-        if (link->type == H5L_TYPE_HARD) {
-            static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-        }
+        static_cast<Links*>(list)->emplace_back(name, link->type);
         return 0;
     };
-    check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &names));
-    std::erase_if(names, [file](const std::string& name) { return !is_table(file, name); });
-    if (wanted.empty() && names.size() == 1) {
-        return names[0];
+    Contents contents;
+    const auto attempt = [&contents](const auto& step) {
+        try {
+            step();
+        } catch (const Error& error) {
+            contents.unreadable = contents.unreadable.value_or(error);
+        }
+    };
+    Links links;
+    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &links) < 0) {
+        // HDF5 reports each link before it looks behind it, so the last is where it stopped.
+        attempt([&] {
+            about("cannot read " + in_quotes(links.empty() ? "/" : links.back().first), h5::fail);
+        });
     }
-    constexpr std::size_t most_shown = 10;
+    for (const auto& link : links) {
+        const std::string& name = link.first;
+        if (link.second == H5L_TYPE_HARD) {
+            attempt([&] {
+                if (is_table(file, name)) {
+                    contents.tables.push_back(name);
+                }
+            });
+        } else if (link.second != H5L_TYPE_SOFT ||
+                   H5Oexists_by_name(file, name.c_str(), H5P_DEFAULT) <= 0) {
+            contents.unfollowed_links.push_back(name);
+        }
+    }
+    return contents;
+}
+
+std::string listed(const std::vector<std::string>& names) {
+    std::string list;
+    for (std::size_t at = 0; at < std::min(names.size(), most_shown); ++at) {
+        list += (at == 0 ? "" : ", ") + in_quotes(names[at]);
+    }
+    return list + (names.size() > most_shown ? ", ..." : "");
+}
+
+struct Choice {
+    std::string name;
+    std::string note{};  ///< About where the search did not look, if anywhere.
+};
+
+/// `wanted`, or if that is empty the file's only compound data set.
+Choice choose_dataset(hid_t file, const std::string& wanted) {
+    if (!wanted.empty() && H5Lexists(file, wanted.c_str(), H5P_DEFAULT) > 0 &&
+        is_table(file, wanted)) {
+        return {wanted};
+    }
+    const Contents contents = search(file);
+    const std::vector<std::string>& tables = contents.tables;
+    const std::string choices =
+        tables.empty() ? "" : "; choose with --dataset from " + listed(tables);
+    if (contents.unreadable) {
+        const std::string missing =
+            wanted.empty() ? "" : "found no compound data set " + in_quotes(wanted) + ", and ";
+        throw Error(contents.unreadable->code(), missing + contents.unreadable->what() + choices);
+    }
+    const std::string note = contents.unfollowed_links.empty()
+                                 ? ""
+                                 : "links that dangle or lead to another file were not searched: " +
+                                       listed(contents.unfollowed_links);
+    if (wanted.empty() && tables.size() == 1) {
+        return {tables[0], note};
+    }
     std::string problem =
         "it has no compound data set" + (wanted.empty() ? "" : " " + in_quotes(wanted));
-    if (wanted.empty() && !names.empty()) {
-        problem = "it has " + std::to_string(names.size()) + " compound data sets";
+    if (wanted.empty() && !tables.empty()) {
+        problem = "it has " + std::to_string(tables.size()) + " compound data sets";
     }
-    for (std::size_t at = 0; at < std::min(names.size(), most_shown); ++at) {
-        problem += (at == 0 ? "; choose with --dataset from " : ", ") + in_quotes(names[at]);
-    }
-    throw Error(ErrorCode::invalid_argument, problem + (names.size() > most_shown ? ", ..." : ""));
+    throw Error(ErrorCode::invalid_argument, problem + choices + (note.empty() ? "" : "; " + note));
 }
 
 /// With a cache that holds a whole chunk; else a packed chunk is unpacked anew for each piece.
@@ -132,7 +192,8 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::s
     const h5::Quiet quiet;
     return about(path.string(), [&] {
         const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-        Handle table = open_dataset(file, choose_dataset(file, dataset));
+        const Choice choice = choose_dataset(file, dataset);
+        Handle table = open_dataset(file, choice.name);
         h5::RowType type = h5::read_row_type(Handle(H5Dget_type(table)));
         const hssize_t rows = check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(table))));
         Description description{path.string(), type.schema, static_cast<std::uint64_t>(rows)};
@@ -141,8 +202,12 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::s
                                         ": the data set is virtual; HDF5 gives fill values for "
                                         "rows whose source file it cannot open");
         }
-        h5::read_attributes(file, description);
-        h5::read_attributes(table, description);
+        if (!choice.note.empty()) {
+            description.notes.push_back(description.name + ": " + choice.note);
+        }
+        about("cannot read the file's attributes", [&] { h5::read_attributes(file, description); });
+        about("cannot read the attributes of " + in_quotes(choice.name),
+              [&] { h5::read_attributes(table, description); });
         adopt_annotations(description);
         return std::make_unique<Hdf5Table>(std::move(description), std::move(table),
                                            std::move(type.memory));

@@ -159,3 +159,62 @@ def test_a_file_in_use_and_a_missing_filter_are_named():
         assert "has it open" in refused("import", "in.h5", "out.hlog")
     assert "lzf" in refused("import", "in.h5", "out.hlog",
                             env=dict(os.environ, HDF5_PLUGIN_PATH=os.getcwd()))
+
+
+def make_too_new(member):
+    """Gives the type `[(member, "f8")]` in in.h5 a version that no HDF5 knows.
+
+    That is how HDF5 1.10 sees a table which 1.14 saved with libver="latest".
+    """
+    path = pathlib.Path("in.h5")
+    content = bytearray(path.read_bytes())
+    start = content.index(member.encode()) - 8
+    assert content[start] == 0x16  # Version 1 of class 6, compound.
+    content[start] = 0xF6
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("name", ["hits", "run/hits"])
+def test_a_table_that_is_too_new_is_named_and_no_other_is_taken_for_it(name):
+    save(**{"config": np.zeros(1, [("x", "u1")]), name: np.ones(5, [("energy", "f8")])})
+    make_too_new("energy")
+    for options in [(), ("--dataset", name)]:
+        assert f"cannot read '{name}': too new for this HDF5" in refused(
+            "import", "in.h5", "out.hlog", *options)
+    assert "from 'config'" in refused("import", "in.h5", "out.hlog")
+    assert len(imported("--dataset", "config")) == 1
+
+
+def test_a_group_that_cannot_be_read_is_named():
+    save(**{"config": np.zeros(1, [("x", "u1")]), "run/hits": np.ones(5, [("energy", "f8")])})
+    with h5py.File("in.h5") as file:
+        header = h5py.h5o.get_info(file["run"].id).addr
+    with open("in.h5", "r+b") as file:
+        file.seek(header)
+        file.write(b"\x7f")  # Its version.
+    for options in [(), ("--dataset", "run/hits")]:
+        assert "cannot read 'run': too new" in refused("import", "in.h5", "out.hlog", *options)
+    assert len(imported("--dataset", "config")) == 1
+
+
+@pytest.mark.parametrize("owner, text", [("/", "the file's attributes"),
+                                         ("table", "the attributes of 'table'")])
+def test_attributes_that_are_too_new_are_named(owner, text):
+    save(table=np.zeros(1, [("x", "u1")]))
+    with h5py.File("in.h5", "a") as file:
+        file[owner].attrs["source"] = np.ones((), [("energy", "f8")])
+    make_too_new("energy")
+    assert f"{text}: too new" in refused("import", "in.h5", "out.hlog")
+
+
+def test_links_that_are_not_followed_are_named():
+    with h5py.File("other.h5", "w") as file:
+        file["hits"] = np.ones(5, [("energy", "f8")])
+    save(config=np.zeros(1, [("x", "u1")]), alias=h5py.SoftLink("/config"),
+         dangling=h5py.SoftLink("/nowhere"), gone=h5py.ExternalLink("gone.h5", "/hits"),
+         hits=h5py.ExternalLink("other.h5", "/hits"))
+    assert "not searched: 'dangling', 'gone', 'hits'" in hlogtool(
+        "import", "in.h5", "first.hlog").stderr
+    for name in ["dangling", "gone"]:
+        assert f"cannot read '{name}'" in refused("import", "in.h5", "out.hlog", "--dataset", name)
+    assert len(imported("--dataset", "hits")) == 5
