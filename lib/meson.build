@@ -4,33 +4,33 @@ boost_dep = dependency('boost', include_type: 'system')
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0', include_type: 'system')
 threads_dep = dependency('threads')
 
-# Each folder adds to these.
-core_sources = []
-core_objects = []
-mpi_sources = []
+core_deps = [boost_dep, xxhash_dep, threads_dep]
 
-subdir('model')
-subdir('format')
-subdir('io')
-subdir('read')
-subdir('write')
-subdir('analysis')
+# One unit for each folder. In Meson 1.0, a library whose objects are extracted fails to link if it
+# has a multiple of `unity_size` sources, so this size is out of reach, whatever the user's is.
+one_unit = ['unity_size=1000'] + (meson.is_subproject() ? ['unity=on'] : [])
+internal_library = {
+  'cpp_args': cxx.get_supported_arguments('-fno-semantic-interposition'),
+  'include_directories': [public_include, private_include],
+  'override_options': one_unit,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+}
+
+mpi_sources = []
 subdir('mpi')
-subdir('c')
+
+# Each folder lists its `core_sources`, and may add to `core_objects` and `mpi_sources`.
+core_objects = []
+foreach folder : ['model', 'format', 'io', 'read', 'write', 'analysis', 'c']
+  core_sources = []
+  subdir(folder)
+  part = static_library('hlog-' + folder, core_sources, dependencies: core_deps, kwargs: internal_library)
+  core_objects += part.extract_all_objects(recursive: false)
+endforeach
 
 # The tests link the static halves, in which the internals are visible.
-core_deps = [boost_dep, xxhash_dep, threads_dep]
-hlog_core = static_library(
-  'hlog-core',
-  core_sources,
-  objects: core_objects,
-  cpp_args: cxx.get_supported_arguments('-fno-semantic-interposition'),
-  include_directories: [public_include, private_include],
-  dependencies: core_deps,
-  override_options: meson.is_subproject() ? ['unity=on', 'unity_size=16'] : [],
-  gnu_symbol_visibility: 'inlineshidden',
-  pic: true,
-)
+hlog_core = static_library('hlog-core', objects: core_objects, dependencies: core_deps, pic: true)
 hlog_internal_dep = declare_dependency(
   include_directories: [public_include, private_include],
   link_with: hlog_core,
@@ -55,7 +55,7 @@ exporting_library = installed_library + {
 
 libhlog = library(
   'hlog',
-  objects: hlog_core.extract_all_objects(recursive: true),
+  objects: core_objects,
   dependencies: core_deps,
   kwargs: exporting_library,
 )
@@ -64,14 +64,7 @@ hlog_dep = declare_dependency(include_directories: public_include, link_with: li
 hlog_mpi_dep = disabler()
 hlog_mpi_internal_dep = disabler()
 if mpi_dep.found()
-  hlog_mpi_core = static_library(
-    'hlog-mpi-core',
-    mpi_sources,
-    include_directories: [public_include, private_include],
-    dependencies: mpi_dep,
-    gnu_symbol_visibility: 'inlineshidden',
-    pic: true,
-  )
+  hlog_mpi_core = static_library('hlog-mpi-core', mpi_sources, dependencies: mpi_dep, kwargs: internal_library)
   hlog_mpi_internal_dep = declare_dependency(
     link_with: hlog_mpi_core,
     dependencies: [hlog_internal_dep, mpi_dep],
