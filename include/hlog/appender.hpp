@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,7 +19,8 @@ namespace detail {
 /// Where the next packed record goes. There is always room for one.
 struct Cursor {
     std::byte* next = nullptr;
-    std::byte* limit = nullptr;
+    /// An append that ends past this calls the library. The flush timer's thread may lower it.
+    std::atomic<std::byte*> limit = nullptr;
 };
 
 }  // namespace detail
@@ -51,7 +53,7 @@ public:
     void sync();
 
     /// Flushes, marks the batches before `batch` as ended, and labels what follows.
-    /// Batches never decrease, and the current one changes nothing.
+    /// Batches never decrease, and the current one writes nothing.
     void set_batch(std::uint64_t batch);
 
     /// The current batch. After a resume it starts at the first one that may be incomplete.
@@ -69,7 +71,7 @@ protected:
         detail::Cursor& cursor = *cursor_;
         std::byte* const end = detail::pack(cursor.next, record);
         cursor.next = end;
-        if (end > cursor.limit) [[unlikely]] {
+        if (end > cursor.limit.load(std::memory_order_relaxed)) [[unlikely]] {
             passed_limit();
         }
     }

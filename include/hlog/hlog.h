@@ -199,8 +199,16 @@ HLOG_API hlog_status hlog_close(hlog_writer* writer, const hlog_attribute* attri
                                 size_t attribute_count);
 
 /** Frees a log with its appenders. Without `hlog_close`, flushes what it can and leaves an
- * unclosed log. Never collective. Does nothing for null or an appender. */
+ * unclosed log. Never collective. Does nothing for null or an appender, and leaves the log alone
+ * in a forked child. */
 HLOG_API void hlog_writer_free(hlog_writer* writer);
+
+/** From now on, SIGTERM and SIGUSR1 do not end this process, but make `hlog_stop_requested`
+ * true. Replaces their handlers, so call it after `MPI_Init`. */
+HLOG_API void hlog_catch_stop_signals(void);
+
+/** Whether one of those signals has come, so that this rank should stop and close. */
+HLOG_API bool hlog_stop_requested(void);
 
 /* Reading ------------------------------------------------------------------------------------ */
 

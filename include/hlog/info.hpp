@@ -51,6 +51,14 @@ struct RunInfo {
     Attributes replaced{};  ///< The earlier values of those to which this run gave other ones.
 };
 
+/// Where a run that resumes a log would start.
+struct ResumePoint {
+    /// The first batch that may be incomplete.
+    std::uint64_t batch = 0;
+    /// A rollback may keep the batches below this one.
+    std::uint64_t ended = 0;
+};
+
 /// The least and the greatest value of a column, NaNs aside. With no value, `min` > `max`.
 struct Bounds {
     Value min;

@@ -47,11 +47,12 @@ struct Options {
     /// Appenders on each rank.
     std::size_t threads = 1;
     /// If positive, an append flushes when this many seconds have passed since the last flush.
+    /// A sleeping thread keeps the time, so that appends stay as fast.
     double flush_interval = 0;
     /// Whether open and close wait for the disk. Turn it off for scratch output only.
     bool sync_on_close = true;
     /// With `Mode::resume`: keeps the batches up to this one, and goes on with the next.
-    /// Refused unless every writer ended this batch.
+    /// Refused unless every writer that set batches ended this one.
     std::optional<std::uint64_t> rollback_to_batch{};
     /// False for data that does not say how many histories it came from. A resume must repeat it.
     bool histories_known = true;

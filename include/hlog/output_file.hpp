@@ -42,6 +42,7 @@ private:
     std::filesystem::path destination_;
     std::filesystem::path path_;
     bool force_;
+    int process_;
 };
 
 }  // namespace hlog

@@ -55,6 +55,9 @@ public:
     /// Oldest first.
     [[nodiscard]] std::vector<RunInfo> runs() const;
 
+    /// Covers the damage met so far. For a log that release 1.0 closed, reads its frame headers.
+    [[nodiscard]] ResumePoint resume_point() const;
+
     /// False if the log does not say which records belong to one history.
     [[nodiscard]] bool grouping_known() const;
 

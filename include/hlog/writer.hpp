@@ -15,6 +15,7 @@
 #include <hlog/options.hpp>
 #include <hlog/record.hpp>
 #include <hlog/schema.hpp>
+#include <hlog/stop.hpp>
 
 namespace hlog {
 
@@ -26,6 +27,8 @@ class OpenLog;
 ///
 /// Except for `appender`, the calls declared here act on all appenders, so no other thread may
 /// be appending during them. A moved-from writer can only be destroyed or assigned to.
+///
+/// In a forked child, calls that would write raise an error, and the destructor does nothing.
 class HLOG_API RawWriter : protected RawAppender {
 public:
     /// Opens a log without MPI. <hlog/mpi/writer.hpp> opens one for many ranks.
@@ -100,7 +103,8 @@ struct Recovery {
 };
 
 /// Appends a footer to an unclosed log, so that it opens without a scan. Refuses a log that is
-/// still being written, where that can be known, and one that has lost synced histories.
+/// still being written, where that can be known, and one in which a synced block is missing. It
+/// does not read the records of synced blocks: `Reader::verify` does.
 HLOG_API Recovery recover(const std::filesystem::path& path);
 
 }  // namespace hlog

@@ -6,6 +6,7 @@
 
 #include "model/element.hpp"
 #include "model/message.hpp"
+#include "write/stream.hpp"
 
 namespace hlog::analysis {
 namespace {
@@ -98,6 +99,20 @@ void Sink::append(const Chunk& chunk, bool grouped) {
         uncached_->evict();
         cached_bytes_ = 0;
     }
+}
+
+void Sink::inherit_resume_point(const Reader& input, const Query& query) {
+    ResumePoint point = input.resume_point();
+    const Range batches = query.batch.value_or(Range{0, UINT64_MAX});
+    if (query.history || query.rank || query.share.count != 1 || query.skip != 0 || query.limit ||
+        batches.first != 0) {
+        point.batch = 0;
+    }
+    point.batch = std::min(point.batch, batches.last);
+    point.ended = std::min(point.ended, std::max(batches.last, batches.last + 1));
+    std::optional<ResumePoint>& all = write::Stream::of(writer_.appender(0)).inherited;
+    all = ResumePoint{std::min(point.batch, all.value_or(point).batch),
+                      std::min(point.ended, all.value_or(point).ended)};
 }
 
 void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {

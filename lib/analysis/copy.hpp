@@ -63,6 +63,10 @@ public:
     /// From now on, sends the log to the disk as it grows and keeps it out of the page cache.
     void bypass_cache() { uncached_.emplace(path_, io::PosixFile::Access::read); }
 
+    /// Makes a resume of this log start early enough for what `input` lacks, and for what `query`
+    /// left out of it. Call it after reading, so that it covers the blocks that were dropped.
+    void inherit_resume_point(const Reader& input, const Query& query = {});
+
     void close(const Attributes& attributes = {}) { writer_.close(attributes); }
 
 private:

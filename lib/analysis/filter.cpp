@@ -86,6 +86,7 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
 
     Attributes origin = analysis::provenance("filter", result.inputs, common);
     origin["hlog.selection"] = analysis::describe(query);
+    sink.inherit_resume_point(reader, query);
     sink.close(origin);
     result.counts = Reader(file.path()).count();
     file.commit();

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "analysis/scores.hpp"
+#include "write/open.hpp"
 
 namespace hlog::analysis {
 
@@ -39,6 +40,11 @@ public:
 
 private:
     std::string path_;
+};
+
+/// For a log that is written on after it has lost its name.
+class NamelessBackend final : public write::Backend {
+    void check_not_deleted(const io::File& /*file*/) override {}
 };
 
 }  // namespace
@@ -82,7 +88,8 @@ void Pile::add(std::uint64_t number, const History& history) {
         const std::string path = directory.path() + "/unpaired.hlog";
         const Schema schema({{.name = "number", .type = Type::uint64, .key = true},
                              {.name = "piece", .type = Type::text, .size = piece_bytes_}});
-        writer_.emplace(path, schema, Options{.sync_on_close = false});
+        writer_ = write::open(std::make_unique<NamelessBackend>(), path, schema,
+                              {.sync_on_close = false});
         reader_.emplace(path);
     }
     const Label label{history.place, history.records.size()};

@@ -115,6 +115,9 @@ private:
         if (renumbering_) {
             renumbering_->record_in(origin);
         }
+        for (const Reader& input : inputs_) {
+            sink.inherit_resume_point(input);
+        }
         sink.close(origin);
         return repeat;
     }

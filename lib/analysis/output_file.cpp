@@ -36,7 +36,7 @@ void refuse_if_being_written(const fs::path& path) {
 }  // namespace
 
 OutputFile::OutputFile(const fs::path& destination, bool force, std::span<const fs::path> inputs)
-    : destination_(destination), force_(force) {
+    : destination_(destination), force_(force), process_(::getpid()) {
     std::error_code ignored;
     for (const fs::path& input : inputs) {
         if (fs::equivalent(input, destination, ignored)) {
@@ -62,11 +62,16 @@ OutputFile::OutputFile(const fs::path& destination, bool force, std::span<const 
 
 OutputFile::~OutputFile() {
     std::error_code ignored;
-    fs::remove_all(path_.parent_path(), ignored);
+    if (::getpid() == process_) {  // A forked child must leave its parent's file.
+        fs::remove_all(path_.parent_path(), ignored);
+    }
 }
 
 void OutputFile::commit() {
     concerning(destination_.string(), [&] { PosixFile(path_, PosixFile::Access::update).sync(); });
+    if (force_) {
+        io::copy_permissions(destination_, path_);
+    }
     // Unlike a rename, a link never replaces a file; but not every file system has links.
     if (force_ || ::link(path_.c_str(), destination_.c_str()) != 0) {
         force_ ? refuse_if_being_written(destination_) : refuse_if_taken(destination_);

@@ -59,19 +59,23 @@ Enum enumerator(const CEnum& value, Enum last, const char* argument) {
     return static_cast<Enum>(number);
 }
 
-/// Checks a struct that starts with its size. A later header's is fine while it leaves what
-/// this version does not know at zero.
+/// Reads a struct that starts with its size, and that had `first_size` bytes when it was first
+/// released. Members that the caller's header lacks keep their values in `defaults`. A later
+/// header's struct is fine while it leaves what this version does not know at zero.
 template <class T>
-void check_size(const T& given, const char* argument) {
+T with_defaults(const T& given, T defaults, std::size_t first_size, const char* argument) {
     constexpr std::size_t largest = 4096;
-    if (given.size < sizeof(T) || given.size > largest) {
+    if (given.size < first_size || given.size > largest) {
         refuse(argument, "did not start from its HLOG_..._INIT value");
     }
+    const std::size_t known = std::min(given.size, sizeof(T));
     const auto* bytes = reinterpret_cast<const unsigned char*>(&given);
-    if (std::any_of(bytes + sizeof(T), bytes + given.size, [](auto byte) { return byte != 0; })) {
+    if (std::any_of(bytes + known, bytes + given.size, [](auto byte) { return byte != 0; })) {
         raise(ErrorCode::unsupported, "'", argument,
               "' sets a member that hlog " HLOG_VERSION " lacks; use a newer library");
     }
+    std::memcpy(&defaults, bytes, known);
+    return defaults;
 }
 
 }  // namespace hlog::c

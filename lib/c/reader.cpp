@@ -55,25 +55,26 @@ std::optional<Range> range_of(const hlog_range& given) {
     return Range{given.first, given.last};
 }
 
-Query query_of(const hlog_query* given) {
-    if (given == nullptr) {
+Query query_of(const hlog_query* passed) {
+    if (passed == nullptr) {
         return {};
     }
-    check_size(*given, "query");
+    constexpr std::size_t first_size = offsetof(hlog_query, memory_bytes) + sizeof(size_t);
+    const hlog_query given = with_defaults(*passed, HLOG_QUERY_INIT, first_size, "query");
     Query query{
-        .history = range_of(given->history),
-        .batch = range_of(given->batch),
-        .rank = range_of(given->rank),
-        .share = {given->share.index, given->share.count},
-        .where = given->where == nullptr ? "" : given->where,
-        .order = enumerator(given->order, Order::key, "order"),
-        .skip = given->skip,
+        .history = range_of(given.history),
+        .batch = range_of(given.batch),
+        .rank = range_of(given.rank),
+        .share = {given.share.index, given.share.count},
+        .where = given.where == nullptr ? "" : given.where,
+        .order = enumerator(given.order, Order::key, "order"),
+        .skip = given.skip,
     };
-    if (given->limit != HLOG_NONE) {
-        query.limit = given->limit;
+    if (given.limit != HLOG_NONE) {
+        query.limit = given.limit;
     }
-    if (given->memory_bytes != 0) {
-        query.memory_bytes = given->memory_bytes;
+    if (given.memory_bytes != 0) {
+        query.memory_bytes = given.memory_bytes;
     }
     return query;
 }
@@ -92,9 +93,12 @@ hlog_status open_reader(const char* path, const hlog_read_options* options, hlog
             required(reader, "reader");
             required(path, "path");
             if (options != nullptr) {
-                check_size(*options, "options");
-                chosen.on_damage = enumerator(options->on_damage, OnDamage::skip, "on_damage");
-                chosen.checksums = options->checksums;
+                constexpr std::size_t first_size =
+                    offsetof(hlog_read_options, on_damage) + sizeof(hlog_on_damage);
+                const hlog_read_options given =
+                    with_defaults(*options, HLOG_READ_OPTIONS_INIT, first_size, "options");
+                chosen.on_damage = enumerator(given.on_damage, OnDamage::skip, "on_damage");
+                chosen.checksums = given.checksums;
             }
         });
         *reader = new hlog_reader(open(chosen));

@@ -58,8 +58,9 @@ Attributes attributes_of(const hlog_attribute* given, std::size_t count) {
     return attributes;
 }
 
-Options options_of(const hlog_options& given) {
-    check_size(given, "options");
+Options options_of(const hlog_options& passed) {
+    constexpr std::size_t first_size = offsetof(hlog_options, hint_count) + sizeof(size_t);
+    const hlog_options given = with_defaults(passed, HLOG_OPTIONS_INIT, first_size, "options");
     Options options{
         .mode = enumerator(given.mode, Mode::create_or_resume, "mode"),
         .attributes = attributes_of(given.attributes, given.attribute_count),
@@ -217,6 +218,14 @@ hlog_status hlog_close(hlog_writer* writer, const hlog_attribute* attributes,
         }
         log.close(added);
     });
+}
+
+void hlog_catch_stop_signals(void) {
+    hlog::catch_stop_signals();
+}
+
+bool hlog_stop_requested(void) {
+    return hlog::stop_requested();
 }
 
 void hlog_writer_free(hlog_writer* writer) {

@@ -7,17 +7,16 @@ namespace {
 
 constexpr std::uint64_t rollback_flag = 1;
 constexpr std::uint64_t locked_flag = 2;
+constexpr std::uint64_t ended_flag = 4;
 
-}  // namespace
-
-void encode(Encoder& out, const RunStart& start) {
+void encode_description(Encoder& out, const RunStart& start, std::uint64_t flags) {
     out.u64(start.ranks).u64(start.threads).u64(static_cast<std::uint64_t>(start.allocator));
     out.u64(start.extent_bytes).u64(start.time).u64(start.first_batch);
-    out.u64((start.rollback ? rollback_flag : 0) | (start.locked ? locked_flag : 0));
+    out.u64(flags | (start.rollback ? rollback_flag : 0) | (start.locked ? locked_flag : 0));
     encode(out, start.attributes);
 }
 
-RunStart decode_run_start(Decoder& in) {
+RunStart decode_description(Decoder& in, std::uint64_t& flags) {
     RunStart start{.ranks = in.u64(), .threads = in.u64()};
     // The allocator is informative, so one that this version does not know is no fault.
     if (const std::uint64_t allocator = in.u64();
@@ -27,7 +26,7 @@ RunStart decode_run_start(Decoder& in) {
     start.extent_bytes = in.u64();
     start.time = in.u64();
     start.first_batch = in.u64();
-    const std::uint64_t flags = in.u64();
+    flags = in.u64();
     start.rollback = (flags & rollback_flag) != 0;
     start.locked = (flags & locked_flag) != 0;
     start.attributes = decode_attributes(in);
@@ -36,6 +35,17 @@ RunStart decode_run_start(Decoder& in) {
                 start.extent_bytes % page_bytes == 0 && !(start.rollback && start.first_batch == 0),
             "it describes an impossible run");
     return start;
+}
+
+}  // namespace
+
+void encode(Encoder& out, const RunStart& start) {
+    encode_description(out, start, 0);
+}
+
+RunStart decode_run_start(Decoder& in) {
+    std::uint64_t flags = 0;
+    return decode_description(in, flags);
 }
 
 void encode(Encoder& out, const Footer& footer, const Layout& layout) {
@@ -48,7 +58,10 @@ void encode(Encoder& out, const Footer& footer, const Layout& layout) {
     for (const TornBlocks& torn : footer.torn) {
         out.u64(torn.writer).u64(torn.sequences.first).u64(torn.sequences.last);
     }
-    encode(out, footer.start);
+    encode_description(out, footer.start, footer.ended_batches ? ended_flag : 0);
+    if (footer.ended_batches) {
+        out.u64(*footer.ended_batches);
+    }
 }
 
 Footer decode_footer(Decoder& in, const Layout& layout) {
@@ -61,7 +74,11 @@ Footer decode_footer(Decoder& in, const Layout& layout) {
     for (std::uint64_t left = in.u64(); left != 0; --left) {
         footer.torn.push_back({in.u64(), {in.u64(), in.u64()}});
     }
-    footer.start = decode_run_start(in);
+    std::uint64_t flags = 0;
+    footer.start = decode_description(in, flags);
+    if ((flags & ended_flag) != 0 && in.rest().size() >= sizeof(std::uint64_t)) {
+        footer.ended_batches = in.u64();
+    }
     return footer;
 }
 

@@ -46,6 +46,8 @@ struct Footer {
     std::optional<Entry> root{};
     std::vector<TornBlocks> torn{};
     RunStart start{};
+    /// `ResumePoint::ended`. Release 1.0 left it out, and its `resume_batch` may be too high.
+    std::optional<std::uint64_t> ended_batches{};
 };
 
 void encode(Encoder& out, const Footer& footer, const Layout& layout);

@@ -166,6 +166,11 @@ module hlog_c
             type(c_ptr), value :: writer
             character(kind=c_char), intent(in) :: reason(*)
         end function
+        subroutine c_catch_stop_signals() bind(C, name="hlog_catch_stop_signals")
+        end subroutine
+        logical(c_bool) function c_stop_requested() bind(C, name="hlog_stop_requested")
+            import
+        end function
         integer(c_int) function c_reader_open(path, options, reader) &
             bind(C, name="hlog_reader_open")
             import

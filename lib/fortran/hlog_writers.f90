@@ -8,6 +8,7 @@ module hlog_writers
     implicit none
     private
     public :: hlog_options, hlog_writer, open_writer, open_serial_writer
+    public :: hlog_catch_stop_signals, hlog_stop_requested
 
     integer, parameter, public :: hlog_create = 0, hlog_replace = 1, hlog_resume = 2, &
         hlog_create_or_resume = 3
@@ -53,6 +54,16 @@ module hlog_writers
     end type
 
 contains
+
+    !> From now on, SIGTERM and SIGUSR1 do not end this process. Call it after `MPI_Init`.
+    subroutine hlog_catch_stop_signals()
+        call c_catch_stop_signals()
+    end subroutine
+
+    !> Whether one of those signals has come, so that this rank should stop and close.
+    logical function hlog_stop_requested()
+        hlog_stop_requested = c_stop_requested()
+    end function
 
     subroutine open_serial_writer(log, path, schema, options, stat, errmsg)
         type(hlog_writer), intent(inout) :: log

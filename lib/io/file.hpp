@@ -32,6 +32,9 @@ public:
     /// Reports errors that the file system held back, and gives up the liveness lock.
     virtual void close() {}
 
+    /// Whether the file has lost its last name, so that it will vanish once it is closed.
+    [[nodiscard]] virtual bool is_deleted() const { return false; }
+
     // The rest is advice. Where it is not supported, it does nothing.
 
     virtual void preallocate(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}

@@ -1,13 +1,17 @@
 #include "io/posix_file.hpp"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "model/message.hpp"
 
@@ -106,6 +110,7 @@ PosixFile::PosixFile(const std::string& path, Access access) {
 
 PosixFile::~PosixFile() {
     if (descriptor_ >= 0) {
+        unlock();
         ::close(descriptor_);
     }
 }
@@ -159,13 +164,34 @@ void PosixFile::truncate(std::uint64_t size) {
     checked("truncate", [&] { return ::ftruncate(descriptor_, static_cast<off_t>(size)); });
 }
 
+void PosixFile::unlock() noexcept {
+    // A forked child shares the lock. It must neither keep it alive nor give it up.
+    if (std::exchange(locked_, false) && !owner_.is_parent()) {
+        struct flock lock = liveness_lock(F_UNLCK);
+        ::fcntl(descriptor_, F_OFD_SETLK, &lock);
+    }
+}
+
 void PosixFile::close() {
-    // A child process may share the description, and would otherwise keep its lock.
-    struct flock lock = liveness_lock(F_UNLCK);
-    ::fcntl(descriptor_, F_OFD_SETLK, &lock);
+    unlock();
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) {
         raise_errno(errno, "close");
     }
+}
+
+bool PosixFile::is_deleted() const {
+    // Unlike fstat, this does not ask for the size, which a cluster has to gather from its servers.
+    struct statx found {};
+    if (::statx(descriptor_, "", AT_EMPTY_PATH, STATX_NLINK, &found) != 0) {
+        return errno == ESTALE || errno == ENOENT;
+    }
+    // NFS keeps a deleted file that is open under such a name, until it is closed.
+    std::error_code ignored;
+    const std::string name =
+        std::filesystem::read_symlink(message("/proc/self/fd/", descriptor_), ignored).filename();
+    return ((found.stx_mask & STATX_NLINK) != 0 && found.stx_nlink == 0) ||
+           (name.starts_with(".nfs") && name.size() > 4 &&
+            name.find_first_not_of("0123456789abcdef", 4) == std::string::npos);
 }
 
 void PosixFile::preallocate(std::uint64_t offset, std::uint64_t bytes) {
@@ -211,7 +237,8 @@ bool PosixFile::lock(bool first) {
         raise(ErrorCode::busy, "another job has just replaced it");
     }
     struct flock shared = liveness_lock(F_RDLCK);
-    return ::fcntl(descriptor_, F_OFD_SETLK, &shared) == 0;
+    locked_ = ::fcntl(descriptor_, F_OFD_SETLK, &shared) == 0;
+    return locked_;
 }
 
 Liveness PosixFile::writer() const {
@@ -220,6 +247,24 @@ Liveness PosixFile::writer() const {
         return Liveness::unknown;
     }
     return probe.l_type == F_UNLCK ? Liveness::gone : Liveness::alive;
+}
+
+void copy_permissions(const std::string& from, const std::string& to) {
+    struct stat old {};
+    if (::stat(from.c_str(), &old) != 0) {
+        return;
+    }
+    const bool same_group = ::chown(to.c_str(), old.st_uid, old.st_gid) == 0 ||
+                            ::chown(to.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
+    constexpr const char* acl_name = "system.posix_acl_access";
+    std::vector<char> acl(XATTR_SIZE_MAX);
+    const ssize_t acl_bytes = ::getxattr(from.c_str(), acl_name, acl.data(), acl.size());
+    if (acl_bytes > 0) {
+        ::setxattr(to.c_str(), acl_name, acl.data(), static_cast<std::size_t>(acl_bytes), 0);
+    }
+    // Another group gets what everyone had. A file system without modes may refuse the call.
+    const mode_t group = same_group ? old.st_mode & S_IRWXG : (old.st_mode & S_IRWXO) << 3;
+    ::chmod(to.c_str(), (old.st_mode & (S_IRWXU | S_IRWXO)) | group);
 }
 
 void sync_directory(const std::string& directory) {

@@ -9,6 +9,7 @@
 #include <hlog/export.hpp>
 
 #include "io/file.hpp"
+#include "io/owner.hpp"
 
 namespace hlog::io {
 
@@ -33,6 +34,7 @@ public:
     void sync() override;
     void truncate(std::uint64_t size) override;
     void close() override;
+    [[nodiscard]] bool is_deleted() const override;
     void preallocate(std::uint64_t offset, std::uint64_t bytes) override;
     void release(std::uint64_t offset, std::uint64_t bytes) override;
     void start_writeback(std::uint64_t offset, std::uint64_t bytes) override;
@@ -48,13 +50,21 @@ public:
     [[nodiscard]] int descriptor() const { return descriptor_; }
 
 private:
+    void unlock() noexcept;
+
+    Owner owner_;
     int descriptor_ = -1;
+    bool locked_ = false;
     std::mutex sync_mutex_;
     int sync_error_ = 0;
 };
 
 /// Raises the error that `number`, an `errno`, stands for: "cannot <action>: <cause>; <remedy>".
 [[noreturn]] HLOG_API void raise_errno(int number, const std::string& action);
+
+/// Gives the file `to` the owner, group, mode and access list of `from`, which it is to replace, as
+/// far as this user may. Does nothing if there is no `from`.
+void copy_permissions(const std::string& from, const std::string& to);
 
 /// Makes the entries of a directory survive a power loss.
 void sync_directory(const std::string& directory);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ template <class Call>
         return std::nullopt;
     } catch (const Error& error) {
         return error;
+    } catch (const std::bad_alloc&) {
+        return Error(ErrorCode::limit, "out of memory");
     } catch (const std::exception& exception) {
         return Error(ErrorCode::io, exception.what());
     }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "io/owner.hpp"
 #include "model/message.hpp"
 #include "mpi/mpi_call.hpp"
 
@@ -11,12 +12,16 @@ namespace hlog::mpi {
 namespace {
 
 struct Registry {
+    io::Owner owner;
     std::mutex mutex;
     std::list<std::function<void()>> actions;
 };
 
 int run_actions(MPI_Comm /*comm*/, int /*key*/, void* value, void* /*extra*/) {
     Registry& registry = *static_cast<Registry*>(value);
+    if (registry.owner.is_parent()) {
+        return MPI_SUCCESS;
+    }
     const std::lock_guard lock(registry.mutex);
     for (const auto& action : registry.actions) {
         static_cast<void>(failure_of(action));

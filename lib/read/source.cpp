@@ -67,6 +67,10 @@ std::vector<Damage> Source::damage() const {
 void Source::report(const Damage& damage) {
     if (const std::lock_guard lock(mutex_); reported_.insert(damage.message).second) {
         damage_.push_back(damage);
+        if (damage.loses_data) {
+            first_dropped_batch_ =
+                damage.block ? std::min(first_dropped_batch_, damage.block->batch) : 0;
+        }
     }
     if (damage.loses_data && options.on_damage == OnDamage::raise) {
         read::raise_damage(damage);
@@ -142,6 +146,7 @@ bool Source::load(const read::Run& run, const format::Entry& entry, read::Block&
     if (may_be_torn) {
         const std::lock_guard lock(mutex_);
         torn_.insert({run.number, entry.summary.first});
+        first_dropped_batch_ = std::min(first_dropped_batch_, entry.summary.batch_min);
     } else {
         lose(run, entry, problem);
     }

@@ -56,6 +56,9 @@ public:
     /// The unsynced blocks of `run` that turned out to be torn after opening.
     [[nodiscard]] std::uint64_t torn_since_opening(const read::Run& run) const;
 
+    /// As `Reader::resume_point`.
+    [[nodiscard]] ResumePoint resume_point() const;
+
     const read::LogFile log;
     const std::string path;
     const ReadOptions options;
@@ -76,6 +79,7 @@ private:
     std::set<std::string> reported_;
     std::set<Key> lost_;
     std::set<Key> torn_;
+    std::uint64_t first_dropped_batch_ = UINT64_MAX;  ///< Of the lost and the torn blocks.
     std::set<Key> bad_nodes_;  ///< First blocks of index frames whose summaries are in doubt.
 };
 

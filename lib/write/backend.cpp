@@ -132,8 +132,17 @@ void Backend::publish(const std::string& temporary, const std::string& path, boo
         locked.st_ino != named.st_ino) {
         raise(ErrorCode::busy, "another job has just replaced it");
     }
+    io::copy_permissions(target, temporary);
     if (::rename(temporary.c_str(), target.c_str()) != 0) {
         io::raise_errno(errno, "replace the file");
+    }
+}
+
+void Backend::check_not_deleted(const io::File& file) {
+    if (file.is_deleted()) {
+        raise(ErrorCode::not_found,
+              "the file was deleted or replaced while it was being written, so its histories are "
+              "lost");
     }
 }
 
@@ -166,7 +175,7 @@ std::uint64_t Backend::now() {
 }
 
 double Backend::elapsed() {
-    // The coarse clock is cheap enough to read at every append.
+    // The coarse clock is the cheapest, and appends read it when a flush is nearly due.
     timespec time{};
     ::clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
     return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);

@@ -33,6 +33,9 @@ public:
     /// Gives the new log its name, atomically.
     virtual void publish(const std::string& temporary, const std::string& path, bool replace);
 
+    /// Raises if the open log no longer has a name.
+    virtual void check_not_deleted(const io::File& file);
+
     virtual void remove(const std::string& temporary) noexcept;
 
     /// Makes the name `path` survive a power loss.
@@ -49,6 +52,9 @@ public:
 
     /// Seconds on a clock that never goes back.
     virtual double elapsed();
+
+    /// Whether a sleeping thread can wait for `elapsed` to pass.
+    [[nodiscard]] virtual bool has_real_clock() const { return true; }
 };
 
 }  // namespace hlog::write

@@ -28,13 +28,14 @@ public:
         for (std::uint64_t span = 1; span < group_.size(); span *= fan_in) {
             root = index_neighbours(root, span);
         }
-        std::uint64_t batch = 0;
-        for (const auto& stream : log_.streams) {
-            batch = std::max(batch, stream->batch());
-        }
+        const ResumePoint point = resume_point();
         format::Footer& footer = log_.ledger.footer;
-        footer.resume_batch = group_.max(batch);
-        on_all_ranks(group_, [this] { sync(); });
+        footer.resume_batch = point.batch;
+        footer.ended_batches = point.ended;
+        on_all_ranks(group_, [this] {
+            sync();
+            log_.backend->check_not_deleted(*log_.file);
+        });
         on_all_ranks(group_, [&] {
             if (group_.rank() == 0) {
                 footer.root = root;
@@ -51,6 +52,37 @@ private:
         if (log_.options.sync_on_close) {
             log_.file->sync();
         }
+    }
+
+    /// Collective. The lowest batch of the streams that `counts`, and at most `lowest`.
+    template <class Counts>
+    std::uint64_t lowest_batch(std::uint64_t lowest, Counts counts) {
+        for (const auto& stream : log_.streams) {
+            lowest = counts(*stream) ? std::min(lowest, stream->batch()) : lowest;
+        }
+        return ~group_.max(~lowest);
+    }
+
+    /// Collective. A stream that did nothing may be idle by design, and must then not hold the
+    /// others back; or it may have been stopped before its first history. Where the program asks
+    /// `done`, an early start costs nothing, so the second is assumed.
+    ResumePoint resume_point() {
+        bool asked = false;
+        std::uint64_t highest = 0;
+        for (const auto& stream : log_.streams) {
+            asked = asked || stream->was_asked_done();
+            highest = std::max(highest, stream->batch());
+        }
+        asked = group_.max(asked ? 1 : 0) != 0;
+        highest = group_.max(highest);
+        const std::uint64_t batch = lowest_batch(highest, [asked](const Stream& stream) {
+            return asked || stream.sets_batches() || stream.has_blocks();
+        });
+        // Closing ends the batch that a stream is in.
+        const std::uint64_t last =
+            lowest_batch(highest, [](const Stream& stream) { return stream.sets_batches(); });
+        return log_.streams.front()->inherited.value_or(
+            ResumePoint{batch, std::max(last, last + 1)});
     }
 
     /// Collective. Returns where this rank may write `bytes`, packed after all else.
@@ -191,7 +223,11 @@ private:
 }  // namespace
 
 void close(detail::OpenLog& log, const Attributes& attributes) {
+    if (log.owner.is_parent()) {
+        raise(ErrorCode::invalid_argument, log.subject, ": ", forked_message);
+    }
     log.closed = true;
+    log.flush_timer.reset();
     const auto failure = failure_of([&] { Closer(log).run(attributes); });
     const auto late_failure = let_go(log);
     for (const auto& stream : log.streams) {
@@ -199,7 +235,9 @@ void close(detail::OpenLog& log, const Attributes& attributes) {
     }
     if (failure) {
         raise(failure->code(), log.path, ": ", failure->what(),
-              ". The log stays unclosed; what was flushed can be read, and the run resumed");
+              failure->code() == ErrorCode::not_found
+                  ? ""
+                  : ". The log stays unclosed; what was flushed can be read, and the run resumed");
     }
     if (late_failure) {
         raise(late_failure->code(), log.path, ": ", late_failure->what());

@@ -155,9 +155,15 @@ private:
         log_.target = {
             log_.file.get(), log_.allocator.get(), &log_.layout,      plan.id,
             plan.run,        plan.start,           plan.extent_bytes, log_.options.sync_on_close};
-        for (std::size_t thread = 0; thread < log_.options.threads; ++thread) {
+        const std::size_t threads = log_.options.threads;
+        const bool timed = log_.options.flush_interval >= FlushTimer::shortest_interval &&
+                           backend_.has_real_clock();
+        for (std::size_t thread = 0; thread < threads; ++thread) {
             log_.streams.push_back(
-                std::make_unique<Stream>(log_, group_.rank() * log_.options.threads + thread));
+                std::make_unique<Stream>(log_, group_.rank() * threads + thread, timed));
+        }
+        if (timed) {
+            log_.flush_timer.emplace(log_);
         }
     }
 

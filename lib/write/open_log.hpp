@@ -3,14 +3,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <hlog/converter.hpp>
 #include <hlog/options.hpp>
 
+#include "io/owner.hpp"
 #include "write/backend.hpp"
 #include "write/commit.hpp"
+#include "write/flush_timer.hpp"
 #include "write/plan.hpp"
 #include "write/stream.hpp"
 
@@ -29,6 +32,7 @@ public:
           source_bytes(schema.record_bytes()),
           source_key_offset(layout.keyed ? schema.key()->offset : 0) {}
 
+    io::Owner owner;
     std::string path;
     std::string absolute_path;  ///< For use after opening, when the directory may have changed.
     std::string subject;        ///< The path and the rank, for messages.
@@ -48,12 +52,18 @@ public:
     write::Target target;
     write::RunLedger ledger;  ///< On rank 0.
     std::vector<std::unique_ptr<write::Stream>> streams;
+    std::optional<write::FlushTimer> flush_timer;
     bool closed = false;
+    OpenLog* kept_before = nullptr;  ///< Links the logs that a forked child has let go of.
 };
 
 }  // namespace hlog::detail
 
 namespace hlog::write {
+
+inline constexpr const char* forked_message =
+    "this process is a fork of the one that opened the log, and cannot write to it; send the "
+    "records to that process, or open another log here";
 
 /// Collective. Writes the index and the footer, and then lets go of the file, even on failure.
 void close(detail::OpenLog& log, const Attributes& attributes);

@@ -24,7 +24,7 @@ void complete_last_frame(detail::Source& source, io::File& file) {
 }
 
 /// Gives the open run an index and a footer.
-void close_open_run(detail::Source& source, io::File& file, Backend& backend) {
+void close_open_run(detail::Source& source, io::File& file, Backend& backend, ResumePoint point) {
     const auto catalog = source.catalog();
     const read::Run& run = catalog->runs.back();
     const std::uint64_t extent_bytes = run.footer.start.extent_bytes;
@@ -43,6 +43,8 @@ void close_open_run(detail::Source& source, io::File& file, Backend& backend) {
     RunLedger ledger{source.log.header.bytes, catalog->generation, run.footer};
     ledger.footer.root = index.finish(out);
     ledger.footer.recovered = true;
+    ledger.footer.resume_batch = point.batch;
+    ledger.footer.ended_batches = point.ended;
     ledger.footer.time = backend.now();
     file.sync();
     commit_end(target, ledger, out.end(), true);
@@ -58,20 +60,15 @@ void check_same_log(const format::Header& header, const detail::OpenLog& log) {
     }
 }
 
-std::uint64_t first_batch_after(const read::Run& last, std::optional<std::uint64_t> rollback) {
-    const std::uint64_t reached = last.footer.resume_batch;
+std::uint64_t first_batch_from(ResumePoint point, std::optional<std::uint64_t> rollback) {
     if (!rollback) {
-        return reached;
+        return point.batch;
     }
-    const bool close_ended_it = !last.is_open() && !last.footer.recovered;
-    if (*rollback > reached || (*rollback == reached && !close_ended_it) ||
-        *rollback == UINT64_MAX) {
-        const std::string remedy =
-            close_ended_it || reached != 0
-                ? message("the last one that all ended is ", close_ended_it ? reached : reached - 1)
-                : "there is none that all ended";
+    if (*rollback >= point.ended) {
         raise(ErrorCode::invalid_argument, "cannot roll back to batch ", *rollback,
-              ", which some writer never ended; ", remedy);
+              ", which some writer never ended; ",
+              point.ended != 0 ? message("the last one that all ended is ", point.ended - 1)
+                               : "there is none that all ended");
     }
     return *rollback + 1;
 }
@@ -85,7 +82,8 @@ void prepare_resume(detail::OpenLog& log) {
     check_same_log(header, log);
     complete_last_frame(*source, *log.file);
     Plan& plan = log.plan;
-    plan.first_batch = first_batch_after(source->catalog()->runs.back(), rollback);
+    const ResumePoint point = source->resume_point();
+    plan.first_batch = first_batch_from(point, rollback);
     plan.run = source->catalog()->runs.back().number + 1;
     if (plan.run == format::most_runs) {
         raise(ErrorCode::limit,
@@ -97,7 +95,7 @@ void prepare_resume(detail::OpenLog& log) {
     const Query kept{.batch = Range{0, rollback.value_or(UINT64_MAX)}};
     plan.resumed_histories = Reader(source).count(kept).histories.value_or(0);
     if (source->catalog()->runs.back().is_open()) {
-        close_open_run(*source, *log.file, *log.backend);
+        close_open_run(*source, *log.file, *log.backend, point);
         source->refresh();
     }
     const auto catalog = source->catalog();
@@ -119,7 +117,7 @@ Recovery recover(Backend& backend, const std::string& path) {
         const auto catalog = source->catalog();
         const read::Run& last = catalog->runs.back();
         if (last.is_open()) {
-            close_open_run(*source, *file, backend);
+            close_open_run(*source, *file, backend, source->resume_point());
             backend.sync_name(path);
         }
         file->close();

@@ -10,14 +10,15 @@
 
 namespace hlog::write {
 
-Stream::Stream(const detail::OpenLog& log, std::uint64_t writer)
+Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
     : BlockBuffer(log.layout),
       plain_bytes_(log.already_packed && can_copy_words(log.source_bytes) ? log.source_bytes : 0),
       log_(log),
       out_(log.target),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
       block_batch_(log.plan.first_batch),
-      next_flush_(log.backend->elapsed() + log.options.flush_interval) {
+      has_timer_(has_timer) {
+    restart_interval();
     begin_block();
 }
 
@@ -26,7 +27,14 @@ void Stream::refuse(ErrorCode code, const Parts&... parts) const {
     raise(code, log_.subject, ": ", parts...);
 }
 
+void Stream::stop_if_forked() {
+    if (log_.owner.is_parent()) [[unlikely]] {
+        stop(Error(ErrorCode::invalid_argument, forked_message));
+    }
+}
+
 void Stream::check_usable() {
+    stop_if_forked();
     if (failure_) {
         reset(0);  // An inlined append has just used the one record's room.
         refuse(failure_->code(), failure_->what());
@@ -35,6 +43,7 @@ void Stream::check_usable() {
 
 template <class Step>
 void Stream::quietly(Step step) {
+    stop_if_forked();
     if (const auto error = failure_ ? std::nullopt : failure_of(step)) {
         stop(*error);
     }
@@ -56,9 +65,21 @@ void Stream::stop(const Error& error) {
 }
 
 void Stream::set_limit() {
-    // With a flush interval, every append takes the slow path and looks at the clock.
-    const std::size_t free = log_.options.flush_interval > 0 ? 0 : room();
-    limit = next + (free - std::min(free, log_.layout.record_bytes));
+    const std::size_t free = watches_clock_ ? 0 : room();
+    limit.store(next + (free - std::min(free, log_.layout.record_bytes)),
+                std::memory_order_relaxed);
+}
+
+void Stream::watch_clock() {
+    watches_clock_ = true;
+    limit = nullptr;
+}
+
+void Stream::restart_interval() {
+    if (const double interval = log_.options.flush_interval; interval > 0) {
+        flush_due_ = log_.backend->elapsed() + interval;
+        watches_clock_ = !has_timer_;
+    }
 }
 
 void Stream::begin_block() {
@@ -98,7 +119,7 @@ void Stream::write_marker() {
 
 void Stream::after_append() {
     check_usable();
-    if (log_.options.flush_interval > 0 && log_.backend->elapsed() >= next_flush_) {
+    if (watches_clock_ && log_.backend->elapsed() >= flush_due_) {
         flush();
     } else if (room() < log_.layout.record_bytes && !empty()) {
         writing([this] { write_block(); });
@@ -114,7 +135,7 @@ void Stream::put(const std::byte* records, std::size_t count) {
 void Stream::append(const void* record) {
     if (!try_append(record)) {
         put(static_cast<const std::byte*>(record), 1);
-        if (next > limit) {
+        if (next > limit.load(std::memory_order_relaxed)) {
             after_append();
         }
     }
@@ -182,8 +203,9 @@ void Stream::flush() {
     writing([this] {
         if (!empty()) {
             write_block();
+            log_.backend->check_not_deleted(*log_.file);
         }
-        next_flush_ = log_.backend->elapsed() + log_.options.flush_interval;
+        restart_interval();
     });
 }
 
@@ -194,6 +216,7 @@ void Stream::sync() {
             return;
         }
         log_.file->sync();
+        log_.backend->check_not_deleted(*log_.file);
         if (!log_.options.sync_on_close && progress_.synced == 0) {
             log_.backend->sync_name(log_.absolute_path);  // Opening has not.
         }
@@ -209,6 +232,7 @@ void Stream::set_batch(std::uint64_t batch) {
         refuse(ErrorCode::invalid_argument, "batch ", batch, " cannot follow batch ",
                progress_.open_batch, ", as batches never decrease");
     }
+    sets_batches_ = true;
     if (batch != progress_.open_batch) {
         progress_.open_batch = batch;
         unsynced_ = true;
@@ -221,6 +245,7 @@ bool Stream::done(std::uint64_t id) const {
         refuse(ErrorCode::invalid_argument,
                "a log without a key does not know its histories' IDs; use resumed_histories()");
     }
+    asked_done_.store(true, std::memory_order_relaxed);
     const auto found = log_.plan.finished.find(batch());
     return found != log_.plan.finished.end() && contains(found->second, id);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include <hlog/appender.hpp>
 #include <hlog/error.hpp>
+#include <hlog/info.hpp>
 
 #include "write/block_buffer.hpp"
 #include "write/frame_writer.hpp"
@@ -22,7 +24,8 @@ namespace hlog::write {
 /// One appender's way from records to frames. `RawAppender` has the contracts.
 class Stream : private BlockBuffer {
 public:
-    Stream(const detail::OpenLog& log, std::uint64_t writer);
+    /// Without a `FlushTimer`, a flush interval makes every append read the clock.
+    Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer);
 
     detail::Cursor* cursor() { return this; }
     static Stream& of(const RawAppender& appender) {
@@ -41,7 +44,7 @@ public:
     [[nodiscard, gnu::always_inline]] bool try_append(const void* record,
                                                       std::size_t bytes) noexcept {
         std::byte* const to = next;
-        if (bytes == 0 || to + bytes > limit) [[unlikely]] {
+        if (bytes == 0 || to + bytes > limit.load(std::memory_order_relaxed)) [[unlikely]] {
             return false;
         }
         next = to + bytes;
@@ -62,6 +65,22 @@ public:
     void set_batch(std::uint64_t batch);
     [[nodiscard]] std::uint64_t batch() const { return progress_.open_batch; }
     [[nodiscard]] bool done(std::uint64_t id) const;
+
+    // These two are for the flush timer's thread.
+
+    /// When `Options::flush_interval` runs out, on the backend's clock.
+    [[nodiscard]] double flush_due() const { return flush_due_; }
+
+    /// Makes each append read the clock, until the next flush.
+    void watch_clock();
+
+    // What the program has done with this stream, from which close tells where to resume.
+    [[nodiscard]] bool has_blocks() const { return progress_.sequence != 0; }
+    [[nodiscard]] bool sets_batches() const { return sets_batches_; }
+    [[nodiscard]] bool was_asked_done() const { return asked_done_; }
+
+    /// For a copy of other logs: where those would resume.
+    std::optional<ResumePoint> inherited;
 
     /// Makes all later calls raise `error`, unless they already raise another.
     void stop(const Error& error);
@@ -91,7 +110,9 @@ private:
     template <class... Parts>
     [[noreturn]] void refuse(ErrorCode code, const Parts&... parts) const;
 
+    void stop_if_forked();
     void check_usable();
+    void restart_interval();
     void put(const std::byte* records, std::size_t count);
     SealedBlock seal_block();
     void write_block();
@@ -106,7 +127,11 @@ private:
     std::uint64_t block_batch_;
     std::uint64_t unnamed_total_ = 0;
     bool unsynced_ = false;
-    double next_flush_ = 0;
+    bool sets_batches_ = false;
+    mutable std::atomic<bool> asked_done_ = false;
+    bool has_timer_;
+    std::atomic<double> flush_due_ = 0;
+    std::atomic<bool> watches_clock_ = false;
     std::optional<SealedBlock> held_;
     std::optional<Error> failure_;
 };

@@ -3,6 +3,7 @@
 #include <hlog/writer.hpp>
 
 #include <algorithm>
+#include <atomic>
 
 #include "model/message.hpp"
 #include "write/open.hpp"
@@ -26,11 +27,21 @@ void on_all_streams(detail::OpenLog& log, Step step) {
     }
 }
 
-/// What is left to do for a log that will never be closed.
-void abandon(detail::OpenLog* log) noexcept {
-    if (log != nullptr && !log->closed) {
+/// In a forked child, destroying the parent's log would close its MPI handles and wait for its
+/// timer. So the copy is kept, where a leak checker can see it.
+void keep_for_ever(std::unique_ptr<detail::OpenLog> log) noexcept {
+    static std::atomic<detail::OpenLog*> newest;
+    detail::OpenLog* const kept = log.release();
+    kept->kept_before = newest.exchange(kept);
+}
+
+/// Destroys a log. If it was not closed, flushes what it can first.
+void abandon(std::unique_ptr<detail::OpenLog> log) noexcept {
+    if (log && log->owner.is_parent()) {
+        keep_for_ever(std::move(log));
+    } else if (log && !log->closed) {
         static_cast<void>(
-            failure_of([log] { on_all_streams(*log, [](Stream& s) { s.flush(); }); }));
+            failure_of([&log] { on_all_streams(*log, [](Stream& s) { s.flush(); }); }));
         for (const auto& stream : log->streams) {
             stream->finish_blocks();
         }
@@ -90,7 +101,7 @@ RawWriter::RawWriter(RawWriter&& other) noexcept = default;
 
 RawWriter& RawWriter::operator=(RawWriter&& other) noexcept {
     if (this != &other) {
-        abandon(log_.get());
+        abandon(std::move(log_));
         cursor_ = other.cursor_;
         log_ = std::move(other.log_);
     }
@@ -98,7 +109,7 @@ RawWriter& RawWriter::operator=(RawWriter&& other) noexcept {
 }
 
 RawWriter::~RawWriter() {
-    abandon(log_.get());
+    abandon(std::move(log_));
 }
 
 RawAppender RawWriter::appender(std::size_t thread) {

@@ -1,6 +1,9 @@
 #include <doctest/doctest.h>
 
+#include <csignal>
+#include <cstdlib>
 #include <cstring>
+#include <new>
 #include <numeric>
 #include <string>
 #include <thread>
@@ -9,8 +12,32 @@
 
 #include <hlog/hlog.h>
 
+#include "c/call.hpp"
 #include "c/fortran_append.hpp"
 #include "support/temp_dir.hpp"
+
+namespace {
+
+std::size_t failing_bytes = SIZE_MAX;  // A block buffer of this size cannot be had.
+
+}  // namespace
+
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+    void* memory = nullptr;
+    if (bytes >= failing_bytes ||
+        ::posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0) {
+        throw std::bad_alloc();
+    }
+    return memory;
+}
+
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+    std::free(memory);
+}
+
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+    std::free(memory);
+}
 
 namespace {
 
@@ -250,6 +277,43 @@ TEST_CASE_FIXTURE(CLog, "C: options from a later header work unless they ask for
     refused(HLOG_INVALID_ARGUMENT, "'mode'", open());
     options = {};
     refused(HLOG_INVALID_ARGUMENT, "INIT", open());
+}
+
+TEST_CASE("C: options of release 1.0 work once the struct has grown") {
+    struct Grown {
+        std::size_t size;
+        std::uint64_t first;
+        std::uint64_t later;
+    };
+    const Grown passed{16, 1, 99};  // What follows the caller's 16 bytes is not the caller's.
+    const Grown seen = hlog::c::with_defaults(passed, Grown{sizeof(Grown), 0, 7}, 16, "options");
+    CHECK(seen.first == 1);
+    CHECK(seen.later == 7);
+}
+
+TEST_CASE_FIXTURE(CLog, "C: running out of memory is HLOG_LIMIT in open, flush and close") {
+    options.block_bytes = 64 << 20;
+    failing_bytes = 32 << 20;
+    refused(HLOG_LIMIT, "out of memory", open());
+    for (const bool flushes : {true, false}) {
+        failing_bytes = SIZE_MAX;
+        options.mode = HLOG_REPLACE;
+        ok(open());
+        for (const Hit hit : {Hit{2, 0}, Hit{1, 0}}) {  // Sorting them takes a second buffer.
+            ok(hlog_append(log, &hit));
+        }
+        failing_bytes = 1 << 20;
+        refused(HLOG_LIMIT, "out of memory",
+                flushes ? hlog_flush(log) : hlog_close(log, nullptr, 0));
+    }
+    failing_bytes = SIZE_MAX;
+}
+
+TEST_CASE("C: a stop signal is noted") {
+    hlog_catch_stop_signals();
+    CHECK_FALSE(hlog_stop_requested());
+    std::raise(SIGUSR1);
+    CHECK(hlog_stop_requested());
 }
 
 TEST_CASE("C: a table of fields that contains itself is refused") {

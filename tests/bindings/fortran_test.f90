@@ -32,6 +32,7 @@ program fortran_test
     call strided_sections_are_written_and_read()
     call a_resumed_log_knows_what_is_done()
     call attributes_come_back()
+    call a_stop_signal_is_noted()
     print "(a)", "passed"
 
 contains
@@ -166,6 +167,21 @@ contains
         call check(counts%records == 6 .and. counts%histories == 10, "counts after a resume")
         call check(reader%state() == hlog_state_unclosed, "state")
         call log%close()
+    end subroutine
+
+    subroutine a_stop_signal_is_noted()
+        interface
+            integer(c_int) function raise(signal) bind(C)
+                import
+                integer(c_int), value :: signal
+            end function
+        end interface
+        integer(c_int), parameter :: sigterm = 15
+
+        call hlog_catch_stop_signals()
+        call check(.not. hlog_stop_requested(), "no stop before the signal")
+        call check(raise(sigterm) == 0, "raising the signal")
+        call check(hlog_stop_requested(), "a stop after the signal")
     end subroutine
 
     subroutine attributes_come_back()

@@ -121,7 +121,11 @@ class Run:
         return self.options["close"] is not None
 
     def resume_batch(self):
-        return max(self.batches) if self.closed else min(self.batches)
+        """At close, writers that did nothing do not count."""
+        return min((batch for writer, batch in enumerate(self.batches)
+                    if not self.closed or any(step["writer"] == writer for step in self.steps
+                                              if step["call"] == "set_batch")
+                    or self.blocks[writer]), default=self.first_batch)
 
     def attributes(self):
         return self.options["attributes"] + (self.options["close"] or [])

@@ -12,9 +12,6 @@ using Log = detail::Typed<Hit, RawWriter>;
 
 constexpr std::array phase_names = {"create", "resume", "work", "close", "recover"};
 
-/// Longer than the smallest extents.
-constexpr std::uint32_t long_history = 1500;
-
 class Job {
 public:
     Job(Campaign& campaign, bool last);
@@ -28,12 +25,19 @@ private:
         std::uint64_t batch_flushed = 0;
         std::uint64_t batch_synced = 0;
     };
+    /// A rank stops before the ID at `place` of `batch`.
+    struct Stop {
+        std::uint64_t batch = 0;
+        std::uint64_t place = 0;
+        bool at_once = false;  ///< Before its first call.
+    };
     struct Progress {
         Phase phase = Phase::create;
         std::map<Kind, std::uint64_t> steps{};
     };
 
     void choose_mode(bool last);
+    void choose_stops(bool last);
     sim::Fate fate(const sim::Step& step);
     void write(sim::Rank& rank);
     void recover(sim::Rank& rank);
@@ -56,10 +60,8 @@ private:
     bool recovering_ = false;
     bool may_refuse_ = false;
 
-    // The job stops before `end_id_` of `last_batch_`. Ranks take IDs in turn or as they come.
-    std::uint64_t last_batch_ = campaign_.batches - 1;
-    std::uint64_t end_id_ = campaign_.ids;
-    bool dynamic_ = random_.one_in(2);
+    std::vector<Stop> stops_;
+    bool dynamic_ = random_.one_in(2);  ///< Ranks take IDs as they come, not in turn.
     std::map<std::uint64_t, std::uint64_t> next_id_;
     std::uint64_t flush_odds_ = std::array{1, 3, 10, 100}[random_.below(4)];
 
@@ -68,6 +70,7 @@ private:
     bool fault_at_commit_ = random_.one_in(2);
     bool struck_ = false;
     bool opened_ = false;
+    std::uint64_t first_batch_ = 0;
     std::vector<Stream> streams_;
     std::vector<Progress> progress_;
     std::set<std::string> outcomes_;  ///< The errors of the ranks that lived; empty for none.
@@ -82,13 +85,25 @@ Job::Job(Campaign& campaign, bool last) : campaign_(campaign) {
         fault_phase_ = recovering_
                            ? Phase::recover
                            : std::array{opening, Phase::work, Phase::close}[random_.below(3)];
-        if (random_.one_in(2)) {
-            last_batch_ = random_.below(campaign_.batches);
-            end_id_ = random_.between(0, campaign_.ids);
-        }
     }
+    choose_stops(last);
     streams_.resize(ranks_ * options_.threads);
     progress_.resize(ranks_);
+}
+
+void Job::choose_stops(bool last) {
+    const auto somewhere = [this] {
+        return Stop{random_.below(campaign_.batches), random_.between(0, campaign_.ids)};
+    };
+    const std::uint64_t choice = last ? 0 : random_.below(4);
+    stops_.assign(ranks_, choice == 1 ? somewhere() : Stop{campaign_.batches - 1, campaign_.ids});
+    if (choice >= 2) {
+        for (Stop& stop : stops_) {
+            stop = random_.one_in(3) ? stop : somewhere();
+            // Only a call to done() on some rank shows that such a rank is not idle by design.
+            stop.at_once = ranks_ <= campaign_.ids && random_.one_in(8);
+        }
+    }
 }
 
 void Job::choose_mode(bool last) {
@@ -105,7 +120,7 @@ void Job::choose_mode(bool last) {
     } else if (choice >= 6) {
         const std::uint64_t kept = random_.below(campaign_.batches);
         // Closing ends a batch, even where the job stopped in the middle of it.
-        if (campaign_.complete_below(kept + 1) ||
+        if (campaign_.complete_below(kept + 1) || kept >= campaign_.ended_by_close ||
             campaign_.disk.reader(Campaign::log).runs().back().end != RunInfo::End::closed) {
             may_refuse_ = kept >= campaign_.ended_flushed;
             options_.rollback_to_batch = kept;
@@ -148,6 +163,15 @@ void Job::run() {
         }
     }));
     if (opened_) {
+        std::set<std::uint64_t> last_batches;
+        for (const Stop& stop : stops_) {
+            if (!stop.at_once) {
+                last_batches.insert(std::max(first_batch_, stop.batch));
+            }
+        }
+        campaign_.ended_by_close =
+            1 + (last_batches.empty() ? first_batch_ : *last_batches.begin());
+        campaign_.tally["uneven closes"] += campaign_.must_be_closed && last_batches.size() > 1;
         campaign_.ended_flushed = campaign_.ended_synced = UINT64_MAX;
         for (const Stream& stream : streams_) {
             campaign_.ended_flushed = std::min(campaign_.ended_flushed, stream.batch_flushed);
@@ -243,6 +267,7 @@ void Job::opened(const Log& log) {
     if (std::exchange(opened_, true)) {
         return;
     }
+    first_batch_ = log.batch();
     campaign_.commit();
     campaign_.tally["rollbacks"] += options_.rollback_to_batch ? 1 : 0;
     campaign_.expect(log.resumed_histories() == campaign_.model.finished(),
@@ -255,7 +280,12 @@ void Job::opened(const Log& log) {
 }
 
 void Job::work(sim::Rank& rank, Log& log) {
-    for (std::uint64_t batch = log.batch(); batch <= last_batch_; ++batch) {
+    const Stop stop = stops_[rank.number()];
+    if (stop.at_once) {
+        return;
+    }
+    log.set_batch(log.batch());
+    for (std::uint64_t batch = log.batch(); batch <= stop.batch; ++batch) {
         if (batch > log.batch()) {
             log.set_batch(batch);
             promise_all(rank, Promise::flushed, batch);
@@ -263,7 +293,7 @@ void Job::work(sim::Rank& rank, Log& log) {
         for (std::uint64_t turn = rank.number();; turn += ranks_) {
             rank.compute();
             const std::uint64_t place = dynamic_ ? next_id_[batch]++ : turn;
-            if (place >= (batch == last_batch_ ? end_id_ : campaign_.ids)) {
+            if (place >= (batch == stop.batch ? stop.place : campaign_.ids)) {
                 break;
             }
             const std::uint64_t id = number_ % 2 == 0 ? campaign_.ids - 1 - place : place;
@@ -284,19 +314,15 @@ void Job::append(RawAppender& appender, Stream& stream, std::uint64_t id) {
         campaign_.model.add({batch, added}, history);
         stream.unsynced.emplace_back(batch, added);
     };
-    const std::uint32_t length =
-        random_.one_in(40)
-            ? random_.between(long_history / 3, 2 * long_history)
-            : std::array<std::uint64_t, 4>{0, 1, 1, random_.between(2, 120)}[random_.below(4)];
-    const History history{length, length == 0 ? 0 : number_};
+    const History history = campaign_.compute({batch, id}, number_);
     const std::vector<Hit> records = hits(id, history);
     add(id, history);
-    if (length == 1 && random_.one_in(2)) {
+    if (history.length == 1 && random_.one_in(2)) {
         appender.append(records.data());
     } else {
         appender.append(id, records.data(), records.size());
     }
-    if (campaign_.unnamed_bits < 60 && random_.one_in(8)) {
+    if (!campaign_.physics_seed && campaign_.unnamed_bits < 60 && random_.one_in(8)) {
         const std::uint64_t bit = campaign_.unnamed_bits++;
         add(Model::unnamed + bit, {});
         appender.append_unnamed(std::uint64_t{1} << bit);

@@ -5,7 +5,10 @@ fault_dep = declare_dependency(
 
 # Name: sources and dependencies.
 fault_tests = {
-  'simulation': [['campaign.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'], fault_dep],
+  'simulation': [
+    ['campaign.cpp', 'merge_log.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'],
+    fault_dep,
+  ],
   'crash': [['crash_test.cpp', 'every_byte_test.cpp'], fault_dep],
   'heap': [['forged_test.cpp', 'sort_memory_test.cpp'], [fault_dep, sim_heap_dep]],
 }

@@ -36,6 +36,13 @@ std::string Model::commit(const Content& found) {
     return result;
 }
 
+void Model::restart_from(const Content& found) {
+    *this = {};
+    for (const auto& [identity, history] : with_unnamed(found)) {
+        now_[identity] = {history, Promise::synced};
+    }
+}
+
 std::vector<Identity> Model::promised(const World& world, Promise least) {
     std::vector<Identity> identities;
     for (const auto& [identity, entry] : world) {

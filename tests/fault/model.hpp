@@ -29,6 +29,9 @@ public:
     /// As `settle`, once an open or a recovery has returned: all of `found` is then on the disk.
     std::string commit(const Content& found);
 
+    /// The log has been replaced by a synced copy that holds `found`.
+    void restart_from(const Content& found);
+
     /// The histories that a reader must find from now on.
     [[nodiscard]] std::vector<Identity> flushed() const { return promised(now_, Promise::flushed); }
 

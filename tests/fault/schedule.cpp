@@ -1,5 +1,6 @@
 #include "fault/schedule.hpp"
 
+#include <array>
 #include <exception>
 
 #include "fault/campaign.hpp"
@@ -45,7 +46,39 @@ void check_log(Campaign& campaign, bool power_lost) {
     campaign.expect(objection.empty(), objection);
 }
 
+/// The digest of the campaign's task, done by one rank in one go.
+std::string uninterrupted_digest(Campaign& campaign) {
+    sim::Disk disk;
+    sim::run(disk, {.interleave = false}, [&](sim::Rank& rank) {
+        auto log = rank.open<Hit>(Campaign::log, {.block_bytes = 1 << 16});
+        for (std::uint64_t index = 0; index < campaign.batches * campaign.ids; ++index) {
+            const Identity identity{index / campaign.ids, index % campaign.ids};
+            log.set_batch(identity.first);
+            log.append(identity.second, hits(identity.second, campaign.compute(identity, 1)));
+        }
+        log.close();
+    });
+    return disk.reader(Campaign::log).digest();
+}
+
+History random_history(sim::Random& random, std::uint32_t job) {
+    constexpr std::uint32_t long_history = 1500;  // Longer than the smallest extents.
+    const std::uint32_t length =
+        random.one_in(40)
+            ? random.between(long_history / 3, 2 * long_history)
+            : std::array<std::uint64_t, 4>{0, 1, 1, random.between(2, 120)}[random.below(4)];
+    return {length, length == 0 ? 0 : job};
+}
+
 }  // namespace
+
+History Campaign::compute(Identity identity, std::uint32_t job) {
+    if (!physics_seed) {
+        return random_history(random, job);
+    }
+    sim::Random own(*physics_seed + identity.first * ids + identity.second);
+    return random_history(own, 1);
+}
 
 void Campaign::commit() {
     const std::string objection = model.commit(read_all(disk.reader(log)));
@@ -76,6 +109,17 @@ std::string run_schedule(std::uint64_t seed, Tally& tally, const Sabotage& sabot
                 campaign.ended_flushed = campaign.ended_synced;
                 check_log(campaign, true);
             }
+            if (campaign.failure.empty() && campaign.disk.exists(Campaign::log) && left > 1 &&
+                campaign.random.one_in(5)) {
+                merge_log(campaign);
+                check_log(campaign, false);
+            }
+        }
+        if (campaign.physics_seed && campaign.failure.empty()) {
+            ++tally["digests compared"];
+            campaign.expect(
+                campaign.disk.reader(Campaign::log).digest() == uninterrupted_digest(campaign),
+                "the digest is not that of an uninterrupted run");
         }
         campaign.expect(campaign.complete_below(campaign.batches), "the task is not complete");
     } catch (const std::exception& error) {

@@ -1,7 +1,8 @@
 #pragma once
 
 /// One schedule is the life of one log: a few jobs that create, resume, roll back, recover or
-/// replace it and meet faults, then one that finishes it. All choices follow from the seed.
+/// replace it and stop early or meet faults, then one that finishes it. Between jobs it may be
+/// merged or salvaged. All choices follow from the seed.
 
 #include <cstdint>
 #include <functional>

@@ -49,7 +49,8 @@ TEST_CASE("every promise holds in seeded schedules of failures, kills and power 
         tally.insert({{"kills in " + phase, 0}, {"failures in " + phase, 0}});
     }
     for (const char* event : {"power losses", "torn blocks", "recoveries", "rollbacks", "refreshes",
-                              "rollbacks refused", "writers destroyed unclosed"}) {
+                              "rollbacks refused", "writers destroyed unclosed", "uneven closes",
+                              "merges", "salvages", "digests compared"}) {
         tally.emplace(event, 0);
     }
     std::string report;

@@ -1,4 +1,6 @@
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -207,6 +209,40 @@ TEST_CASE("a writer that an exception unwinds waits for nobody and leaves a reco
         CHECK(shim::seen.waiting_calls == 0);
         check_log(dir / "log", safe, State::unclosed);
         check_resumable(dir / "log", 2 * safe);
+    });
+}
+
+TEST_CASE("a forked child leaves its rank's log and MPI handles alone") {
+    for_each_allocator([](AllocatorKind allocator, const SharedDir& dir) {
+        auto log = std::make_unique<Log>(MPI_COMM_WORLD, dir / "log", small(allocator));
+        append_share(*log, 0, 100);
+        const pid_t child = ::fork();
+        if (child == 0) {
+            ::alarm(60);
+            try {
+                log->close();
+            } catch (const Error&) {
+                log.reset();
+            }
+            ::_exit(log ? 1 : 0);
+        }
+        int status = -1;
+        ::waitpid(child, &status, 0);
+        CHECK(status == 0);
+        append_share(*log, 100, 200);
+        log->close();
+        check_log(dir / "log", 200);
+    });
+}
+
+TEST_CASE("a log that is deleted under the job raises on every rank") {
+    for_each_allocator([](AllocatorKind allocator, const SharedDir& dir) {
+        Log log(MPI_COMM_WORLD, dir / "log", small(allocator));
+        append_share(log, 0, 100);
+        if (rank() == 0) {
+            std::filesystem::remove(dir / "log");
+        }
+        check_error_on_all(ErrorCode::not_found, "deleted", [&] { log.close(); });
     });
 }
 

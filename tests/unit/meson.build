@@ -4,8 +4,11 @@ unit_tests = executable(
   'checksum_test.cpp',
   'ids_test.cpp',
   'posix_file_test.cpp',
+  'process_test.cpp',
+  'resume_test.cpp',
   'schema_test.cpp',
   'writer_test.cpp',
+  cpp_args: '-DRELEASE_1_0_LOGS="@0@"'.format(meson.current_source_dir() / 'release-1.0'),
   dependencies: [serial_test_dep, xxhash_dep],
 )
 test('unit', unit_tests, suite: 'serial', timeout: 600)

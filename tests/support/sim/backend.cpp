@@ -193,6 +193,7 @@ public:
     }
 
     double elapsed() override { return job_.clocks[rank_]; }
+    [[nodiscard]] bool has_real_clock() const override { return false; }
 
 private:
     void require_free(const std::string& path, bool replace) const {
