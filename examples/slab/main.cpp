@@ -1,5 +1,7 @@
 // The command line of hlog-slab. simulate.cpp is the part to copy into a code of your own.
 
+#include <sysexits.h>
+
 #include <cmath>
 #include <optional>
 #include <string>
@@ -22,8 +24,8 @@ namespace tool = hlog::tool;
 
 constexpr const char* examples = R"(Examples:
   mpiexec -n 4 hlog-slab slab.hlog --histories 1e6
-  mpiexec -n 4 hlog-slab long.hlog --histories 1e9 --flush-every 10000    # killed on the way
-  mpiexec -n 3 hlog-slab long.hlog --histories 1e9 --resume               # runs the rest
+  mpiexec -n 4 hlog-slab long.hlog --histories 1e9             # stopped or killed on the way
+  mpiexec -n 3 hlog-slab long.hlog --histories 1e9 --resume    # runs the rest
   hlogdump slab.hlog --where 'face == "back"' --hist energy)";
 
 /// Nothing if the call only asked for help or the version.
@@ -42,8 +44,14 @@ std::optional<slab::Job> parse(int argc, char** argv, bool quiet) {
         }
     };
     tool::add_text(app, "--thickness", "CM", store_thickness, "Of the slab (5)");
+    tool::add_count(app, "--batch-size", job.batch_size, "Histories in each batch (0: all)");
+    const auto store_interval = [&job](const std::string& text) {
+        job.options.flush_interval = tool::parse_real("--flush-interval", text);
+    };
+    tool::add_text(app, "--flush-interval", "S", store_interval,
+                   "Each rank flushes after this many seconds (5; 0: never)");
     tool::add_count(app, "--flush-every", job.flush_every,
-                    "Each rank flushes after N of its histories (0: as its buffer fills)");
+                    "Each rank also flushes after N of its histories (0: never)");
     CLI::Option* replace = example::add_writer_flags(app, job.options);
     app.add_flag_callback(
            "--resume", [&job] { job.options.mode = hlog::Mode::resume; },
@@ -53,6 +61,7 @@ std::optional<slab::Job> parse(int argc, char** argv, bool quiet) {
         return std::nullopt;
     }
     job.options.attributes = job.problem.attributes();
+    job.options.attributes["batch_size"] = job.batch_size;
     return job;
 }
 
@@ -70,7 +79,8 @@ std::string number(const hlog::Attribute& attribute) {
 
 /// Histories of two problems in one log would be a sample of neither.
 void require_same_problem(const slab::Job& job) {
-    const hlog::Attributes stored = hlog::Reader(job.path).attributes();
+    hlog::Attributes stored = hlog::Reader(job.path).attributes();
+    stored.try_emplace("batch_size", std::uint64_t{0});  // Release 1.0 had no batches.
     for (const auto& [name, value] : job.options.attributes) {
         const auto found = stored.find(name);
         if (found == stored.end()) {
@@ -88,7 +98,7 @@ void require_same_problem(const slab::Job& job) {
     }
 }
 
-void report(const slab::Job& job, std::uint64_t ranks, std::uint64_t resumed) {
+void report(const slab::Job& job, std::uint64_t ranks, slab::Outcome outcome) {
     const hlog::Reader reader(job.path);
     const hlog::Counts all = reader.count();
     const std::uint64_t histories = all.histories.value_or(0);
@@ -96,7 +106,11 @@ void report(const slab::Job& job, std::uint64_t ranks, std::uint64_t resumed) {
                tool::counted(all.records, "record"),
                tool::counted(histories, "history", "histories"), tool::counted(ranks, "rank"));
     if (job.options.mode == hlog::Mode::resume) {
-        fmt::print("resumed with {} done\n", tool::counted(resumed, "history", "histories"));
+        fmt::print("resumed with {} done\n",
+                   tool::counted(outcome.resumed, "history", "histories"));
+    }
+    if (outcome.stopped) {
+        tool::notice("stopped by a signal; --resume runs the rest");
     }
     if (histories == 0) {
         return;
@@ -113,7 +127,8 @@ void report(const slab::Job& job, std::uint64_t ranks, std::uint64_t resumed) {
 }  // namespace
 
 int main(int argc, char** argv) {
-    return example::run_mpi_program("hlog-slab", [&](hlog::Share rank) {
+    slab::Outcome outcome;
+    const int code = example::run_mpi_program("hlog-slab", [&](hlog::Share rank) {
         std::optional<slab::Job> job;
         example::all_or_none([&] {
             job = parse(argc, argv, rank.index != 0);
@@ -122,10 +137,11 @@ int main(int argc, char** argv) {
             }
         });
         if (job) {
-            const std::uint64_t resumed = slab::simulate(*job, rank);
+            outcome = slab::simulate(*job, rank);
             if (rank.index == 0) {
-                report(*job, rank.count, resumed);
+                report(*job, rank.count, outcome);
             }
         }
     });
+    return code == tool::exit_ok && outcome.stopped ? EX_TEMPFAIL : code;
 }

@@ -14,12 +14,18 @@ struct Job {
     std::string path;
     Problem problem{};
     std::uint64_t histories = 0;
+    std::uint64_t batch_size = 0;   ///< 0 puts all histories in one batch.
     std::uint64_t flush_every = 0;  ///< Histories of one rank; 0 leaves it to the writer.
-    hlog::Options options{};
+    hlog::Options options{.flush_interval = 5};
 };
 
-/// Runs the histories below `job.histories` that the log lacks, and returns how many it already
-/// had. Collective; raises on all ranks or on none.
-std::uint64_t simulate(const Job& job, hlog::Share rank);
+struct Outcome {
+    std::uint64_t resumed = 0;  ///< The histories that the log already had.
+    bool stopped = false;       ///< A signal came before all were done.
+};
+
+/// Runs the histories below `job.histories` that the log lacks. Collective; raises on all ranks or
+/// on none.
+Outcome simulate(const Job& job, hlog::Share rank);
 
 }  // namespace slab

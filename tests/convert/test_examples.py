@@ -59,6 +59,8 @@ def test_bad_calls_are_refused_once_by_all_ranks_and_leave_the_log_alone():
         (["slab.hlog"], "slab.hlog"),
         (["slab.hlog", "--resume", "--seed", 2], "its seed is 1, but this run's is 2"),
         (["slab.hlog", "--resume", "--thickness", 4], "its thickness_cm is 5"),
+        (["slab.hlog", "--resume", "--batch-size", 4], "its batch_size is 0"),
+        (["slab.hlog", "--replace", "--flush-interval", -1], "flush_interval"),
         (["slab.hlog", "--resume", "--replace"], "excludes"),
         (["slab.hlog", "--replace", "--thickness", -1], "--thickness"),
         (["slab.hlog", "--replace", "--allocator", "best"], "shared-pointer"),

@@ -68,16 +68,27 @@ class Job:
                 raise AssertionError(f"the job ended or hangs: {self._output.read().decode()}")
             self._read()
 
+    def send(self, number, ranks=None):
+        """Sends a signal to `ranks`, or else to the launcher."""
+        if ranks is None:
+            self._launcher.send_signal(number)
+        for rank in ranks or []:
+            with contextlib.suppress(ProcessLookupError, KeyError):  # It has ended already.
+                signal.pidfd_send_signal(self._processes[rank], number)
+
     def kill(self, ranks):
         """Sends SIGKILL to `ranks`, and waits until the launcher has ended the rest."""
-        for rank in ranks:
-            with contextlib.suppress(ProcessLookupError, KeyError):  # It has ended already.
-                signal.pidfd_send_signal(self._processes[rank], signal.SIGKILL)
-        self._launcher.wait(PATIENCE)
+        self.send(signal.SIGKILL, ranks)
+        self.wait()
+
+    def wait(self):
+        """Returns the launcher's exit code, once all ranks have ended."""
+        code = self._launcher.wait(PATIENCE)
         for process in self._processes.values():
             assert select.select([process], [], [], PATIENCE)[0], "a rank outlived its job"
         while select.select([self._pipe], [], [], 0)[0]:
             self._read()
+        return code
 
     def _read(self):
         *lines, self._pending = (self._pending + os.read(self._pipe, 1 << 16)).split(b"\n")

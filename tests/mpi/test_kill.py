@@ -1,11 +1,13 @@
-"""Real `kill -9` of real MPI jobs.
+"""Real signals to real MPI jobs.
 
-HLOG_KILLS sets the number of kills, and HLOG_KILL_SEED the choice of moments and victims.
+HLOG_KILLS sets the number of kills, HLOG_TRIALS the number of hlog-slab runs to interrupt,
+and HLOG_KILL_SEED the choice of moments and victims.
 """
 
 import collections
 import os
 import random
+import signal
 import subprocess
 import time
 
@@ -14,6 +16,7 @@ from jobs import PATIENCE, Job, mpiexec
 SUBJECT = os.environ["HLOG_KILL_SUBJECT"]
 SLAB = os.environ["HLOG_SLAB"]
 KILLS = int(os.environ.get("HLOG_KILLS", "18"))
+TRIALS = int(os.environ.get("HLOG_TRIALS", "1"))
 SEED = int(os.environ.get("HLOG_KILL_SEED", "1"))
 ALLOCATORS = ["fetch-add", "rma", "shared-pointer"]
 HISTORIES_PER_RUN = 4000
@@ -104,30 +107,62 @@ def test_no_kill_loses_a_flushed_history_or_leaves_a_partial_one(tmp_path):
     assert 2 * (phases["writing"] + phases["closing"]) >= KILLS
 
 
-def test_slab_killed_on_4_ranks_and_resumed_on_3_ends_as_if_never_interrupted(tmp_path):
+def start_slab(ranks, log, *flags):
+    report_and_run = 'echo "${PMI_RANK-$PMIX_RANK} started $$" > "$0" && exec "$@"'
+    flags += ("--resume",) if log.exists() else ()
+    return Job(ranks, lambda events: ["sh", "-c", report_and_run, events, SLAB, log, *flags])
+
+
+def wait_for_progress(job, log, past):
+    job.wait_for(lambda: job.count("started") == job.ranks)
+    while job.running() and not (log.exists() and count_of(log) > past):
+        time.sleep(0.002)
+
+
+def terminate_in_turn(job, rng):
+    """The ranks that hear of it later go on into later batches."""
+    for rank in rng.sample(range(job.ranks), job.ranks):
+        job.send(signal.SIGTERM, [rank])
+        time.sleep(rng.uniform(0, 0.01))
+    job.wait()
+
+
+def test_slab_stopped_killed_and_resumed_on_other_ranks_ends_as_if_never_interrupted(tmp_path):
     rng = random.Random(SEED)
     histories = 1_000_000
-    problem = ["--histories", histories, "--flush-every", 2000]
+    problem = ["--histories", histories, "--batch-size", 10_000, "--flush-every", 1000]
     output_of(*mpiexec(2), SLAB, tmp_path / "whole.hlog", *problem)
     expected = output_of(SUBJECT, "digest", tmp_path / "whole.hlog")
     assert expected[:2] == ["closed", str(histories)]
 
-    log = tmp_path / "killed.hlog"
-    report_and_run = 'echo "${PMI_RANK-$PMIX_RANK} started $$" > "$0" && exec "$@"'
-    progress = [0]
-    for ranks, allocator in zip([4, 3, 4, 3], ALLOCATORS * 2):
-        flags = ["--allocator", allocator, *(["--resume"] if log.exists() else [])]
-        with Job(ranks, lambda events: ["sh", "-c", report_and_run, events,
-                                        SLAB, log, *problem, *flags]) as job:
-            job.wait_for(lambda: job.count("started") == ranks)
-            while job.running() and not (log.exists() and count_of(log) > progress[-1]):
-                time.sleep(0.002)
-            time.sleep(rng.uniform(0, 0.01))
-            kill_one_or_all(job, rng)
-        progress.append(count_of(log))
-    assert progress == sorted(progress)
-    assert len(set(progress) - {0, histories}) >= 2, "the kills came too late to show anything"
+    states = collections.Counter()
+    for trial in range(TRIALS):
+        log = tmp_path / f"{trial}.hlog"
+        ends = rng.sample(2 * [terminate_in_turn, kill_one_or_all], 4)
+        *ranks, last_ranks = rng.sample(range(2, 5), 3) + rng.sample([1, 5], 2)
+        progress = [0]
+        for end, count, allocator in zip(ends, ranks, rng.sample(ALLOCATORS * 2, 4)):
+            with start_slab(count, log, *problem, "--allocator", allocator) as job:
+                wait_for_progress(job, log, progress[-1])
+                time.sleep(rng.uniform(0, 0.01))
+                end(job, rng)
+            state, found, _ = output_of(SUBJECT, "digest", log)
+            progress.append(int(found))
+            states[state if progress[-1] < histories else "complete"] += 1
+        assert progress == sorted(progress)
+        output_of(*mpiexec(last_ranks), SLAB, log, *problem, "--resume")
+        assert output_of(SUBJECT, "digest", log) == expected, f"trial {trial} of seed {SEED}"
+        log.unlink()
+    print(f"{TRIALS} trials; the log after each interruption: {dict(states)}")
+    assert states["closed"] + states["unclosed"] >= 2 * TRIALS, "the signals came too late"
 
-    output_of(*mpiexec(3), SLAB, log, *problem, "--resume")
-    assert output_of(SUBJECT, "digest", log) == expected
-    print(f"histories after each kill: {progress[1:]}")
+
+def test_slab_closes_its_log_when_its_launcher_passes_on_a_signal(tmp_path):
+    log = tmp_path / "long.hlog"
+    with start_slab(2, log, "--histories", 10**12) as job:
+        wait_for_progress(job, log, 0)
+        flushed = count_of(log)
+        job.send(signal.SIGUSR1)
+        assert job.wait() == os.EX_TEMPFAIL
+    state, found, _ = output_of(SUBJECT, "digest", log)
+    assert state == "closed" and int(found) >= flushed > 0
