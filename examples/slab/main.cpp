@@ -101,7 +101,7 @@ void require_same_problem(const slab::Job& job) {
 void report(const slab::Job& job, std::uint64_t ranks, slab::Outcome outcome) {
     const hlog::Reader reader(job.path);
     const hlog::Counts all = reader.count();
-    const std::uint64_t histories = all.histories.value_or(0);
+    const std::uint64_t histories = all.histories.value();
     fmt::print("{}: {} in {}, written on {}\n", tool::terminal_safe(job.path),
                tool::counted(all.records, "record"),
                tool::counted(histories, "history", "histories"), tool::counted(ranks, "rank"));

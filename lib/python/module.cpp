@@ -260,6 +260,8 @@ void bind_writer(py::module_& module) {
             }
             without_gil([&] { writer.log.close(attributes); });
         });
+    module.def("catch_stop_signals", &catch_stop_signals);
+    module.def("stop_requested", &stop_requested);
     module.def("recover", [](const std::string& path) {
         const Recovery done = without_gil([&] { return recover(path); });
         return py::make_tuple(done.was_closed, done.torn_blocks);

@@ -12,7 +12,7 @@ from ._hlog import version
 from ._reader import Counts, Damage, Histogram, Reader, Verification, read
 from ._schema import Field, Schema, UInt64
 from ._table import write
-from ._writer import Recovery, Writer, recover
+from ._writer import Recovery, Writer, catch_stop_signals, recover, stop_requested
 
 __version__ = version
 
@@ -20,8 +20,8 @@ __all__ = [
     "AbortedError", "BusyError", "Counts", "Damage", "DamagedError", "Error", "ErrorCode",
     "ExistsError", "Field", "Histogram", "HistoriesWarning", "InvalidArgumentError", "IoError",
     "LimitError", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "Reader",
-    "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "Writer", "read",
-    "recover", "write",
+    "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "Writer",
+    "catch_stop_signals", "read", "recover", "stop_requested", "write",
 ]
 
 for _name in __all__:

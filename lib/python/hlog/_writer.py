@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
+import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Mapping, Sequence, Tuple, Union, overload
 
@@ -28,7 +30,8 @@ class Writer:
     """Writes a log, alone or with all ranks of the mpi4py communicator `comm`.
 
     Only opening and closing are collective. Use it in a `with` statement: that closes after an
-    exception too, so that no rank is left waiting. Threads may share it.
+    exception too, so that no rank is left waiting. Threads may share it. In a forked child, calls
+    that would write raise, and leaving the `with` block does nothing.
 
     Records are tuples, or structured arrays or DataFrames whose fields are matched by name. If a
     field cannot hold its value, the call raises a ValueError and stores nothing. The other
@@ -42,6 +45,7 @@ class Writer:
                  rollback_to_batch: int | None = None, histories_known: bool = True,
                  grouping_known: bool = True) -> None:
         self._lock = threading.Lock()
+        self._inherited = False
         self._ranks = None if comm is None else Ranks(comm)
         try:
             with self._ranks.together() if self._ranks else contextlib.nullcontext():
@@ -58,6 +62,7 @@ class Writer:
         except Error:
             self._leave_ranks()
             raise
+        _writers.add(self)
 
     @overload
     def append(self, record: Record | Array, /) -> None: ...
@@ -153,6 +158,8 @@ class Writer:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if self._inherited:
+            return
         if error is None:
             self.close()
         else:
@@ -164,6 +171,31 @@ class Writer:
         if self._ranks is not None:
             self._ranks.close()
             self._ranks = None
+
+
+_writers: weakref.WeakSet[Writer] = weakref.WeakSet()
+
+
+def _disown_writers() -> None:
+    """In a forked child: the lock may be held by a thread that is gone, and MPI is the parent's."""
+    for writer in _writers:
+        writer._lock, writer._ranks, writer._inherited = threading.Lock(), None, True
+
+
+os.register_at_fork(after_in_child=_disown_writers)
+
+
+def catch_stop_signals() -> None:
+    """From now on, SIGTERM and SIGUSR1 do not end this process, but make `stop_requested` true.
+
+    Replaces their handlers, so call it after MPI has started. They still end a forked child.
+    """
+    _hlog.catch_stop_signals()
+
+
+def stop_requested() -> bool:
+    """Whether one of those signals has come, so that this rank should stop and close."""
+    return _hlog.stop_requested()
 
 
 @dataclass(frozen=True)
