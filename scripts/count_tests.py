@@ -1,16 +1,28 @@
 #!/usr/bin/env python3
-"""Prints the totals of the latest `meson test` in each of the given build directories."""
+"""Prints the totals of the latest `meson test` in each of the given build directories.
+
+In CI a skipped test counts as failed, unless it printed "this machine cannot ...".
+"""
 
 import json
+import os
 import sys
 from pathlib import Path
+
+
+def result_of(test: dict[str, str]) -> str:
+    excused = "this machine cannot" in test.get("stdout", "")
+    if test["result"] == "SKIP" and os.environ.get("CI") == "true" and not excused:
+        print(f"In CI, this skip is a failure: {test['name']}")
+        return "FAIL"
+    return test["result"]
 
 
 def results(build: Path) -> list[str]:
     """The result of each test. A build that ran none counts as one failure."""
     log = build / "meson-logs" / "testlog.json"
     lines = log.read_bytes().splitlines() if log.exists() else []
-    return [json.loads(line)["result"] for line in lines] or ["FAIL"]
+    return [result_of(json.loads(line)) for line in lines] or ["FAIL"]
 
 
 def main() -> int:

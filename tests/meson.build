@@ -4,6 +4,7 @@ if not doctest_dep.found()
 endif
 
 subdir('support')
+subdir('harness')
 subdir('unit')
 subdir('query')
 subdir('fault')

@@ -17,7 +17,7 @@ fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=f
 foreach name, dependencies : fuzz_targets
   test(
     'fuzz-' + name,
-    executable('fuzz-' + name, name + '.cpp', dependencies: [fuzz_main_dep, dependencies]),
+    executable('fuzz-' + name, '@0@.cpp'.format(name), dependencies: [fuzz_main_dep, dependencies]),
     args: (get_option('fuzz') ? ['-runs=0'] : []) + [meson.current_source_dir() / 'seeds' / name],
     suite: 'serial',
     timeout: 300,

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "mpi/world.hpp"
+#include "support/skips.hpp"
 
 namespace hlog::test {
 namespace {
@@ -107,5 +108,6 @@ int run(int argc, char** argv) {
 }  // namespace hlog::test
 
 int main(int argc, char** argv) {
-    return hlog::test::run(argc, argv);
+    const int status = hlog::test::run(argc, argv);
+    return hlog::test::SkipListener::failed() ? 1 : status;
 }

@@ -13,5 +13,8 @@ on_small_disk() {
         sh -c 'mount -t tmpfs -o size=4m hlog "$HLOG_SMALL_DISK" && exec "$@"' sh "$@"
 }
 
-on_small_disk true || exit 77
+if ! on_small_disk true; then
+    echo "this machine cannot mount a small disk"
+    exit 77
+fi
 on_small_disk "$@"

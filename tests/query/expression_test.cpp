@@ -139,6 +139,7 @@ TEST_CASE("overflow and division by zero give a value that compares as NaN does"
 TEST_CASE("every pair of columns and constants compares as in exact arithmetic") {
     using Exact = long double;
     if (std::numeric_limits<Exact>::digits < 64) {
+        MESSAGE("this machine cannot hold a 64-bit integer in a long double");
         return;
     }
     std::mt19937_64 random(1);

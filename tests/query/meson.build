@@ -1,13 +1,12 @@
-query_tests = executable(
-  'query-test',
-  'expression_test.cpp',
-  'flat_test.cpp',
-  'merge_test.cpp',
-  'model.cpp',
-  'scan_test.cpp',
-  dependencies: [serial_test_dep, sim_dep],
-)
-foreach name : ['expression', 'flat', 'merge', 'scan']
+# Each NAME_test.cpp runs as a test of its own.
+query_names = ['expression', 'flat', 'merge', 'scan']
+
+query_sources = ['model.cpp']
+foreach name : query_names
+  query_sources += '@0@_test.cpp'.format(name)
+endforeach
+query_tests = executable('query-test', query_sources, dependencies: [serial_test_dep, sim_dep])
+foreach name : query_names
   test(
     'query-' + name,
     query_tests,

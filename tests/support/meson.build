@@ -3,7 +3,12 @@ test_include = include_directories('..')
 # A serial test program: `executable(name, sources, dependencies: serial_test_dep)`.
 serial_test_dep = declare_dependency(
   include_directories: test_include,
-  link_with: static_library('serial-main', 'serial_main.cpp', dependencies: doctest_dep),
+  link_with: static_library(
+    'serial-main',
+    'serial_main.cpp',
+    include_directories: test_include,
+    dependencies: doctest_dep,
+  ),
   compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'],
   dependencies: [doctest_dep, hlog_internal_dep],
 )
@@ -17,7 +22,7 @@ foreach name : ['python3', '/usr/bin/python3']
     break
   endif
 endforeach
-pytest_args = ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider']
+pytest_args = ['-B', files('run_pytest.py'), '-q', '-p', 'no:cacheprovider']
 
 # `mpi_variants` maps a name to the environment for each I/O layer of this MPI; every MPI test runs
 # under each, started by `mpiexec`. Test traffic stays in shared memory.

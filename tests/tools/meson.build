@@ -21,3 +21,16 @@ test(
   suite: 'serial',
   timeout: 600,
 )
+test(
+  'hlogtool',
+  test_python,
+  args: pytest_args + files('test_hlogtool.py'),
+  env: {
+    'HLOGDUMP': hlogdump.full_path(),
+    'HLOGTOOL': hlogtool.full_path(),
+    'WRITE_LOG': write_log.full_path(),
+  },
+  depends: [hlogdump, hlogtool, write_log],
+  suite: 'serial',
+  timeout: 600,
+)

@@ -35,7 +35,7 @@ TEST_CASE("opening waits for a lease to be given up") {
         });
         CHECK_NOTHROW(PosixFile(dir / "log", PosixFile::Access::update));
     } else {
-        MESSAGE("this file system has no leases");
+        MESSAGE("this machine cannot take a lease on a file");
     }
     std::signal(SIGIO, handler);
 }
