@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -130,7 +131,6 @@ TEST_CASE_FIXTURE(Process, "a forked child leaves its parent's unfinished output
     CHECK(std::filesystem::exists(output->path()));
 }
 
-#ifndef RELEASE_1_0
 TEST_CASE("a stop signal is noted only on request, and still ends a forked child") {
     for (const int number : {SIGTERM, SIGUSR1}) {
         const auto is_ended_by_it = [number] {
@@ -152,7 +152,6 @@ TEST_CASE("a stop signal is noted only on request, and still ends a forked child
               }) == 0);
     }
 }
-#endif
 
 TEST_CASE_FIXTURE(Process, "a flush interval holds when a burst of appends slows to a trickle") {
     Writer<Hit> log(path, {.threads = 2, .flush_interval = 0.02});
