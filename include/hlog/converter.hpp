@@ -12,7 +12,8 @@ namespace hlog {
 ///
 /// The target may leave fields out, reorder them, and use any type that holds every value of the
 /// source's: int16 to int32 or float32, float32 to float64, longer text. A key converts between
-/// int64 and uint64 by its bits.
+/// int64 and uint64 by its bits. Units are not converted: where both sides give a field one, they
+/// must be the same text.
 class HLOG_API Converter {
 public:
     /// Raises `ErrorCode::mismatch`, naming the field, if `to` cannot be filled from `from`.

@@ -50,6 +50,8 @@ struct FlatOptions {
     std::string field{};
     Order order = Order::stored;  ///< Or `Order::key`.
     std::size_t memory_bytes = Query{}.memory_bytes;
+    /// The unit that `field` is expected in. Refused if the log gives another; empty takes any.
+    std::string unit{};
 };
 
 /// All the records of a log, end to end, as one 1-D stream of elements in this machine's byte
@@ -92,17 +94,23 @@ private:
 struct FieldArray {
     /// `elements` is a contiguous range of numbers, such as a `std::vector<double>`.
     template <class Elements>
-    FieldArray(std::string field_name, Elements&& elements)
+    FieldArray(std::string field_name, Elements&& elements, std::string expected_unit = {})
         : FieldArray(std::move(field_name),
                      detail::type_of<std::remove_reference_t<decltype(*std::data(elements))>>(),
-                     std::as_writable_bytes(std::span(std::forward<Elements>(elements)))) {}
+                     std::as_writable_bytes(std::span(std::forward<Elements>(elements))),
+                     std::move(expected_unit)) {}
 
-    FieldArray(std::string field_name, Type element_type, std::span<std::byte> memory)
-        : field(std::move(field_name)), type(element_type), out(memory) {}
+    FieldArray(std::string field_name, Type element_type, std::span<std::byte> memory,
+               std::string expected_unit = {})
+        : field(std::move(field_name)),
+          type(element_type),
+          out(memory),
+          unit(std::move(expected_unit)) {}
 
     std::string field;
     Type type;
     std::span<std::byte> out;
+    std::string unit;  ///< Refused if the log gives the field another; empty takes any.
 };
 
 /// Fills all the arrays in one pass, and returns the number of records. Stops when one is full.

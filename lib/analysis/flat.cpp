@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "analysis/projection.hpp"
+#include "analysis/units.hpp"
 
 namespace hlog {
 
@@ -105,7 +106,12 @@ FlatView::FlatView(const Reader& reader, const FlatOptions& options) {
     }
     const std::span<const std::string> names(&options.field, options.field.empty() ? 0 : 1);
     Stream stream{reader, options, analysis::Projection(reader.schema(), names)};
+    if (options.field.empty() && !options.unit.empty()) {
+        throw Error(ErrorCode::invalid_argument,
+                    "a flat view of whole records has no unit; name a field");
+    }
     if (!options.field.empty()) {
+        analysis::require_column_units(reader, options.field, options.unit);
         const auto stretches = analysis::stretches_of(reader.schema(), options.field);
         stream.type = stretches.front().field->type;
         stream.element_bytes = stretches.front().field->size;

@@ -5,6 +5,7 @@
 #include <hlog/flat.hpp>
 
 #include "analysis/projection.hpp"
+#include "analysis/units.hpp"
 
 namespace hlog {
 namespace {
@@ -58,6 +59,7 @@ std::uint64_t read_arrays(const Reader& reader, const std::vector<FieldArray>& a
     std::vector<Route> routes;
     Query bounded = query;
     for (const FieldArray& array : arrays) {
+        analysis::require_column_units(reader, array.field, array.unit);
         bounded.limit = std::min(add_routes(reader.schema(), array, routes),
                                  bounded.limit.value_or(std::numeric_limits<std::uint64_t>::max()));
     }

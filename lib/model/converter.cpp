@@ -6,6 +6,7 @@
 
 #include "model/element.hpp"
 #include "model/message.hpp"
+#include "model/unit.hpp"
 
 namespace hlog {
 
@@ -116,8 +117,15 @@ struct Converter::Plan {
     Schema to;
     std::vector<ConversionStep> steps{};
 
+    /// On either side. A member that has no unit has that of the structure around it.
+    struct Units {
+        std::string_view from;
+        std::string_view to;
+    };
+
     void match(const std::vector<Field>& sources, std::size_t from_base,
-               const std::vector<Field>& targets, std::size_t to_base, const std::string& prefix) {
+               const std::vector<Field>& targets, std::size_t to_base, const std::string& prefix,
+               const Units& outer) {
         std::map<std::string_view, const Field*> by_name;
         for (const Field& source : sources) {
             by_name[source.name] = &source;
@@ -133,12 +141,14 @@ struct Converter::Plan {
                       known, sources.size() > 20 ? ", ..." : "");
             }
             add(*found->second, from_base + found->second->offset, target, to_base + target.offset,
-                prefix + target.name);
+                prefix + target.name, outer);
         }
     }
 
     void add(const Field& source, std::size_t from_at, const Field& target, std::size_t to_at,
-             const std::string& path) {
+             const std::string& path, const Units& outer) {
+        const Units units{source.unit.empty() ? outer.from : source.unit,
+                          target.unit.empty() ? outer.to : target.unit};
         const bool same_bits = source.type == target.type ||
                                (source.key && is_integer(target.type) && target.size == 8);
         if (source.shape != target.shape) {
@@ -155,10 +165,11 @@ struct Converter::Plan {
         if (source.type == Type::structure) {
             for (std::size_t i = 0; i < step.count; ++i) {
                 match(source.fields, from_at + i * source.size, target.fields,
-                      to_at + i * target.size, path + ".");
+                      to_at + i * target.size, path + ".", units);
             }
             return;
         }
+        require_unit(path, units.from, units.to);
         if (target.type == Type::boolean) {
             step.kind = ConversionStep::Kind::boolean;
         } else if (target.type == Type::text &&
@@ -209,7 +220,7 @@ struct Converter::Plan {
 
 Converter::Converter(const Schema& from, const Schema& to) {
     auto plan = std::make_shared<Plan>(Plan{from, to});
-    plan->match(from.fields(), 0, to.fields(), 0, "");
+    plan->match(from.fields(), 0, to.fields(), 0, "", {});
     plan_ = std::move(plan);
 }
 

@@ -31,6 +31,7 @@ program fortran_test
     call wrong_descriptions_and_records_are_refused()
     call strided_sections_are_written_and_read()
     call a_resumed_log_knows_what_is_done()
+    call another_unit_is_refused()
     call attributes_come_back()
     call a_stop_signal_is_noted()
     print "(a)", "passed"
@@ -182,6 +183,19 @@ contains
         call check(.not. hlog_stop_requested(), "no stop before the signal")
         call check(raise(sigterm) == 0, "raising the signal")
         call check(hlog_stop_requested(), "a stop after the signal")
+    end subroutine
+
+    subroutine another_unit_is_refused()
+        type(hit_t) :: back(1)
+        integer(c_int64_t) :: count
+
+        call hlog_open(log, "ev.hlog", hlog_record(hit, [hlog_field("energy", hit%energy, "eV")]))
+        call log%close()
+        call hlog_open(reader, "ev.hlog")
+        call reader%read(hlog_record(hit, [hlog_field("energy", hit%energy, "MeV")]), back, count, &
+                         stat=stat, errmsg=errmsg)
+        call refused(hlog_mismatch, "'eV', not in 'MeV'")
+        call reader%close()
     end subroutine
 
     subroutine attributes_come_back()
