@@ -38,7 +38,8 @@ struct Plot {
     std::vector<Bar> bars{};
 };
 
-/// Refuses a file that exists and is not an SVG: a slip must not cost a log.
+/// Refuses a file that exists and is not an SVG: a slip must not cost a log. Also refuses a
+/// name whose extension is that of another format.
 void check_svg_destination(const std::filesystem::path& path);
 
 void write_svg(const Plot& plot, const std::filesystem::path& path);
