@@ -18,7 +18,8 @@ struct Range {
 };
 
 /// Part `index` of `count`. Parts hold about equal numbers of records, and each history
-/// lies whole in exactly one.
+/// lies whole in exactly one. The histories that have no record are dealt in proportion to the
+/// records, wherever the log stores them.
 struct Share {
     std::uint64_t index = 0;
     std::uint64_t count = 1;
@@ -48,6 +49,8 @@ struct Query {
     bool empty_histories = false;
     /// What `Order::key` may use, 1 MiB at least. Past it, sorted runs go to files in `TMPDIR`.
     std::size_t memory_bytes = std::size_t{256} << 20;
+    /// Whether a scan watches for repeated IDs; see `Scan::batch_with_repeats`.
+    bool find_repeats = false;
 };
 
 }  // namespace hlog

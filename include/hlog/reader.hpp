@@ -116,7 +116,7 @@ public:
     void refresh();
 
     /// As `scan`, but after the end `next()` goes on with what `refresh` has found, so that each
-    /// history comes once. Refuses shares and any order but `Order::stored`.
+    /// history comes once. Refuses shares, `find_repeats` and any order but `Order::stored`.
     [[nodiscard]] Scan follow(const Query& query = {}) const;
 
     /// Ask before `refresh`: if the writer was gone by then, nothing more will come.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -52,6 +53,7 @@ class HLOG_API ChunkSource {
 public:
     virtual ~ChunkSource() = default;
     virtual const Chunk* next(std::span<std::byte> room) = 0;
+    [[nodiscard]] virtual std::optional<std::uint64_t> batch_with_repeats() const { return {}; }
 };
 
 }  // namespace detail
@@ -67,6 +69,13 @@ public:
     /// To save a copy, offer the memory that the records are bound for as `room`. The chunk's
     /// `data` may then lie anywhere within it, and the rest of it may be overwritten too.
     const Chunk* next(std::span<std::byte> room = {}) { return source_->next(room); }
+
+    /// With `Query::find_repeats`, after the end: a batch in which the query's ranges select some
+    /// ID twice, as far as the index and the blocks that were read show it. Never a false alarm,
+    /// but only `Reader::verify` finds every repeat.
+    [[nodiscard]] std::optional<std::uint64_t> batch_with_repeats() const {
+        return source_->batch_with_repeats();
+    }
 
 private:
     std::unique_ptr<detail::ChunkSource> source_;

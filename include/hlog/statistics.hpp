@@ -48,6 +48,9 @@ struct Sample {
     std::uint64_t records = 0;
     std::optional<std::uint64_t> histories{};  ///< N, as `Reader::count` gives it.
     Tally weight{};                            ///< Of the weights, or of 1 for each record.
+    /// A batch that holds some ID twice, as `Scan::batch_with_repeats` finds it. Each repeat has
+    /// counted as a history of its own, so N and the standard errors may be wrong: warn the user.
+    std::optional<std::uint64_t> batch_with_repeats{};
 };
 
 struct Statistics {

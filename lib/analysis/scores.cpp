@@ -6,6 +6,15 @@
 
 namespace hlog::analysis {
 
+namespace {
+
+Query finding_repeats(Query query) {
+    query.find_repeats = true;
+    return query;
+}
+
+}  // namespace
+
 Query without_needless_order(Query query) {
     if (query.skip == 0 && !query.limit) {
         query.order = Order::stored;
@@ -61,7 +70,7 @@ WeightedScan::WeightedScan(const Reader& reader, std::optional<Column> weight, Q
     : reader_(reader),
       weight_(std::move(weight)),
       query_(without_needless_order(std::move(query))),
-      scan_(reader.scan(query_)) {
+      scan_(reader.scan(finding_repeats(query_))) {
     if (weight_) {
         require_numeric(reader, *weight_);
     }
@@ -75,6 +84,7 @@ const Chunk* WeightedScan::next() {
     if (chunk == nullptr) {
         sample_.histories = finished_histories(reader_, query_);
         sample_.weight = tally(weight_scores_);
+        sample_.batch_with_repeats = scan_.batch_with_repeats();
         return nullptr;
     }
     if (weight_) {

@@ -11,6 +11,7 @@ core_sources += files(
   'piece.cpp',
   'planner.cpp',
   'reader.cpp',
+  'repeats.cpp',
   'resume_point.cpp',
   'scans.cpp',
   'segments.cpp',

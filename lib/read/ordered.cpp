@@ -200,6 +200,8 @@ private:
         return merge_->next();
     }
 
+    [[nodiscard]] const PieceLoader& loader() const override { return planner_.loader; }
+
     Planner planner_;
     std::vector<Piece> pieces_;
     std::uint64_t list_budget_;

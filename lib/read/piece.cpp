@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/id_set.hpp"
+#include "read/repeats.hpp"
 
 namespace hlog::read {
 namespace {
@@ -17,6 +18,27 @@ std::size_t history_start(const Chunk& chunk, std::uint64_t row) {
         start += *length;
     }
     return start;
+}
+
+/// Cuts the empty histories of `loaded` down to `portion`.
+void keep_empties(LoadedChunk& loaded, const Portion& portion) {
+    Chunk& chunk = loaded.chunk;
+    std::vector<IdRun>& runs = loaded.block.trailer.empty;
+    std::uint64_t named = 0;
+    for (const IdRun& run : runs) {
+        named += run.count;
+    }
+    auto [begin, end] = portion.of(named + chunk.unnamed);
+    for (IdRun& run : runs) {
+        const std::uint64_t skipped = std::min(begin, run.count);
+        const std::uint64_t reached = std::min(end, run.count);
+        run = {run.first + skipped * run.stride, run.stride, reached - skipped};
+        begin -= skipped;
+        end -= reached;
+    }
+    std::erase_if(runs, [](const IdRun& run) { return run.count == 0; });
+    chunk.empty = runs;
+    chunk.unnamed = end - begin;
 }
 
 }  // namespace
@@ -79,7 +101,10 @@ void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end) {
 }
 
 PieceLoader::PieceLoader(std::shared_ptr<detail::Source> source, const Query& query)
-    : source_(std::move(source)), history_(query.history), empty_histories_(query.empty_histories) {
+    : source_(std::move(source)),
+      history_(query.history),
+      empty_histories_(query.empty_histories),
+      find_repeats_(query.find_repeats && source_->log.layout.keyed) {
     if (!query.where.empty()) {
         where_.emplace(query.where, source_->log.layout.schema);
     }
@@ -99,26 +124,30 @@ bool PieceLoader::load_ranges(const Piece& piece, LoadedChunk& out) {
     }
     Chunk& chunk = out.chunk;
     chunk = {summary.batch_min, summary.records, out.block.records, out.block.trailer.lengths};
-    std::size_t first = history_start(chunk, piece.first_row);
-    std::size_t end = history_start(chunk, piece.end_row);
     std::vector<IdRun>& empty = out.block.trailer.empty;
-    if (!empty_histories_ || !piece.has_empty_histories) {
-        empty.clear();
-    } else if (!history_) {
-        chunk.unnamed = summary.unnamed;
-    }
     if (history_) {
-        first = std::max(first, first_row_from(chunk.data, layout, history_->first));
-        if (history_->last != UINT64_MAX) {
-            end = std::min(end, first_row_from(chunk.data, layout, history_->last + 1));
-        }
+        const std::size_t end = history_->last == UINT64_MAX
+                                    ? chunk.records
+                                    : first_row_from(chunk.data, layout, history_->last + 1);
+        keep_rows(out, first_row_from(chunk.data, layout, history_->first), end);
         for (IdRun& run : empty) {
             run = clip(run, *history_);
         }
         std::erase_if(empty, [](const IdRun& run) { return run.count == 0; });
+    } else {
+        chunk.unnamed = summary.unnamed;
     }
     chunk.empty = empty;
-    keep_rows(out, first, end);
+    if (find_repeats_ && !repeats_ && !summary.regular && has_repeats(chunk, layout)) {
+        repeats_ = chunk.batch;
+    }
+    const auto [first, end] = piece.rows.of(chunk.records);
+    keep_rows(out, history_start(chunk, first), history_start(chunk, end));
+    if (!empty_histories_) {
+        empty.clear();
+        chunk.unnamed = 0;
+    }
+    keep_empties(out, piece.empties);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <hlog/query.hpp>
@@ -14,14 +15,38 @@
 
 namespace hlog::read {
 
+/// `value * numerator / denominator`, rounded down, for a fraction of at most 1.
+inline std::uint64_t scaled(std::uint64_t value, std::uint64_t numerator,
+                            std::uint64_t denominator) {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<std::uint64_t>(Wide{value} * numerator / denominator);
+}
+
+/// The part of a sequence from `begin / size` of its length up to `end / size`.
+struct Portion {
+    std::uint64_t begin = 0;
+    std::uint64_t end = 1;
+    std::uint64_t size = 1;
+
+    /// Both hold if `size` is 0, which stands for an empty sequence.
+    [[nodiscard]] bool is_all() const { return end - begin == size; }
+    [[nodiscard]] bool is_none() const { return begin == end; }
+
+    /// The first item and the one after the last, in a sequence of `length`.
+    [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> of(std::uint64_t length) const {
+        return size == 0 ? std::pair<std::uint64_t, std::uint64_t>()
+                         : std::pair(scaled(length, begin, size), scaled(length, end, size));
+    }
+};
+
 /// A block to read for a query, and the part of it that falls to the query's share.
 struct Piece {
     const Run* run = nullptr;
     format::Entry entry{};
-    /// The share has the histories whose first record is in these rows.
-    std::uint64_t first_row = 0;
-    std::uint64_t end_row = UINT64_MAX;
-    bool has_empty_histories = true;
+    /// Of the rows that the ranges select. The share has the histories that start in these.
+    Portion rows{};
+    /// Of the empty histories that the ranges select: first those with IDs, then the unnamed.
+    Portion empties{};
     bool exact = false;  ///< The query selects just what the entry's summary counts.
 };
 
@@ -45,6 +70,10 @@ public:
     /// False if no record that `summary` describes can pass `where`.
     [[nodiscard]] bool may_match(const format::Summary& summary) const;
 
+    /// With `Query::find_repeats`: the batch of a loaded block in which the ranges select an ID
+    /// twice.
+    [[nodiscard]] std::optional<std::uint64_t> batch_with_repeats() const { return repeats_; }
+
 private:
     bool load_ranges(const Piece& piece, LoadedChunk& out);
     void keep_matching(LoadedChunk& loaded);
@@ -52,6 +81,8 @@ private:
     std::shared_ptr<detail::Source> source_;
     std::optional<Range> history_;
     bool empty_histories_;
+    bool find_repeats_;
+    std::optional<std::uint64_t> repeats_;
     std::optional<Expression> where_;
     std::vector<std::uint8_t> keep_;
 };

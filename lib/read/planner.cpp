@@ -1,5 +1,7 @@
 #include "read/planner.hpp"
 
+#include <algorithm>
+
 #include "model/message.hpp"
 
 namespace hlog::read {
@@ -25,21 +27,9 @@ const Query& checked(const Query& query, const Layout& layout) {
     return query;
 }
 
-std::uint64_t rows_reached(IndexWalk walk) {
-    std::uint64_t rows = 0;
-    while (walk.next()) {
-        if (walk.entry().is_block || walk.all_selected()) {
-            rows += walk.entry().summary.records;
-        } else {
-            walk.enter();
-        }
-    }
-    return rows;
-}
-
-std::uint64_t fraction_of(std::uint64_t rows, std::uint64_t index, std::uint64_t count) {
-    __extension__ using Wide = unsigned __int128;
-    return static_cast<std::uint64_t>(Wide{rows} * index / count);
+/// The part of the `size` items from `at` on that lies from `begin` up to `end`.
+Portion portion_of(std::uint64_t at, std::uint64_t size, std::uint64_t begin, std::uint64_t end) {
+    return {std::clamp(begin, at, at + size) - at, std::clamp(end, at, at + size) - at, size};
 }
 
 }  // namespace
@@ -52,62 +42,99 @@ Planner::Planner(const std::shared_ptr<detail::Source>& source, const Query& que
     : loader(source, query),
       source_(source),
       walk_(source, catalog, query),
+      history_(query.history),
       filtered_(!query.where.empty()),
-      shared_(query.share.count > 1) {
+      shared_(query.share.count > 1),
+      empty_histories_(query.empty_histories) {
     if (shared_) {
-        const auto [index, count] = query.share;
-        const std::uint64_t rows = rows_reached(walk_);
-        share_begin_ = fraction_of(rows, index, count);
-        share_end_ = index + 1 == count ? UINT64_MAX : fraction_of(rows, index + 1, count);
+        const Position total = total_size();
+        const auto start_of = [&, count = query.share.count](std::uint64_t index) {
+            const std::uint64_t rows = scaled(total.rows, index, count);
+            return Position{rows, total.rows == 0 ? scaled(total.empties, index, count)
+                                                  : scaled(total.empties, rows, total.rows)};
+        };
+        share_begin_ = start_of(query.share.index);
+        share_end_ = start_of(query.share.index + 1);
     }
 }
 
-bool Planner::is_exact() const {
-    const format::Entry& entry = walk_.entry();
-    // A block without records that lies at the share's end belongs to the next share.
-    const bool may_end_empty = !entry.is_block || entry.summary.records == 0;
-    return !filtered_ && walk_.all_selected() && row_ >= share_begin_ &&
-           (!shared_ || row_ + entry.summary.records + (may_end_empty ? 1 : 0) <= share_end_) &&
-           !source_->has_dropped(walk_.run(), entry);
+Planner::Position Planner::size_of(const IndexWalk& walk) const {
+    const format::Summary& summary = walk.entry().summary;
+    Position size{summary.records,
+                  empty_histories_ ? summary.empty + (history_ ? 0 : summary.unnamed) : 0};
+    if (history_ && !walk.all_selected()) {
+        // Readers must agree without reading the block, so take its IDs to be evenly spread.
+        const format::IdCover& ids = summary.ids;
+        const std::uint64_t all = ids.max - ids.min;
+        const std::uint64_t inside =
+            std::min(ids.max, history_->last) - std::max(ids.min, history_->first);
+        for (std::uint64_t* count : {&size.rows, &size.empties}) {
+            *count = *count == 0 || all == 0 ? *count : 1 + scaled(*count - 1, inside, all);
+        }
+    }
+    return size;
 }
 
-bool Planner::passes_over(const Shortcut& shortcut) {
+Planner::Position Planner::total_size() const {
+    Position total;
+    for (IndexWalk walk = walk_; walk.next();) {
+        if (walk.entry().is_block || walk.all_selected()) {
+            const Position size = size_of(walk);
+            total.rows += size.rows;
+            if (__builtin_add_overflow(total.empties, size.empties, &total.empties)) {
+                raise(ErrorCode::limit, "it holds more than 2^64 - 1 histories");
+            }
+        } else {
+            walk.enter();
+        }
+    }
+    return total;
+}
+
+Planner::Cut Planner::cut_to_share(const Position& size) const {
+    if (!shared_) {
+        return {};
+    }
+    return {portion_of(at_.rows, size.rows, share_begin_.rows, share_end_.rows),
+            portion_of(at_.empties, size.empties, share_begin_.empties, share_end_.empties)};
+}
+
+bool Planner::is_exact(const Cut& cut) const {
+    return !filtered_ && walk_.all_selected() && cut.rows.is_all() && cut.empties.is_all() &&
+           !source_->has_dropped(walk_.run(), walk_.entry());
+}
+
+bool Planner::passes_over(const Cut& cut, const Shortcut& shortcut) {
     const format::Entry& entry = walk_.entry();
     if (shared_ && !entry.is_block && !walk_.all_selected()) {
-        return false;  // Its rows can only be counted from inside.
+        return false;  // Its size can only be counted from inside.
     }
-    const std::uint64_t end = row_ + entry.summary.records;
-    const bool before_share =
-        entry.is_block ? row_ < share_begin_ && end <= share_begin_ : end < share_begin_;
-    return before_share || !loader.may_match(entry.summary) ||
-           (shortcut && is_exact() && shortcut(entry.summary));
+    return (cut.rows.is_none() && cut.empties.is_none()) || !loader.may_match(entry.summary) ||
+           (shortcut && is_exact(cut) && shortcut(entry.summary));
 }
 
 std::optional<Piece> Planner::next(const Shortcut& shortcut) {
     while (walk_.next()) {
-        // A damaged index frame may have yielded fewer rows than its summary counts.
+        // A damaged index frame may have yielded less than its summary counts.
         for (; level_ends_.size() > walk_.depth(); level_ends_.pop_back()) {
-            row_ = level_ends_.back().value_or(row_);
+            at_ = level_ends_.back().value_or(at_);
         }
-        if (shared_ && row_ >= share_end_) {
+        if (shared_ && at_.rows >= share_end_.rows && at_.empties >= share_end_.empties) {
             break;
         }
         const format::Entry& entry = walk_.entry();
-        const std::uint64_t end = row_ + entry.summary.records;
-        if (passes_over(shortcut) || (entry.is_block && source_->has_dropped(walk_.run(), entry))) {
-            row_ = end;
+        const Position size = shared_ ? size_of(walk_) : Position{};
+        const Position end{at_.rows + size.rows, at_.empties + size.empties};
+        const Cut cut = cut_to_share(size);
+        if (passes_over(cut, shortcut) ||
+            (entry.is_block && source_->has_dropped(walk_.run(), entry))) {
+            at_ = end;
         } else if (!entry.is_block) {
             level_ends_.push_back(walk_.all_selected() ? std::optional(end) : std::nullopt);
             walk_.enter();
         } else {
-            Piece piece{.run = &walk_.run(), .entry = entry, .exact = is_exact()};
-            if (shared_) {
-                piece.first_row = share_begin_ - std::min(share_begin_, row_);
-                piece.end_row = share_end_ - row_;
-                piece.has_empty_histories = row_ >= share_begin_;
-            }
-            row_ = end;
-            return piece;
+            at_ = end;
+            return Piece{&walk_.run(), entry, cut.rows, cut.empties, is_exact(cut)};
         }
     }
     return std::nullopt;

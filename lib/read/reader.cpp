@@ -15,6 +15,17 @@ namespace {
 
 using SourcePointer = std::shared_ptr<detail::Source>;
 
+/// The counts of a piece that has all of its block's rows or none, and that no range of IDs cuts.
+format::Summary counts_of(const read::Piece& piece) {
+    const format::Summary& block = piece.entry.summary;
+    const auto [begin, end] = piece.empties.of(block.empty + block.unnamed);
+    const bool rows = piece.rows.is_all();
+    return {.blocks = 1,
+            .records = rows ? block.records : 0,
+            .histories = (rows ? block.histories_with_records() : 0) + end - begin,
+            .unnamed = end - std::clamp(block.empty, begin, end)};
+}
+
 /// What the ranges and the share of `query` select, from the index as far as it goes.
 format::Summary tally(const SourcePointer& source, const Query& query) {
     read::Planner planner(source, {.history = query.history,
@@ -34,7 +45,13 @@ format::Summary tally(const SourcePointer& source, const Query& query) {
     };
     read::LoadedChunk loaded;
     while (const auto piece = planner.next(add)) {
-        if (planner.loader.load(*piece, loaded)) {
+        const format::IdCover& ids = piece->entry.summary.ids;
+        const bool uncut = !query.history ||
+                           (piece->entry.summary.unnamed == 0 && query.history->contains(ids.min) &&
+                            query.history->contains(ids.max));
+        if (uncut && (piece->rows.is_all() || piece->rows.is_none())) {
+            add(counts_of(*piece));
+        } else if (planner.loader.load(*piece, loaded)) {
             const Chunk& chunk = loaded.chunk;
             std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
             for (const IdRun& run : chunk.empty) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/message.hpp"
+#include "read/repeats.hpp"
 
 namespace hlog::read {
 namespace {
@@ -29,6 +30,8 @@ private:
         }
         return nullptr;
     }
+
+    [[nodiscard]] const PieceLoader& loader() const override { return planner_.loader; }
 
     Planner planner_;
     LoadedChunk loaded_;
@@ -56,6 +59,8 @@ private:
         }
         return nullptr;
     }
+
+    [[nodiscard]] const PieceLoader& loader() const override { return planner_.loader; }
 
     Planner planner_;
     std::vector<Piece> pieces_;
@@ -85,7 +90,7 @@ private:
 class FollowScan final : public QueryScan {
 public:
     FollowScan(const std::shared_ptr<detail::Source>& source, const Query& query)
-        : QueryScan(source, query), query_(query) {
+        : QueryScan(source, query) {
         restart();
     }
 
@@ -116,7 +121,8 @@ private:
         return nullptr;
     }
 
-    Query query_;
+    [[nodiscard]] const PieceLoader& loader() const override { return planner_->loader; }
+
     std::shared_ptr<const Catalog> catalog_;
     std::optional<Planner> planner_;
     std::map<std::pair<std::uint64_t, std::uint64_t>, Delivered> delivered_;
@@ -126,7 +132,10 @@ private:
 }  // namespace
 
 QueryScan::QueryScan(std::shared_ptr<detail::Source> source, const Query& query)
-    : source_(std::move(source)), skip_(query.skip), limit_(query.limit.value_or(UINT64_MAX)) {}
+    : source_(std::move(source)),
+      query_(query),
+      skip_(query.skip),
+      limit_(query.limit.value_or(UINT64_MAX)) {}
 
 // Going on after an error would leave out the rows that were under way.
 LoadedChunk* QueryScan::produce_unless_failed() {
@@ -160,6 +169,14 @@ const Chunk* QueryScan::next(std::span<std::byte> room) {
     return nullptr;
 }
 
+std::optional<std::uint64_t> QueryScan::batch_with_repeats() const {
+    const auto in_blocks = loader().batch_with_repeats();
+    if (in_blocks || !query_.find_repeats || !source_->log.layout.keyed) {
+        return in_blocks;
+    }
+    return concerning(source_->path, [this] { return read::batch_with_repeats(source_, query_); });
+}
+
 std::vector<Piece> all_pieces(Planner& planner) {
     std::vector<Piece> pieces;
     while (auto piece = planner.next()) {
@@ -185,6 +202,9 @@ std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source
     if (query.order != Order::stored || query.share.count != 1) {
         raise(ErrorCode::invalid_argument,
               "a growing log cannot be followed in order or in shares");
+    }
+    if (query.find_repeats) {
+        raise(ErrorCode::invalid_argument, "find_repeats is for a scan, not for following a log");
     }
     return std::make_unique<FollowScan>(source, query);
 }

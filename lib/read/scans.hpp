@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,13 +22,18 @@ public:
     QueryScan(std::shared_ptr<detail::Source> source, const Query& query);
 
     const Chunk* next(std::span<std::byte> room) final;
+    [[nodiscard]] std::optional<std::uint64_t> batch_with_repeats() const final;
 
 protected:
     /// The next chunk before `skip_` and `limit_` apply, or null. It may pass over rows
     /// unread, if it takes them off `skip_`.
     virtual LoadedChunk* produce() = 0;
 
+    /// What has read the blocks so far.
+    [[nodiscard]] virtual const PieceLoader& loader() const = 0;
+
     std::shared_ptr<detail::Source> source_;
+    const Query query_;
     std::uint64_t skip_;
     std::uint64_t limit_;
     std::span<std::byte> room_;  ///< On offer to the call of `produce` that is under way.

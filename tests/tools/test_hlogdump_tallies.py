@@ -148,3 +148,27 @@ def test_svg_replaces_a_plot_but_nothing_else(tracks, tmp_path):
     assert tracks.path.read_bytes() == before
     assert "missing" in run(tracks.path, "--hist", "E", "--svg", tmp_path / "missing/a.svg",
                             code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["x.png", "x.PDF", "x.svg.gz"])
+def test_svg_refuses_the_name_of_another_format(name, tracks, tmp_path):
+    done = run(tracks.path, "--hist", "E", "--svg", name, code=2, cwd=tmp_path)
+    assert f"only SVG, but {name} ends in .{name.split('.')[-1]}" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["x.SVG", "x", "flux_0.5MeV"])
+def test_svg_takes_a_name_that_promises_nothing_else(name, tracks, tmp_path):
+    run(tracks.path, "--hist", "E", "--svg", name, cwd=tmp_path)
+    assert (tmp_path / name).read_text().startswith("<svg")
+
+
+@pytest.mark.parametrize("tally", [["--stats"], ["--hist", "E"]])
+def test_repeated_ids_get_a_warning_in_every_format(tally, tracks, tmp_path):
+    path = logs.write(tmp_path / "rows", tracks.records)  # Each row as a history of its own.
+    for flags in [], ["--json"], ["--format", "csv"], ["--where", "step == 0"]:
+        assert "repeats history IDs in batch 0" in run(path, *tally, *flags).stderr
+        assert run(tracks.path, *tally, *flags).stderr == ""
+    assert "History IDs repeat in batch 0" in dump(path, *tally)
+    assert dump_json(path, *tally)["batch_with_repeats"] == 0
+    assert dump_json(tracks.path, *tally)["batch_with_repeats"] is None

@@ -165,6 +165,7 @@ tool::ExitCode show_histogram(const Reader& reader, const Request& request, tool
     const std::optional<Column> weight = weight_of(reader, request);
     const Histogram result =
         histogram(reader, column, request.binning, weight, request.selection.query);
+    warn_of_repeats(reader, result.sample);
     const Plot plot = plot_of(reader, request, result, column, weight);
     if (request.svg) {
         write_svg(plot, *request.svg);

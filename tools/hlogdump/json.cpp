@@ -163,6 +163,7 @@ Json tally_json(const Tally& tally) {
 Json sample_json(const Sample& sample) {
     Json json = object({{"records", sample.records}, {"histories", cell_of(sample.histories)}});
     json["weight"] = tally_json(sample.weight);
+    json["batch_with_repeats"] = json_of(cell_of(sample.batch_with_repeats));
     return json;
 }
 

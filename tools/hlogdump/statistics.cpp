@@ -86,6 +86,7 @@ tool::ExitCode show_statistics(const Reader& reader, const Request& request, too
     }
     const std::optional<Column> weight = weight_of(reader, request);
     const Statistics result = statistics(reader, columns, weight, request.selection.query);
+    warn_of_repeats(reader, result.sample);
     if (request.json) {
         out.buffer() += to_json(result);
     } else if (const Format format = request.format.value_or(Format::table);

@@ -21,12 +21,25 @@ std::vector<std::string> caveats(const Reader& reader, const Sample& sample) {
     } else if (*sample.histories < 2) {
         notes.emplace_back("No standard errors: they need two histories or more.");
     }
+    if (sample.batch_with_repeats) {
+        notes.push_back(fmt::format("History IDs repeat in batch {}: these results may be wrong.",
+                                    *sample.batch_with_repeats));
+    }
     if (sample.weight.records < sample.records) {
         notes.push_back(
             fmt::format("Left out: {} whose weight is NaN or infinite.",
                         tool::counted(sample.records - sample.weight.records, "record")));
     }
     return notes;
+}
+
+void warn_of_repeats(const Reader& reader, const Sample& sample) {
+    if (sample.batch_with_repeats) {
+        tool::notice(fmt::format(
+            "warning: {} repeats history IDs in batch {}. Each repeat counts as a history of its "
+            "own, so means per history and standard errors may be wrong; --verify lists them",
+            reader.path(), *sample.batch_with_repeats));
+    }
 }
 
 void print_notes(const std::vector<std::string>& notes, tool::Output& out) {
