@@ -160,7 +160,8 @@ py::list damage_list(const std::vector<Damage>& damage) {
     return list;
 }
 
-/// The edges, a row for each bin, and the numbers of records below, above and NaN.
+/// The edges, a row for each bin, the numbers of records below, above and NaN, and a batch that
+/// repeats IDs or None.
 py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Query& query) {
     Binning binning{.bins = optional_in(given, "bins"),
                     .logarithmic = py::bool_(given["logarithmic"])};
@@ -183,8 +184,9 @@ py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Que
         rows.append(py::make_tuple(bin.records, bin.sum, bin.per_history.value_or(NAN),
                                    bin.standard_error.value_or(NAN)));
     }
-    return py::make_tuple(edges, rows, found.below.records, found.above.records,
-                          found.nans.records);
+    const auto repeats = found.sample.batch_with_repeats;
+    return py::make_tuple(edges, rows, found.below.records, found.above.records, found.nans.records,
+                          repeats ? py::cast(*repeats) : py::none());
 }
 
 void raise_in_python(std::exception_ptr thrown) {

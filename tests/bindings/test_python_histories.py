@@ -117,3 +117,15 @@ def test_the_example_of_a_cut_keeps_the_count(log):
     runpy.run_path(ROOT / "examples/python/cut.py")
     counts = [hlog.Reader(name).count() for name in ("fast.hlog", "slow.hlog")]
     assert [(each.records, each.histories) for each in counts] == [(75, 100), (75, 100)]
+
+
+def test_a_histogram_warns_of_repeated_ids(log):
+    with hlog.Writer("rows.hlog", SCHEMA, sync_on_close=False) as rows:
+        rows.append_each(log.read())
+    with pytest.warns(hlog.HistoriesWarning, match="repeats history IDs in batch 0"):
+        hlog.Reader("rows.hlog").histogram("energy")
+
+
+def test_shares_divide_the_histories_that_have_no_row(log):
+    cut = written(log.read(limit=8), histories=1000)
+    assert [cut.count(share=(index, 4)).histories for index in range(4)] == [250] * 4

@@ -100,7 +100,7 @@ class AbortedError(Error):
 
 
 class HistoriesWarning(UserWarning):
-    """`write` had to assume the number of histories, which every tally is divided by."""
+    """The number of histories, which every tally is divided by, was assumed or is in doubt."""
 
 
 BY_CODE = {kind.code: kind for kind in Error.__subclasses__()}

@@ -6,7 +6,7 @@ from ._schema import Array, Attribute, Field
 version: str
 
 _Counts = tuple[int, int | None, int]
-_Histogram = tuple[list[float], list[tuple[int, float, float, float]], int, int, int]
+_Histogram = tuple[list[float], list[tuple[int, float, float, float]], int, int, int, int | None]
 
 
 class Schema:

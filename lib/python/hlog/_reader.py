@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Iterator, Literal, Sequence, Tuple, TypeVar, Union
 
 import numpy as np
 
 from . import _hlog
-from ._errors import InvalidArgumentError, choice
+from ._errors import HistoriesWarning, InvalidArgumentError, choice
 from ._schema import Array, Attribute, Part, Path, Schema
 
 if TYPE_CHECKING:
@@ -185,13 +186,18 @@ class Reader:
         """Bins one column, such as "E" or "u[2]", in bounded memory.
 
         By default there are 20 bins from the least value to the greatest, or for integers up to
-        50 that each span the same number of whole values.
+        50 that each span the same number of whole values. Gives a `HistoriesWarning` if the blocks
+        or the index show that IDs repeat.
         """
         if limits is not None:
             _pair("limits", limits)
-        edges, rows, below, above, nans = self._log.histogram(
+        edges, rows, below, above, nans, repeats = self._log.histogram(
             dict(field=field, bins=bins, limits=limits, logarithmic=logarithmic, weight=weight),
             _query(where, **query))
+        if repeats is not None:
+            warnings.warn(f"{self.path} repeats history IDs in batch {repeats}. Each repeat counts "
+                          "as a history of its own, so per_history and standard_error may be wrong",
+                          HistoriesWarning, stacklevel=2)
         records, total, mean, error = (np.array([row[i] for row in rows]) for i in range(4))
         return Histogram(np.array(edges), records, total, mean, error, below, above, nans)
 
