@@ -11,6 +11,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from jobs import PATIENCE, Job, mpiexec
 
 SUBJECT = os.environ["HLOG_KILL_SUBJECT"]
@@ -157,12 +159,14 @@ def test_slab_stopped_killed_and_resumed_on_other_ranks_ends_as_if_never_interru
     assert states["closed"] + states["unclosed"] >= 2 * TRIALS, "the signals came too late"
 
 
-def test_slab_closes_its_log_when_its_launcher_passes_on_a_signal(tmp_path):
+@pytest.mark.parametrize("ranks", [[0, 1], None], ids=["to the ranks", "to the launcher"])
+def test_slab_closes_its_log_on_a_signal(ranks, tmp_path):
     log = tmp_path / "long.hlog"
     with start_slab(2, log, "--histories", 10**12) as job:
         wait_for_progress(job, log, 0)
         flushed = count_of(log)
-        job.send(signal.SIGUSR1)
-        assert job.wait() == os.EX_TEMPFAIL
+        job.send(signal.SIGUSR1, ranks)
+        # MPICH's launcher may drop the exit codes once it has passed a signal on.
+        assert job.wait() in ([os.EX_TEMPFAIL] if ranks else [os.EX_TEMPFAIL, 0])
     state, found, _ = output_of(SUBJECT, "digest", log)
     assert state == "closed" and int(found) >= flushed > 0
