@@ -1,4 +1,4 @@
-"""Makes the tables and the chart of docs/performance.md from bench/write/results.json."""
+"""Makes the tables and the chart of write speeds in the manual from bench/write/results.json."""
 
 import json
 import re
@@ -7,23 +7,27 @@ from pathlib import Path
 from cases import CASES
 from chart import chart
 from results import Results
-from tables import cases_table, settings_table, targets_table
+from tables import cases_table, headline_table, settings_table, targets_table
 
 HERE = Path(__file__).resolve().parent
-DOCS = HERE.parents[1] / "docs"
+ROOT = HERE.parents[1]
+PAGES = (ROOT / "README.md", ROOT / "docs/performance.md", ROOT / "bench/README.md")
 
 
 def generated_files() -> dict[Path, str]:
     results: Results = json.loads((HERE / "results.json").read_text())
     tables = {
+        "headline": headline_table(results),
         "targets": targets_table(results),
         "cases": cases_table(results, CASES),
         "settings": settings_table(results),
     }
-    page = re.sub(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",
-                  lambda found: found[1] + tables[found[2]] + found[3],
-                  (DOCS / "performance.md").read_text(), flags=re.DOTALL)
-    return {DOCS / "performance.md": page, DOCS / "performance.svg": chart(results)}
+    files = {ROOT / "docs/performance.svg": chart(results)}
+    for page in PAGES:
+        files[page] = re.sub(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",
+                             lambda found: found[1] + tables[found[2]] + found[3],
+                             page.read_text(), flags=re.DOTALL)
+    return files
 
 
 if __name__ == "__main__":

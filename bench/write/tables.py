@@ -3,7 +3,20 @@
 from collections.abc import Iterable, Sequence
 
 from cases import TARGETS
-from results import Results, against_baseline, overhead, ratio, read_speed, with_spread
+from results import Results, against_baseline, overhead, ratio, read_speed, with_spread, write_speed
+
+# The writers that the README shows, and its names for them.
+HEADLINE = {
+    "hlog": "hlog",
+    "raw": "Raw file per rank, plain `write`",
+    "raw-tuned": "Raw file per rank, tuned",
+    "raw-shared": "One raw file, tuned",
+    "hdf5-independent": "HDF5",
+    "hdf5-checksums": "HDF5 with checksums",
+    "pnetcdf": "PnetCDF",
+    "adios2": "ADIOS2",
+    "mcpl": "MCPL",
+}
 
 
 def table(*rows: Sequence[str]) -> str:
@@ -12,6 +25,15 @@ def table(*rows: Sequence[str]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells)]
     cells.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in cells)
+
+
+def headline_table(results: Results) -> str:
+    rows = [("Writer", "To the page cache, GB/s", "To the disk, GB/s")]
+    for writer, name in HEADLINE.items():
+        cached, synced = (write_speed(results["cases"][case][writer])
+                          for case in ("page-cache", "disk"))
+        rows.append((name, f"{cached:.2f}", f"{synced:.2f}"))
+    return table(*rows)
 
 
 def cases_table(results: Results, names: Iterable[str]) -> str:

@@ -1,13 +1,14 @@
-"""Links between the pages lead somewhere, and generated figures match their source."""
+"""Links between the pages lead somewhere, and what the pages show is checked."""
 
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spec/**/*.md")])
+from pages import ROOT, matches
+
+PAGES = sorted(page for pattern in ("*.md", "docs/*.md", "bench/*.md", "spec/**/*.md")
+               for page in ROOT.glob(pattern))
 
 
 def prose(page):
@@ -32,9 +33,17 @@ def test_the_readme_leads_to_every_page():
     assert not [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme]
 
 
-def test_the_performance_page_shows_the_stored_results(monkeypatch):
+def test_the_pages_show_the_stored_results(monkeypatch):
     monkeypatch.setattr(sys, "path", [str(ROOT / "bench/write"), *sys.path])
     from report import generated_files
 
     for path, text in generated_files().items():
         assert path.read_text() == text, "run python3 bench/write/report.py"
+
+
+def test_shown_output_may_differ_only_where_the_page_says_so():
+    assert not matches("7 records\n", "8 records\n")
+    assert matches("    7 records\n", "1,024 records\n", numbers_vary=True)
+    assert not matches("7 blocks\n", "7 records\n", numbers_vary=True)
+    assert matches("one\ntwo\nend\n", "...\nend\n")
+    assert not matches("one\nend\nmore\n", "...\nend\n")
