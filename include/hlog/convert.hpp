@@ -40,6 +40,9 @@ struct ImportOptions {
     bool force = false;                               ///< Replaces an existing output.
     std::size_t memory_bytes = Query{}.memory_bytes;  ///< For gathering scattered rows.
     Progress progress{};
+    /// Units by the name of their field, as {"E", "eV"} or {"r.x", "cm"}. They replace any that the
+    /// file states, and convert no value. A name that is no field's is refused.
+    std::map<std::string, std::string> units{};
 };
 
 struct ExportOptions {
@@ -58,7 +61,7 @@ struct ExportOptions {
 /// What `import_file` or `export_file` wrote.
 struct Outcome {
     Counts counts{};                   ///< Without `blocks`.
-    std::vector<std::string> notes{};  ///< What could not be carried over, for the user.
+    std::vector<std::string> notes{};  ///< What was assumed or not carried over, for the user.
 };
 
 /// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart. The log appears under
@@ -133,7 +136,8 @@ HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
                                           const std::string& dataset = {});
 
 /// Opens a particle list. One packed with gzip is first unpacked into `TMPDIR`. Its header becomes
-/// attributes whose names begin with "mcpl.".
+/// attributes whose names begin with "mcpl.". Its number of histories is the stat:sum value
+/// `hlog_histories`, or else `openmc_np1` or `initial_ray_count`.
 HLOG_API std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path);
 
 /// `table` with the top-level integer `field` as its key, widened to 64 bits.

@@ -42,11 +42,19 @@ struct MergeOptions {
     /// For sorting, however many the inputs. See `Query::memory_bytes`.
     std::size_t memory_bytes = Query{}.memory_bytes;
     Progress progress{};
+    /// Accepts inputs that go back to one log or imported file, and may hold the same histories of
+    /// it. Any that they do share count twice.
+    bool allow_overlap = false;
 };
 
 struct Rewritten {
     Counts counts{};               ///< Of the output.
     std::vector<Reader> inputs{};  ///< They tell their state, and what damage was met.
+    /// What else the user should know of the output, in sentences.
+    std::vector<std::string> notes{};
+    /// For a merge: the attributes that the inputs do not all have alike, other than those that
+    /// are meant to differ (`seed`, names that begin with `hlog.`, and MCPL's stat:sum values).
+    std::vector<std::string> differing_attributes{};
 };
 
 /// Writes what `query` selects. The output's count of finished histories is that of
@@ -55,8 +63,9 @@ HLOG_API Rewritten filter(const std::filesystem::path& input, const std::filesys
                           const Query& query, const FilterOptions& options = {});
 
 /// Writes the histories of all inputs. Raises `ErrorCode::mismatch`, naming the files, if their
-/// schemas differ or if a batch and ID, or a seed, repeats. Parts that `filter` cut from one log
-/// may share its seed, as long as they keep their IDs.
+/// schemas differ, if two may hold the same histories of one log, or if a batch and ID, or the seed
+/// of any run, repeats. Parts that `filter` cut from one log may share its seed, as long as they
+/// keep their IDs.
 HLOG_API Rewritten merge(std::span<const std::filesystem::path> inputs,
                          const std::filesystem::path& output, const MergeOptions& options = {});
 

@@ -6,8 +6,11 @@
 #include <hlog/merge.hpp>
 
 #include "analysis/copy.hpp"
+#include "analysis/lineage.hpp"
 #include "analysis/projection.hpp"
 #include "analysis/provenance.hpp"
+#include "analysis/selection_text.hpp"
+#include "analysis/stat_sums.hpp"
 
 namespace hlog {
 namespace {
@@ -68,6 +71,7 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
     Query unfiltered = query;
     unfiltered.where.clear();
     const Counts selected = reader.count(unfiltered);
+    const analysis::Lineage lineage = analysis::lineage_of(reader, query);
     const Attributes common = analysis::common_attributes(result.inputs);
     analysis::Sink sink(file.path(), projection.schema(),
                         {.attributes = common,
@@ -85,7 +89,9 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
     analysis::refuse_damage(reader, options.salvage);
 
     Attributes origin = analysis::provenance("filter", result.inputs, common);
-    origin["hlog.selection"] = analysis::describe(query);
+    origin[analysis::selection_attribute] = analysis::describe(query);
+    analysis::record_lineage(lineage, origin, result.notes);
+    analysis::record_stat_sums(analysis::selected_stat_sums(reader, query, result.notes), origin);
     sink.inherit_resume_point(reader, query);
     sink.close(origin);
     result.counts = Reader(file.path()).count();

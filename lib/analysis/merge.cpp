@@ -1,5 +1,6 @@
 #include <hlog/merge.hpp>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -7,8 +8,11 @@
 
 #include "analysis/copy.hpp"
 #include "analysis/id_ledger.hpp"
+#include "analysis/lineage.hpp"
+#include "analysis/overlap.hpp"
 #include "analysis/provenance.hpp"
 #include "analysis/renumbering.hpp"
+#include "analysis/stat_sums.hpp"
 #include "model/message.hpp"
 
 namespace hlog {
@@ -18,6 +22,16 @@ namespace fs = std::filesystem;
 using analysis::IdExtent;
 using analysis::Meter;
 using analysis::Sink;
+
+/// The first few of `names`, in quotes.
+std::string listed(const std::vector<std::string>& names) {
+    constexpr std::size_t most = 20;
+    std::string list;
+    for (std::size_t at = 0; at < std::min(most, names.size()); ++at) {
+        list += message(at == 0 ? "'" : ", '", names[at], "'");
+    }
+    return names.size() > most ? message(list, " and ", names.size() - most, " more") : list;
+}
 
 /// One merge. It gathers the inputs, batch by batch, into one log. To order them it then sorts that
 /// log, so that one memory budget serves any number of inputs.
@@ -29,18 +43,20 @@ public:
           options_(options),
           schema_(inputs.front().schema()),
           format_{.attributes = analysis::common_attributes(inputs)} {
-        std::vector<IdExtent> ids_by_input;
         for (std::size_t input = 0; input < inputs.size(); ++input) {
-            ids_by_input.push_back(survey(input));
+            ids_by_input_.push_back(survey(input));
+            lineages_.push_back(analysis::lineage_of(inputs[input]));
         }
+        check_overlap();
         const bool keyed = schema_.key() != nullptr;
         if (keyed && options.renumber) {
-            renumbering_.emplace(schema_, ids_by_input);
+            renumbering_.emplace(schema_, ids_by_input_);
         } else {
             refuse_equal_first_ids();
         }
         if (!options.allow_same_seed) {
-            analysis::refuse_repeated_seeds(inputs, keyed && !renumbering_);
+            analysis::refuse_repeated_seeds(inputs,
+                                            (keyed && !renumbering_) || options.allow_overlap);
         }
     }
 
@@ -53,6 +69,26 @@ public:
             fs::remove(scratch("ids"));
             renumbering_.emplace(schema_);
             attempt();
+        }
+    }
+
+    /// Adds what the user should know of the output. Call it after `write`.
+    void report(Rewritten& result) const {
+        result.notes = notes_;
+        result.notes.insert(result.notes.end(), attribute_notes_.begin(), attribute_notes_.end());
+        result.differing_attributes = analysis::differing_attributes(inputs_, format_.attributes);
+        if (!result.differing_attributes.empty()) {
+            result.notes.push_back(
+                message("the inputs differ in the attributes ", listed(result.differing_attributes),
+                        "; the output has each input's as hlog.source.I.attribute.NAME"));
+        }
+        const auto counted = [](const Reader& input) {
+            return input.count().histories.has_value();
+        };
+        if (!format_.histories_known && std::ranges::any_of(inputs_, counted)) {
+            result.notes.push_back(message("the number of histories is unknown, because that of ",
+                                           std::ranges::find_if_not(inputs_, counted)->path(),
+                                           " is"));
         }
     }
 
@@ -72,6 +108,42 @@ private:
             parts_[{block.batch, input}].widen({block.ids, block.histories});
             all.widen({block.ids, block.histories});
         });
+        return all;
+    }
+
+    void check_overlap() {
+        if (const auto pair = analysis::find_overlap(inputs_, lineages_)) {
+            const std::string problem =
+                message(inputs_[pair->first].path(), " and ", inputs_[pair->second].path(),
+                        " go back to the same log or imported file, and may hold the same "
+                        "histories");
+            if (!options_.allow_overlap) {
+                raise(ErrorCode::mismatch, problem,
+                      ", which would count twice (a history counts even if --where left it no "
+                      "record); to merge them all the same, use --allow-overlap");
+            }
+            notes_.push_back(problem + ", which then count twice");
+        }
+    }
+
+    /// That of the output.
+    [[nodiscard]] analysis::Lineage lineage() const {
+        std::string numbering;  // The same inputs in the same order get the same IDs.
+        for (const Reader& reader : inputs_) {
+            numbering += message(reader.runs().at(0).started, " ", reader.count().records, " ");
+        }
+        const std::string axis = analysis::id_axis_for(numbering);
+        analysis::Lineage all;
+        for (std::size_t input = 0; input < inputs_.size(); ++input) {
+            analysis::Lineage lineage = lineages_[input];
+            if (renumbering_) {
+                analysis::renumber(lineage, axis,
+                                   renumbering_->counts()
+                                       ? std::nullopt
+                                       : as_in_output(ids_by_input_[input], input).range);
+            }
+            all.insert(all.end(), lineage.begin(), lineage.end());
+        }
         return all;
     }
 
@@ -112,6 +184,10 @@ private:
             fs::remove(path);
         }
         Attributes origin = analysis::provenance("merge", inputs_, format_.attributes);
+        attribute_notes_.clear();
+        analysis::record_lineage(lineage(), origin, attribute_notes_);
+        analysis::record_stat_sums(
+            analysis::added_stat_sums(inputs_, format_.attributes, attribute_notes_), origin);
         if (renumbering_) {
             renumbering_->record_in(origin);
         }
@@ -159,15 +235,20 @@ private:
                        sink, meter);
     }
 
+    /// Where some IDs of an input will lie. Not for a renumbering that counts.
+    [[nodiscard]] IdExtent as_in_output(IdExtent ids, std::size_t input) const {
+        if (ids.range && renumbering_) {
+            const std::uint64_t shift = renumbering_->shift(input);
+            ids.range = Range{ids.range->first + shift, ids.range->last + shift};
+        }
+        return ids;
+    }
+
     /// As they will be in the output.
     [[nodiscard]] std::map<std::uint64_t, IdExtent> ids_by_batch() const {
         std::map<std::uint64_t, IdExtent> batches;
-        for (auto [part, ids] : parts_) {
-            if (ids.range && renumbering_) {
-                const std::uint64_t shift = renumbering_->shift(part.second);
-                ids.range = Range{ids.range->first + shift, ids.range->last + shift};
-            }
-            batches[part.first].widen(ids);
+        for (const auto& [part, ids] : parts_) {
+            batches[part.first].widen(as_in_output(ids, part.second));
         }
         return batches;
     }
@@ -205,7 +286,11 @@ private:
     Options format_;
     std::map<std::pair<std::uint64_t, std::size_t>, IdExtent> parts_;  ///< By batch and input.
     std::uint64_t records_ = 0;
+    std::vector<IdExtent> ids_by_input_;
+    std::vector<analysis::Lineage> lineages_;  ///< By input.
     std::optional<analysis::Renumbering> renumbering_;
+    std::vector<std::string> notes_;
+    std::vector<std::string> attribute_notes_;  ///< Of the latest attempt.
 };
 
 }  // namespace
@@ -220,7 +305,9 @@ Rewritten merge(std::span<const fs::path> inputs, const fs::path& output,
     for (const fs::path& input : inputs) {
         result.inputs.push_back(analysis::open_input(input, options.salvage));
     }
-    Merge(result.inputs, file.path(), options).write();
+    Merge job(result.inputs, file.path(), options);
+    job.write();
+    job.report(result);
     for (const Reader& reader : result.inputs) {
         analysis::refuse_damage(reader, options.salvage);
     }

@@ -3,12 +3,17 @@ core_sources += files(
   'filter.cpp',
   'flat.cpp',
   'id_ledger.cpp',
+  'lineage.cpp',
+  'lineage_text.cpp',
   'merge.cpp',
   'output_file.cpp',
+  'overlap.cpp',
   'projection.cpp',
   'provenance.cpp',
   'read_arrays.cpp',
   'renumbering.cpp',
+  'selection_text.cpp',
+  'stat_sums.cpp',
 )
 core_sources += files(
   'comparison.cpp',

@@ -48,7 +48,7 @@ Chunk Renumbering::operator()(Chunk chunk, std::size_t input) {
 
 void Renumbering::record_in(Attributes& attributes) const {
     attributes.erase(origin_attribute);  // The IDs no longer tell its parts apart.
-    attributes["hlog.renumbered"] = counts() ? "counted" : "shifted";
+    attributes[renumbered_attribute] = counts() ? "counted" : "shifted";
     for (std::size_t input = 0; input < shifts_.size(); ++input) {
         attributes[source_attribute(input, "id_shift")] = static_cast<std::int64_t>(shift(input));
     }

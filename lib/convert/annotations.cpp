@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "convert/support.hpp"
+
 namespace hlog::convert {
 
 namespace {
@@ -50,11 +52,44 @@ void adopt_annotations(Description& description) {
     Attributes& attributes = description.attributes;
     description.key = take<std::string>(attributes, key_annotation);
     description.histories = take<std::uint64_t>(attributes, histories_annotation);
+    // h5py stores a plain number as an int64.
+    if (const auto with_sign = take<std::int64_t>(attributes, histories_annotation)) {
+        if (*with_sign < 0) {
+            attributes[histories_annotation] = "unknown";
+        } else {
+            description.histories = static_cast<std::uint64_t>(*with_sign);
+        }
+    }
     description.histories_unknown = take<std::string>(attributes, histories_annotation).has_value();
     std::vector<Field> fields = description.schema.fields();
     for_each_unit(fields, unit_prefix, [&](Field& field, const std::string& name) {
         field.unit = take<std::string>(attributes, name).value_or("");
     });
+    description.schema = Schema(std::move(fields), description.schema.record_bytes());
+}
+
+void set_units(Description& description, std::map<std::string, std::string> units) {
+    constexpr std::size_t longest_list = 200;
+    std::vector<Field> fields = description.schema.fields();
+    std::string all;
+    for_each_unit(fields, "", [&](Field& field, const std::string& name) {
+        if (all.size() < longest_list) {
+            all += (all.empty() ? "" : ", ") + in_quotes(name);
+        }
+        if (const auto unit = units.extract(name)) {
+            if (!field.unit.empty() && field.unit != unit.mapped()) {
+                description.notes.push_back(description.name + " has " + in_quotes(name) + " in " +
+                                            in_quotes(field.unit) + "; the log says " +
+                                            in_quotes(unit.mapped()) + ", with the same values");
+            }
+            field.unit = unit.mapped();
+        }
+    });
+    if (!units.empty()) {
+        throw Error(ErrorCode::invalid_argument, description.name + " has no field " +
+                                                     in_quotes(units.begin()->first) +
+                                                     " to give a unit; try one of " + all);
+    }
     description.schema = Schema(std::move(fields), description.schema.record_bytes());
 }
 

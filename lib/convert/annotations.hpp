@@ -4,7 +4,9 @@
 /// the key, the units and the number of finished histories.
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 
 #include <hlog/convert.hpp>
 
@@ -17,5 +19,8 @@ Attributes annotations(const Schema& schema, std::optional<std::uint64_t> histor
 
 /// Takes those that apply out of the description's attributes, and applies them.
 void adopt_annotations(Description& description);
+
+/// Applies `ImportOptions::units`, and notes each that replaces another.
+void set_units(Description& description, std::map<std::string, std::string> units);
 
 }  // namespace hlog::convert

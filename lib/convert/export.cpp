@@ -2,6 +2,9 @@
 
 #include <hlog/output_file.hpp>
 
+#include "analysis/lineage.hpp"
+#include "analysis/provenance.hpp"
+#include "analysis/stat_sums.hpp"
 #include "convert/support.hpp"
 
 namespace hlog::convert {
@@ -73,6 +76,25 @@ std::optional<std::uint64_t> Export::histories(std::optional<Range> batch) const
     return cuts_rows(query) ? std::nullopt : log_.count(query).histories;
 }
 
+Attributes Export::attributes() {
+    Attributes attributes = analysis::selected_stat_sums(log_, options_.query, notes_);
+    attributes.merge(analysis::attributes_and_earlier_seeds(log_));
+    attributes.erase(analysis::lineage_attribute);
+    return attributes;
+}
+
+Attributes Export::lineage() {
+    analysis::Lineage lineage = analysis::lineage_of(log_, options_.query);
+    if (!batches_ascend_) {
+        for (analysis::Portion& portion : lineage) {
+            portion.ranges.erase(analysis::batch_axis);  // An import puts all in batch 0.
+        }
+    }
+    Attributes attributes;
+    analysis::record_lineage(lineage, attributes, notes_);
+    return attributes;
+}
+
 std::vector<Batch> Export::batches() {
     if (!batches_ascend_) {
         note_lost_batches();
@@ -98,6 +120,13 @@ void Export::note_lost_batches() {
     if (rows_by_batch_.size() > 1) {
         note("the rows come from " + std::to_string(rows_by_batch_.size()) +
              " batches, which the output does not tell apart");
+    }
+}
+
+void Export::note_lost_count() {
+    if (const std::optional<std::uint64_t> count = histories({})) {
+        note("a .npy file cannot hold the number of histories; to import it, give --histories " +
+             std::to_string(*count));
     }
 }
 

@@ -36,11 +36,20 @@ public:
 
     [[nodiscard]] Outcome outcome() const { return {{records_, histories({})}, notes_}; }
 
+    /// The log's attributes as they hold for the selection, without the lineage.
+    [[nodiscard]] Attributes attributes();
+
+    /// The attribute that lets a merge recognise these histories once they are imported again.
+    [[nodiscard]] Attributes lineage();
+
     /// Empty if all is in batch 0, or if the rows did not come batch by batch, which is noted.
     [[nodiscard]] std::vector<Batch> batches();
 
     /// For a format that cannot hold batches: notes their loss, if there were several.
     void note_lost_batches();
+
+    /// For a format that cannot hold the number of histories: notes its loss, if it is known.
+    void note_lost_count();
 
     void note(std::string sentence) { notes_.push_back(std::move(sentence)); }
 

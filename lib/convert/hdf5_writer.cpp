@@ -52,7 +52,8 @@ void write_hdf5(Export& job, const std::filesystem::path& path) {
     const std::string& name = job.options().dataset;
     Handle dataset = create_dataset(file, name.empty() ? "records" : name, type);
     write_rows(job, dataset, type);
-    h5::write_attributes(file, job.log().attributes(), job);
+    h5::write_attributes(file, job.attributes(), job);
+    h5::write_attributes(dataset, job.lineage(), job);
     h5::write_attributes(dataset, annotations(job.schema(), job.outcome().counts.histories), job);
     h5::write_batches(dataset, job.batches());
     check(H5Dclose(dataset.release()));

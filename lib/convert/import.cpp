@@ -3,7 +3,10 @@
 #include <hlog/convert.hpp>
 #include <hlog/output_file.hpp>
 
+#include "analysis/lineage.hpp"
+#include "convert/annotations.hpp"
 #include "convert/gzip.hpp"
+#include "convert/hashed_table.hpp"
 #include "convert/npy_dtype.hpp"
 #include "convert/support.hpp"
 
@@ -86,12 +89,56 @@ void make_up(RawWriter& log, std::uint64_t counted, std::uint64_t wanted, const 
     log.append_unnamed(wanted - counted);
 }
 
+/// Where the log's number of histories comes from, if that might surprise the user.
+std::optional<std::string> note_on_count(const Description& file, const ImportOptions& options,
+                                         std::optional<std::uint64_t> histories, bool from_ids) {
+    if (!histories) {
+        return std::nullopt;
+    }
+    const std::string stated =
+        file.histories ? " states " + std::to_string(*file.histories) + " histories" : "";
+    if (from_ids) {
+        return file.name + (file.histories ? stated + " for another key" : " states no count") +
+               ", so the number of histories is taken to be that of its distinct IDs, " +
+               std::to_string(*histories) + "; give --histories if some left no row";
+    }
+    if (options.histories && file.histories && file.histories != histories) {
+        return file.name + stated + ", but the log counts " + std::to_string(*histories) +
+               ", as asked";
+    }
+    return std::nullopt;
+}
+
+/// The attributes that let a merge tell which histories the log holds. A file that was exported
+/// from a log may say so. Any other is an original, unless it has no row to recognise it by.
+Attributes lineage_attributes(const HashedTable& file, const std::optional<std::string>& key,
+                              std::vector<std::string>& notes) {
+    std::optional<analysis::Lineage> lineage =
+        analysis::recorded_lineage(file.description().attributes);
+    if (!lineage && file.rows() != 0) {
+        lineage = analysis::Lineage{{"file-" + file.hash()}};
+    }
+    Attributes attributes;
+    if (lineage) {
+        if (key && key != file.description().key) {
+            analysis::renumber(*lineage, analysis::id_axis_for(*key));
+        }
+        analysis::record_lineage(*lineage, attributes, notes);
+    }
+    return attributes;
+}
+
 }  // namespace
 
 Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                     const ImportOptions& options) {
     OutputFile file(out, options.force, {&in, 1});
     std::unique_ptr<Table> table = open_by_content(in, options.dataset);
+    Description with_units = table->description();
+    set_units(with_units, options.units);
+    auto hashing = std::make_unique<HashedTable>(std::move(with_units), std::move(table));
+    const HashedTable& original = *hashing;
+    table = std::move(hashing);
     const std::optional<std::string> key = options.key ? options.key : table->description().key;
     if (key) {
         table = with_key(std::move(table), *key);
@@ -101,13 +148,16 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
     // What the file says of its histories holds for its own key, and unless the caller knows
     // better.
     const bool regrouped = description.key && key != description.key;
-    const bool use_stated = !options.histories && !regrouped;
+    const bool use_stated =
+        !regrouped && (!options.histories || options.histories == description.histories);
     const std::optional<std::uint64_t> total =
         use_stated ? description.histories : options.histories;
     const bool known = total || (key && !(use_stated && description.histories_unknown));
 
+    Attributes attributes = description.attributes;
+    attributes.erase(analysis::lineage_attribute);
     RawWriter log(file.path(), table->schema(),
-                  {.attributes = description.attributes,
+                  {.attributes = std::move(attributes),
                    .sync_on_close = false,  // Committing the file syncs it.
 
                    .histories_known = known,
@@ -133,13 +183,22 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
         log.append_unnamed(wanted - found);
         counted += wanted;
     }
+    Outcome outcome{{table->rows(), known ? std::optional(total.value_or(counted)) : std::nullopt},
+                    description.notes};
     if (total) {
         make_up(log, counted, *total, description.name);
+        if (*total > counted && description.batches.size() > 1) {
+            outcome.notes.push_back(description.name + " does not tell the batches of " +
+                                    std::to_string(*total - counted) +
+                                    " histories, so all of those count in the last batch");
+        }
     }
-    log.close();
+    if (auto note = note_on_count(description, options, outcome.counts.histories, !total)) {
+        outcome.notes.push_back(std::move(*note));
+    }
+    log.close(lineage_attributes(original, key, outcome.notes));
     file.commit();
-    return {{table->rows(), known ? std::optional(total.value_or(counted)) : std::nullopt},
-            description.notes};
+    return outcome;
 }
 
 }  // namespace hlog::convert

@@ -10,13 +10,15 @@
 
 #include <hlog/schema.hpp>
 
+#include "analysis/stat_sums.hpp"
+
 namespace hlog::convert {
 
 /// The attributes that hold an MCPL header. The options are there only if they are on.
 namespace mcpl_attribute {
 inline constexpr const char* source = "mcpl.source";
-inline constexpr std::string_view comment = "mcpl.comment.";  ///< And its number, from 0.
-inline constexpr std::string_view blob = "mcpl.blob.";        ///< And its key.
+inline constexpr std::string_view comment = analysis::mcpl_comment_prefix;
+inline constexpr std::string_view blob = "mcpl.blob.";  ///< And its key.
 inline constexpr const char* single_precision = "mcpl.single_precision";
 inline constexpr const char* polarisation = "mcpl.polarisation";
 inline constexpr const char* userflags = "mcpl.userflags";

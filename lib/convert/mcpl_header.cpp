@@ -5,8 +5,10 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <set>
 #include <type_traits>
 
+#include "analysis/stat_sums.hpp"
 #include "convert/mcpl_file.hpp"
 #include "convert/support.hpp"
 
@@ -16,10 +18,14 @@ namespace {
 
 namespace names = mcpl_attribute;
 
-constexpr std::string_view stat_sum = "stat:sum:";
-constexpr std::string_view histories_stat = "stat:sum:hlog_histories:";
-constexpr std::string_view particles_stat = "stat:sum:hlog_particles:";
-constexpr std::size_t stat_width = 24;  // Of the value, exactly.
+using analysis::stat_sum_comment;
+using analysis::StatSum;
+
+// The keys of stat:sum values.
+constexpr std::string_view histories_stat = "hlog_histories";
+constexpr std::string_view particles_stat = "hlog_particles";
+/// The number of primaries, from OpenMC and from McStas.
+constexpr std::array<std::string_view, 2> primaries_stats = {"openmc_np1", "initial_ray_count"};
 
 /// In the order of the types of `Attribute`.
 constexpr std::array<std::string_view, 5> blob_prefixes = {
@@ -71,52 +77,86 @@ void read_blob(const std::string& key, std::string_view blob, Attributes& attrib
     attributes[std::string(names::blob) + key] = bytes_of(blob);
 }
 
-/// mcpltool writes a count back as a real number when it merges files, and -1 if it is unknown.
+/// The value of a stat:sum comment, if it is a whole number. mcpltool writes a count back as a real
+/// number when it merges files.
 std::optional<std::uint64_t> count_in(const std::string& comment) {
-    const std::string value = comment.substr(comment.find_last_of(": ") + 1);
-    if (const auto exact = parse_number<std::uint64_t>(value)) {
+    if (const auto exact =
+            parse_number<std::uint64_t>(comment.substr(comment.find_last_of(": ") + 1))) {
         return exact;
     }
-    const double real = parse_number<double>(value).value_or(-1);
+    const double real = analysis::parse_stat_sum(comment).value_or(StatSum{}).value.value_or(-1);
     if (real >= 0 && real < 0x1p64 && real == std::floor(real)) {
         return static_cast<std::uint64_t>(real);
     }
     return std::nullopt;
 }
 
+/// What the stat:sum values of other programs say of the number of histories.
+struct Primaries {
+    std::string source;  ///< Their names, or empty if the header has none.
+    /// Absent unless they all give one whole number, which can be that of the file's primaries.
+    std::optional<std::uint64_t> count{};
+};
+
+Primaries primaries_in(const Attributes& attributes, std::uint64_t particles) {
+    Primaries primaries;
+    std::set<std::optional<std::uint64_t>> counts;
+    for (const auto& [name, value] : attributes) {
+        const std::optional<StatSum> sum = analysis::stat_sum_in(name, value);
+        if (sum && std::ranges::count(primaries_stats, sum->key) != 0) {
+            primaries.source += (counts.empty() ? "stat:sum:" : " and stat:sum:") + sum->key;
+            counts.insert(count_in(std::get<std::string>(value)));
+        }
+    }
+    if (counts.size() == 1 && (particles == 0 || *counts.begin() != 0U)) {
+        primaries.count = *counts.begin();
+    }
+    return primaries;
+}
+
 void read_comments(mcpl_file_t file, Description& description) {
+    const auto note = [&](const std::string& text) {
+        description.notes.push_back(description.name + ": " + text);
+    };
     std::size_t kept = 0;
-    bool grew = false;
+    bool from_hlog = false;
+    std::optional<std::uint64_t> written;  // The particles that an export wrote.
     for (unsigned index = 0; index < mcpl_hdr_ncomments(file); ++index) {
         const std::string comment = mcpl_hdr_comment(file, index);
-        if (comment.starts_with(histories_stat)) {
+        const std::string key = analysis::parse_stat_sum(comment).value_or(StatSum{}).key;
+        if (key == histories_stat) {
+            from_hlog = true;
             description.histories = count_in(comment);
-        } else if (comment.starts_with(particles_stat)) {
-            grew = count_in(comment).value_or(UINT64_MAX) < mcpl_hdr_nparticles(file);
+        } else if (key == particles_stat) {
+            written = count_in(comment);
         } else {
             description.attributes[std::string(names::comment) + std::to_string(kept++)] = comment;
         }
     }
-    // MCPL 1 merges files without adding up their stat:sum values.
-    if (grew) {
+    const std::uint64_t particles = mcpl_hdr_nparticles(file);
+    if (written && *written < particles) {
+        // MCPL 1 merges files without adding up their stat:sum values.
         description.histories.reset();
-        description.notes.push_back(description.name +
-                                    ": its count of histories is left out, as particles were "
-                                    "added after it was written");
+        for (auto& [name, value] : description.attributes) {
+            if (const std::optional<StatSum> sum = analysis::stat_sum_in(name, value)) {
+                value = stat_sum_comment(sum->key);
+            }
+        }
+        note(
+            "its count of histories and its stat:sum values are left out, as particles were "
+            "added after it was written");
+    } else if (written && *written > particles && description.histories) {
+        note(
+            "it has lost particles since it was written; its count of histories still holds if "
+            "they were chosen by value, and otherwise needs --histories");
     }
-}
-
-std::string stat_comment(std::string_view start, const std::string& value) {
-    return std::string(start) + std::string(stat_width - value.size(), ' ') + value;
-}
-
-/// A stat:sum value describes all the primaries of the imported file. As in MCPL's own tools, it
-/// survives a filter on the particles' values, but no other cut, and no unknown treatment.
-bool stat_sums_hold(const Export& job, const Attributes& attributes) {
-    const Query& query = job.options().query;
-    return !query.history && !query.batch && !query.rank && query.share.count == 1 &&
-           query.skip == 0 && !query.limit && job.log().state() == State::closed &&
-           !attributes.contains("hlog.made_by");
+    if (const Primaries primaries = primaries_in(description.attributes, particles);
+        !from_hlog && !primaries.source.empty()) {
+        description.histories = primaries.count;
+        note(primaries.count ? primaries.source + " gives the number of histories, " +
+                                   std::to_string(*primaries.count)
+                             : "no number of histories follows from " + primaries.source);
+    }
 }
 
 /// MCPL would cut anything else short, silently.
@@ -152,7 +192,7 @@ void read_mcpl_header(mcpl_file_t file, Description& description) {
 }
 
 void write_mcpl_header(mcpl_outfile_t file, Export& job) {
-    const Attributes attributes = job.log().attributes();
+    const Attributes attributes = job.attributes();
     std::map<std::uint64_t, std::string> comments;
     mcpl_hdr_set_srcname(file, "hlog");
     for (const auto& [name, value] : attributes) {
@@ -173,19 +213,16 @@ void write_mcpl_header(mcpl_outfile_t file, Export& job) {
             mcpl_hdr_add_data(file, key.c_str(), text.size(), text.data());
         }
     }
-    for (auto& [number, comment] : comments) {
-        if (comment.starts_with(stat_sum) && !stat_sums_hold(job, attributes)) {
-            const std::string start = comment.substr(0, comment.rfind(':') + 1);
-            job.note(start + " is marked unknown (-1), as these may not be all of its primaries");
-            comment = stat_comment(start, "-1");
-        }
+    for (const auto& [number, comment] : comments) {
         mcpl_hdr_add_comment(file, comment.c_str());
     }
-    if (const std::optional<std::uint64_t> histories = job.outcome().counts.histories) {
-        mcpl_hdr_add_comment(file,
-                             stat_comment(histories_stat, std::to_string(*histories)).c_str());
-        const std::string particles = std::to_string(job.outcome().counts.records);
-        mcpl_hdr_add_comment(file, stat_comment(particles_stat, particles).c_str());
+    // With no comment of ours, mcpltool can still merge the file with others from its program.
+    const Counts counts = job.outcome().counts;
+    if (counts.histories && counts.histories != primaries_in(attributes, counts.records).count) {
+        mcpl_hdr_add_comment(
+            file, stat_sum_comment(histories_stat, std::to_string(*counts.histories)).c_str());
+        mcpl_hdr_add_comment(
+            file, stat_sum_comment(particles_stat, std::to_string(counts.records)).c_str());
     }
 }
 

@@ -103,8 +103,9 @@ std::vector<Source> parse_sources(const Schema& schema, const std::string& name,
                            " is a number");
         }
         if (!factor) {
-            source.factor =
-                unit_factor(column, unit_at(schema.fields(), column.offset), *targets[at]);
+            const std::string unit = unit_at(schema.fields(), column.offset);
+            source.factor = unit_factor(column, unit, *targets[at]);
+            source.unit_assumed = unit.empty() && !targets[at]->unit.empty();
         }
     }
     return sources;
@@ -136,7 +137,14 @@ void store(double value, const Field& target, mcpl_particle_t& particle) {
 
 McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping) {
     const auto add = [&](const std::string& name, const std::string& text) {
-        for (const Source& source : parse_sources(schema, name, text)) {
+        const std::vector<Source> sources = parse_sources(schema, name, text);
+        if (std::ranges::any_of(sources, &Source::unit_assumed)) {
+            notes_.push_back(in_quotes(text) + " has no unit, so it is taken to be in " +
+                             sources.front().target->unit + ", as MCPL's " + name +
+                             " is; give a factor, as in " + name + "=" + text +
+                             "*1, or set the unit with import --unit");
+        }
+        for (const Source& source : sources) {
             if (!sources_.emplace(source.target->name, source).second) {
                 refuse_mapping("MCPL's " + source.target->name + " is mapped twice");
             }

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <hlog/schema.hpp>
 
@@ -21,15 +22,20 @@ public:
     /// Refuses values that MCPL cannot hold, by the field's name.
     mcpl_particle_t operator()(const std::byte* record) const;
 
+    /// A sentence for each source that has neither a unit nor a factor, where MCPL has a unit.
+    [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
     /// A column times a factor, or without a column just the factor.
     struct Source {
         const Field* target = nullptr;
         std::optional<Column> column{};
         double factor = 1;
+        bool unit_assumed = false;  ///< Nothing says that the column is in the target's unit.
     };
 
 private:
     std::map<std::string, Source> sources_;
+    std::vector<std::string> notes_;
 };
 
 }  // namespace hlog::convert

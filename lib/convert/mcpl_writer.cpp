@@ -99,6 +99,9 @@ void abandon(void* file) {
 void write_plain(Export& job, const std::filesystem::path& path) {
     // The header comes first, so a first pass finds what it must say.
     const McplMapping mapping(job.schema(), job.options().mapping);
+    for (const std::string& note : mapping.notes()) {
+        job.note(note);
+    }
     Storage storage(job.log().attributes());
     const double imported_weight = storage.weight;
     for_each_particle(job, mapping,

@@ -84,6 +84,7 @@ void write_npy(Export& job, const std::filesystem::path& path) {
     file.close();
     require_success();
     job.note_lost_batches();
+    job.note_lost_count();
 }
 
 }  // namespace hlog::convert

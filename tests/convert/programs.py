@@ -44,6 +44,13 @@ def counts(log, *selection):
     return summary["records"], summary["histories"]
 
 
+def attributes_of(log):
+    """All but the one by which a merge recognises an imported file."""
+    attributes = logs.dump_json(log)["attributes"]
+    attributes.pop("hlog.lineage", None)
+    return attributes
+
+
 def digest(log):
     return logs.dump(log, "--digest")
 

@@ -60,6 +60,7 @@ def test_export_then_import_keeps_key_units_batches_counts_and_attributes(rows):
     hlogtool("export", "in.hlog", "out.h5")
     hlogtool("import", "out.h5", "out.hlog")
     before, after = logs.dump_json("in.hlog"), logs.dump_json("out.hlog")
+    del after["attributes"]["hlog.lineage"]
     for part in ["fields", "key", "attributes", "histories"]:
         assert after[part] == before[part]
     assert digest("out.hlog") == digest("in.hlog")
@@ -107,7 +108,8 @@ def test_attributes_are_taken_or_noted():
         file.attrs.update(filetype=np.bytes_("source"), version=[18, 1], big=np.zeros(1000))
         file["table"].attrs.update(count=np.uint64(2**64 - 1), names=["a", "b"], flag=True)
     assert "'big' is left out" in hlogtool("import", "in.h5", "out.hlog").stderr
-    assert logs.dump_json("out.hlog")["attributes"] == {
+    attributes = logs.dump_json("out.hlog")["attributes"]
+    assert attributes.pop("hlog.lineage") and attributes == {
         "filetype": "source", "version[0]": 18, "version[1]": 1, "count": 2**64 - 1,
         "names[0]": "a", "names[1]": "b", "flag": 1}
 

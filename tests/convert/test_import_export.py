@@ -31,6 +31,46 @@ def test_an_import_claims_only_what_is_known_of_the_histories(options, histories
     logs.run("out.hlog", "--verify")
 
 
+def test_a_count_that_is_only_assumed_or_cannot_be_exported_is_noted():
+    assert "distinct IDs, 2000" in hlogtool("import", TRACKS, "a.hlog", "--key", "history").stderr
+    assert not hlogtool("import", TRACKS, "b.hlog", "--key", "history", "--histories", 2500).stderr
+    for name in ("out.npy", "out.csv"):
+        assert "2500" in hlogtool("export", "b.hlog", name).stderr
+
+
+@pytest.mark.parametrize("options", [["--histories", 5000], ["--key", "history"],
+                                     ["--key", "cell_id"]])
+def test_a_file_that_was_imported_twice_does_not_merge_with_itself(options):
+    np.save("other.npy", np.load(TRACKS)[::-1])
+    for source, log in [(TRACKS, "a.hlog"), (TRACKS, "b.hlog"), ("other.npy", "other.hlog")]:
+        hlogtool("import", source, log, *options)
+    hlogtool("merge", "mixed.hlog", "a.hlog", "other.hlog", "--renumber")
+    assert counts("mixed.hlog")[1] == 2 * counts("a.hlog")[1]
+    for first in ("a.hlog", "mixed.hlog"):
+        assert f"{first} and b.hlog" in refused("merge", "out", first, "b.hlog", "--renumber")
+    done = hlogtool("merge", "out", "a.hlog", "b.hlog", "--renumber", "--allow-overlap")
+    assert "count twice" in done.stderr and counts("out") == counts("mixed.hlog")
+
+
+def test_two_imports_by_release_1_0_are_compared_by_content():
+    rows = np.arange(4.0).view([("e", "f8")])
+    for name, order in [("a", [0, 1, 2, 3]), ("b", [0, 1, 2, 3]), ("c", [0, 1, 1, 3])]:
+        logs.write(name, rows[order], unnamed=10, grouping_known=False)
+    logs.write("uncounted", rows, histories_known=False, grouping_known=False)
+    assert "a and b go back" in refused("merge", "out", "a", "c", "b")
+    assert "a and uncounted go back" in refused("merge", "out", "a", "uncounted")
+    hlogtool("merge", "out", "a", "c")
+    assert counts("out") == (8, 20)
+
+
+def test_an_import_sets_the_units_of_fields_and_nested_fields():
+    np.save("in.npy", np.ones(3, [("id", "u2"), ("E", "f8"), ("r", [("x", "f4"), ("y", "f4")])]))
+    hlogtool("import", "in.npy", "out.hlog", "--key", "id", "--unit", "E=eV", "--unit", "r.y=cm")
+    _, energy, position = logs.dump_json("out.hlog")["fields"]
+    assert energy["unit"] == "eV"
+    assert [field.get("unit") or "" for field in position["fields"]] == ["", "cm"]
+
+
 def test_scattered_rows_are_gathered_in_order_past_the_memory_budget():
     rows = np.zeros(300000, [("id", "u2"), ("row", "u4")])
     rows["id"] = np.random.default_rng(3).integers(0, 5000, len(rows))
@@ -95,6 +135,10 @@ def test_damage_is_refused_unless_salvaged(name):
     (["import", TRACKS, "out.hlog", "--key", "histroy"], "try one of 'history', 'track'"),
     (["import", TRACKS, "out.hlog", "--key", "history", "--histories", 1999], "holds 2000"),
     (["import", TRACKS, "out.hlog", "--dataset", "a"], "not an HDF5 file"),
+    (["import", TRACKS, "out.hlog", "--unit", "energy=eV"], "no field 'energy'"),
+    (["import", TRACKS, "out.hlog", "--unit", "E"], "E=eV"),
+    (["import", TRACKS, "out.hlog", "--unit", "E=eV,E=MeV"], "'E' twice"),
+    (["import", TRACKS, "out.hlog", "--unit", "E=" + "e" * 300], "255"),
     (["export", "tracks.hlog", "out.txt"], ".mcpl.gz"),
     (["export", "tracks.hlog", "nowhere/out.npy"], "nowhere"),
     (["export", "tracks.hlog", "out.npy", "--map", "ekin=E"], "MCPL"),

@@ -3,13 +3,14 @@
 import gzip
 import os
 import pathlib
+import re
 import subprocess
 
 import numpy as np
 import pytest
 
 import logs
-from programs import counts, hlogtool, records_of, refused, refused_for_space
+from programs import attributes_of, counts, hlogtool, records_of, refused, refused_for_space
 
 FIELDS = "pdgcode ekin x y z ux uy uz time weight polx poly polz userflags".split()
 MAP = "position=r,direction=u,ekin=E,weight=1,time=0,pdgcode=2112"
@@ -30,6 +31,23 @@ def particles(path):
     mcpltool("--text", path, path + ".txt")
     lines = pathlib.Path(path + ".txt").read_text().splitlines()[5:]
     return [(*map(float, words[1:-1]), int(words[-1], 16)) for words in map(str.split, lines)]
+
+
+def stat(key, value):
+    return f"stat:sum:{key}:{value:>24}"
+
+
+def imported(log, *flags, **sums):
+    """Imports a file with these stat:sum values, and returns the notices."""
+    make(*(stat(key, value) for key, value in sums.items()))
+    return hlogtool("import", "in.mcpl", log, *flags).stderr
+
+
+def exported_sums(log, *selection):
+    hlogtool("export", log, "sums.mcpl", "--force", *selection)
+    found = re.findall(r'"stat:sum:(\w+):([^"]{24})"', mcpltool("-j", "sums.mcpl"))
+    assert len(found) == len(dict(found))
+    return {key: float(value) for key, value in found}
 
 
 def write_hits(unit="keV", **changes):
@@ -72,6 +90,96 @@ def test_stat_sums_survive_a_filter_but_not_a_cut():
     assert "stat:sum:primaries:" + "-1".rjust(24) in mcpltool("-j", "cut.mcpl")
 
 
+@pytest.mark.parametrize("sums, histories", [
+    ({"openmc_np1": 1000}, 1000),
+    ({"initial_ray_count": "1e+06".ljust(24)}, 1000000),
+    ({"openmc_np1": 70, "initial_ray_count": "70.0"}, 70),
+    ({"openmc_np1": 70, "initial_ray_count": 80}, None),
+    ({"openmc_np1": -1}, None),
+    ({"openmc_np1": 0}, None),
+    ({"initial_ray_count": 2.5}, None)], ids=str)
+def test_the_primaries_of_openmc_and_mcstas_are_the_count_of_histories(sums, histories):
+    notice = imported("in.hlog", **sums)
+    assert all("stat:sum:" + key in notice for key in sums)
+    assert (f"number of histories, {histories}" if histories else "no number") in notice
+    assert counts("in.hlog") == (2000, histories)
+    hlogtool("export", "in.hlog", "out.mcpl")
+    assert pathlib.Path("out.mcpl").read_bytes() == pathlib.Path("in.mcpl").read_bytes()
+
+
+def test_a_count_that_overrides_the_files_is_noted_and_comes_back():
+    assert "states 1000 histories" in imported("in.hlog", "--histories", 500, openmc_np1=1000)
+    hlogtool("export", "in.hlog", "out.mcpl")
+    hlogtool("import", "out.mcpl", "back.hlog")
+    assert counts("back.hlog") == (2000, 500)
+
+
+def test_stat_sums_add_up_in_a_merge_and_survive_filters_by_value():
+    imported("a.hlog", openmc_np1=1000)
+    imported("b.hlog", openmc_np1=9000)
+    imported("c.hlog", openmc_np1=90000)
+    hlogtool("filter", "a.hlog", "some.hlog", "--where", "pdgcode < 0")
+    assert hlogtool("merge", "ab.hlog", "some.hlog", "b.hlog").stderr == ""
+    assert counts("ab.hlog") == (3000, 10000)
+    assert exported_sums("ab.hlog", "--where", "x > 9") == {"openmc_np1": 10000, "primaries": 5001}
+    hlogtool("import", "sums.mcpl", "back.hlog")
+    hlogtool("merge", "abc.hlog", "c.hlog", "back.hlog")
+    assert counts("abc.hlog")[1] == 100000
+    assert exported_sums("abc.hlog") == {"openmc_np1": 100000, "primaries": 7501.5}
+
+
+def test_a_stat_sum_that_one_input_lacks_or_does_not_know_is_unknown():
+    imported("a.hlog", huge=1e308, known=1, lacking=2, unknown=3)
+    imported("b.hlog", extra=7, huge=1e308, unknown=-1, known=4)
+    notices = hlogtool("merge", "ab.hlog", "a.hlog", "b.hlog").stderr
+    assert "stat:sum:lacking is marked unknown (-1), as its value for b.hlog" in notices
+    assert exported_sums("ab.hlog") == {"primaries": 5001, "known": 5, "extra": -1, "huge": -1,
+                                        "lacking": -1, "unknown": -1}
+
+
+def test_stat_sums_are_unknown_after_a_cut_or_a_loss():
+    imported("in.hlog", openmc_np1=1000)
+    assert "openmc_np1" in hlogtool("filter", "in.hlog", "cut.hlog", "--limit", 5).stderr
+    logs.damage_block(pathlib.Path("in.hlog"), 0)
+    hlogtool("merge", "rest.hlog", "in.hlog", "--salvage", code=3)
+    for log in ("cut.hlog", "rest.hlog"):
+        assert exported_sums(log)["openmc_np1"] == -1
+
+
+def test_stat_sums_that_release_1_0_copied_into_a_merge_are_not_believed():
+    write_hits()
+    logs.write("old.hlog", records_of("hits.hlog"),
+               attributes={"hlog.made_by": "merge", "mcpl.comment.0": stat("seconds", 5)})
+    assert exported_sums("old.hlog", "--map", MAP)["seconds"] == -1
+
+
+def test_particles_that_mcpltool_dropped_are_noted():
+    write_hits()
+    hlogtool("export", "hits.hlog", "all.mcpl", "--map", MAP)
+    mcpltool("--extract", "-l1", "all.mcpl", "one.mcpl")
+    notice = hlogtool("import", *pathlib.Path().glob("one.mcpl*"), "one.hlog").stderr
+    assert "lost particles" in notice or counts("one.hlog") == (1, None)  # MCPL 1, or MCPL 2.
+
+
+def test_a_source_without_a_unit_is_noted_unless_it_has_a_factor():
+    write_hits()
+    np.save("hits.npy", records_of("hits.hlog"))
+    hlogtool("import", "hits.npy", "bare.hlog")
+    mapping = MAP.replace("time=0", "time=history")
+    notices = hlogtool("export", "bare.hlog", "bare.mcpl", "--map", mapping).stderr.splitlines()
+    assert [re.search(r"'(\w+)' has no unit.* in (\w+), as", line).groups()
+            for line in notices] == [("E", "MeV"), ("r", "cm"), ("history", "ms")]
+    hlogtool("import", "hits.npy", "known.hlog", "--unit", "E=eV,r=m")
+    mapping = MAP.replace("time=0", "time=history*1")
+    assert hlogtool("export", "known.hlog", "known.mcpl", "--map", mapping).stderr == ""
+    assert particles("known.mcpl")[0][1:4] == pytest.approx((500e-6, 0, 200))
+
+
+def test_a_unit_that_replaces_the_files_is_noted():
+    assert "'ekin' in 'MeV'; the log says 'eV'" in imported("in.hlog", "--unit", "ekin=eV")
+    assert records_of("in.hlog").tolist() == particles("in.mcpl")
+
+
 def test_compact_storage_is_given_up_where_it_would_lose_values():
     make("universal")
     hlogtool("import", "in.mcpl", "in.hlog")
@@ -87,7 +195,7 @@ def test_a_mapping_converts_units_and_the_count_and_attributes_come_back():
                                      for energy, flags in [(0.5, 0), (0.25, 2)]]
     hlogtool("import", "out.mcpl", "back.hlog", "--key", "userflags")
     assert counts("back.hlog") == (2, 10)
-    assert logs.dump_json("back.hlog")["attributes"] == {
+    assert attributes_of("back.hlog") == {
         **logs.dump_json("hits.hlog")["attributes"], "mcpl.source": "hlog", "mcpl.userflags": 1}
 
 

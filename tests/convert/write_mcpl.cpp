@@ -1,4 +1,5 @@
-// write-mcpl OUT [double] [polarisation] [userflags] [universal]: 2000 particles, through MCPL.
+// write-mcpl OUT [double] [polarisation] [userflags] [universal] [stat:sum:...]...
+// Writes 2000 particles through MCPL.
 
 #include <mcpl.h>
 
@@ -14,6 +15,11 @@ int main(int argc, char** argv) {
         mcpl_hdr_add_comment(file, ("comment " + std::to_string(line)).c_str());
     }
     mcpl_hdr_add_comment(file, "stat:sum:primaries:                  2500.5");
+    for (const std::string& option : options) {
+        if (option.starts_with("stat:sum:")) {
+            mcpl_hdr_add_comment(file, option.c_str());
+        }
+    }
     mcpl_hdr_add_data(file, "deck", 4, "a\0\xff\n");
     if (options.contains("double")) {
         mcpl_enable_doubleprec(file);

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <fstream>
 
 #include <hlog/merge.hpp>
@@ -41,6 +43,40 @@ struct Folder : TempDir {
         CHECK(entries() == before);
     }
 };
+
+/// 100 histories of one record, with `e` from 0 to 99, in four batches.
+void write_keyless(const fs::path& path, Options options = {}) {
+    options.sync_on_close = false;
+    RawWriter log(path, Schema({{.name = "e"}}), options);
+    for (std::uint64_t history = 0; history < 100; ++history) {
+        if (history / 25 != log.batch()) {
+            log.set_batch(history / 25);
+        }
+        const auto e = static_cast<double>(history);
+        log.append_each(&e, 1);
+    }
+    log.close();
+}
+
+/// Rewrites an output that has no key as release 1.0 made it: with provenance, but no lineage.
+void remove_lineage(const fs::path& path) {
+    const Reader reader(path);
+    Attributes attributes = reader.attributes();
+    attributes.erase("hlog.lineage");
+    RawWriter log(path, reader.schema(),
+                  {.mode = Mode::replace,
+                   .sync_on_close = false,
+                   .histories_known = reader.count().histories.has_value()});
+    Scan scan = reader.scan({.order = Order::batch, .empty_histories = true});
+    while (const Chunk* chunk = scan.next()) {
+        if (chunk->batch != log.batch()) {
+            log.set_batch(chunk->batch);
+        }
+        log.append_each(chunk->data.data(), chunk->records);
+        log.append_unnamed(chunk->unnamed);
+    }
+    log.close(attributes);
+}
 
 Histories without_ids(Histories histories) {
     for (History& history : histories) {
@@ -166,12 +202,176 @@ TEST_CASE("merge refuses a repeated seed by file, even after an earlier merge") 
     CHECK(dir.merge({"ab", "c"}, {.allow_same_seed = true}).counts.histories == 30);
 }
 
+TEST_CASE("the seed check covers every run, even after a filter or a merge") {
+    const Folder dir;
+    write_blocks(dir / "a", 0, 1, {.attributes = {{"seed", std::uint64_t{1}}}});
+    write_blocks(dir / "a", 10, 1, {.mode = Mode::resume, .attributes = {{"seed", 2.0}}});
+    write_blocks(dir / "a", 20, 1, {.mode = Mode::resume, .attributes = {{"seed", "three"}}});
+    write_blocks(dir / "one", 30, 1, {.attributes = {{"seed", std::int64_t{1}}}});
+    write_blocks(dir / "two", 40, 1, {.attributes = {{"seed", std::int64_t{2}}}});
+    write_blocks(dir / "four", 50, 1, {.attributes = {{"seed", std::int64_t{4}}}});
+    filter(dir / "a", dir / "filtered", {.where = "x > 1"});
+    CHECK(dir.merge({"filtered", "four"}, {}, "merged").counts.histories == 40);
+    for (const std::string name : {"a", "filtered", "merged"}) {
+        dir.check_refused({name, "one"}, ErrorCode::mismatch, {"/one have the same seed 1"});
+        dir.check_refused({name, "two"}, ErrorCode::mismatch, {"/two have the same seed 2"});
+    }
+}
+
+TEST_CASE("merge refuses two inputs that hold the same histories, unless it is told to accept") {
+    const Folder dir;
+    write_keyless(dir / "a");
+    write_keyless(dir / "b");
+    fs::copy_file(dir / "a", dir / "copy");
+    filter(dir / "a", dir / "low", {.where = "e < 50"});
+    filter(dir / "a", dir / "high", {.where = "e >= 50"});
+    filter(dir / "high", dir / "top", {.batch = Range{3}});
+    CHECK(dir.merge({"a", "b"}, {}, "ab").counts.histories == 200);
+    const std::vector<std::vector<std::string>> pairs{{"low", "high"}, {"a", "a"},  {"a", "copy"},
+                                                      {"ab", "a"},     {"ab", "b"}, {"ab", "top"},
+                                                      {"low", "top"}};
+    for (const std::vector<std::string>& pair : pairs) {
+        dir.check_refused(pair, ErrorCode::mismatch,
+                          {"/" + pair[0] + " and", "/" + pair[1] + " go back", "--allow-overlap"});
+    }
+    const Rewritten result = dir.merge({"low", "high"}, {.allow_overlap = true});
+    CHECK(result.counts.histories == 200);
+    REQUIRE(result.notes.size() == 1);
+    CHECK(result.notes[0].ends_with("count twice"));
+}
+
+TEST_CASE("renumbering does not hide that two inputs hold the same histories") {
+    const Folder dir;
+    write_blocks(dir / "a", 0, 2);
+    write_blocks(dir / "b", 0, 1);
+    filter(dir / "a", dir / "low", {.where = "serial < 4"});
+    filter(dir / "a", dir / "high", {.where = "serial >= 4"});
+    dir.merge({"a", "b"}, {.renumber = true}, "ab");
+    filter(dir / "ab", dir / "was-a", {.history = Range{0, 19}});
+    filter(dir / "ab", dir / "was-b", {.history = Range{20, 29}});
+    for (const bool renumber : {false, true}) {
+        for (const auto& pair : {std::vector<std::string>{"low", "high"}, {"was-b", "b"}}) {
+            dir.check_refused(pair, ErrorCode::mismatch, {"--allow-overlap"},
+                              {.renumber = renumber});
+        }
+    }
+    CHECK(dir.merge({"was-a", "b"}, {.renumber = true}, "x").counts.histories == 30);
+    CHECK(dir.merge({"was-b", "was-a"}).counts.histories == 30);
+}
+
+TEST_CASE(
+    "parts that hold different histories of a log without a key merge, at once or in stages") {
+    const Folder dir;
+    write_keyless(dir / "a");
+    const std::vector<std::array<Query, 3>> cuts{
+        {{{.batch = Range{0}}, {.batch = Range{1, 2}}, {.batch = Range{3, 9}}}},
+        {{{.share = {0, 2}}, {.share = {2, 4}}, {.share = {3, 4}}}},
+        {{{.batch = Range{0}},
+          {.batch = Range{1, 3}, .share = {0, 2}},
+          {.batch = Range{1, 3}, .share = {1, 2}}}},
+        {{{.limit = 30}, {.skip = 30, .limit = 30}, {.skip = 60}}}};
+    for (const auto& [first, second, third] : cuts) {
+        INFO(describe(second));
+        filter(dir / "a", dir / "1", first, {.force = true});
+        filter(dir / "a", dir / "2", second, {.force = true});
+        filter(dir / "a", dir / "3", third, {.force = true});
+        dir.merge({"1", "3"}, {.force = true}, "13");
+        for (const auto& inputs : {std::vector<std::string>{"3", "1", "2"}, {"13", "2"}}) {
+            const Rewritten result = dir.merge(inputs, {.force = true});
+            CHECK(result.counts.records == 100);
+            CHECK(result.counts.histories == (first.limit ? std::nullopt : std::optional(100U)));
+            CHECK(result.notes.empty());
+        }
+        dir.check_refused({"13", "2", "3"}, ErrorCode::mismatch, {"/13 and", "/3 go back"},
+                          {.force = true});
+    }
+}
+
+TEST_CASE("ranks of one log merge without their key, unless a rank comes twice") {
+    for_each_model(6, {.repeats = false}, [](const Model& model, sim::Random& /*random*/) {
+        const Folder dir;
+        const FilterOptions keyless{.fields = {"serial"}};
+        const Counts first =
+            filter(model.reader().path(), dir / "a", {.rank = Range{0}}, keyless).counts;
+        filter(model.reader().path(), dir / "b", {.rank = Range{1, 9}}, keyless);
+        filter(model.reader().path(), dir / "all", {}, keyless);
+        if (first.records != 0) {
+            dir.check_refused({"a", "all"}, ErrorCode::mismatch, {"--allow-overlap"});
+        }
+        CHECK(dir.merge({"a", "b"}).counts.histories == model.finished({}));
+    });
+}
+
+TEST_CASE("logs that only copied the attributes of a filtered log are independent") {
+    const Folder dir;
+    write_keyless(dir / "source");
+    filter(dir / "source", dir / "part", {.where = "e < 50"});
+    write_keyless(dir / "a", {.attributes = Reader(dir / "part").attributes()});
+    write_keyless(dir / "b", {.attributes = Reader(dir / "part").attributes()});
+    CHECK(dir.merge({"a", "b", "part"}).counts.histories == 300);
+}
+
+TEST_CASE("the parts that release 1.0 cut are told apart by their provenance") {
+    const Folder dir;
+    write_keyless(dir / "a");
+    const auto cut = [&](const std::string& name, const Query& query) {
+        filter(dir / "a", dir / name, query);
+        remove_lineage(dir / name);
+    };
+    cut("low", {.where = "e < 50"});
+    cut("high", {.where = "e >= 50"});
+    cut("first", {.share = {0, 2}, .where = "e != 3"});
+    cut("second", {.share = {1, 2}});
+    cut("head", {.where = "e > 5", .limit = 10});
+    cut("tail", {.where = "e > 5", .skip = 10});
+    filter(dir / "a", dir / "new", {.share = {1, 2}});
+    filter(dir / "first", dir / "again", {.where = "e > 9"});
+    remove_lineage(dir / "again");
+    for (const auto& pair :
+         {std::vector<std::string>{"low", "high"}, {"low", "a"}, {"second", "new"}}) {
+        dir.check_refused(pair, ErrorCode::mismatch, {"--allow-overlap"});
+    }
+    for (const auto& pair :
+         {std::vector<std::string>{"first", "second"}, {"first", "new"}, {"again", "second"}}) {
+        CHECK(dir.merge(pair, {.force = true}).counts.histories == 100);
+    }
+    CHECK(dir.merge({"head", "tail"}, {.force = true}).counts.records == 94);
+}
+
+TEST_CASE("an input of a merge by release 1.0 is known by its path, unless it was written anew") {
+    const Folder dir;
+    write_keyless(dir / "a");
+    write_keyless(dir / "b");
+    dir.merge({"a", "b"}, {}, "ab");
+    remove_lineage(dir / "ab");
+    dir.check_refused({"ab", "b"}, ErrorCode::mismatch, {"/b go back"});
+    write_keyless(dir / "b", {.mode = Mode::replace});
+    CHECK(dir.merge({"ab", "b"}).counts.histories == 300);
+}
+
+TEST_CASE("merge names the attributes that differ, but not those that are meant to") {
+    const Folder dir;
+    const auto write = [&](const char* name, std::uint64_t seed, Attributes attributes) {
+        attributes.insert({{"seed", seed}, {"code", "slab"}, {"cutoff", std::nan("")}});
+        write_blocks(dir / name, seed * 10, 1, {.attributes = attributes});
+    };
+    write("a", 0, {{"thickness_cm", 5.0}});
+    write("b", 1, {{"thickness_cm", std::int64_t{5}}});
+    write("c", 2, {{"thickness_cm", 20.0}, {"shield", "lead"}});
+    CHECK(dir.merge({"a", "b"}, {}, "ab").notes.empty());
+    const Rewritten result = dir.merge({"ab", "c"});
+    CHECK(result.differing_attributes == std::vector<std::string>{"shield", "thickness_cm"});
+    REQUIRE(result.notes.size() == 1);
+    CHECK(result.notes[0].find("'shield', 'thickness_cm'") != std::string::npos);
+}
+
 TEST_CASE("parts of one log may share its seed, unless they are renumbered") {
     const Folder dir;
     write_blocks(dir / "a", 0, 2, {.attributes = {{"seed", std::uint64_t{7}}}});
     filter(dir / "a", dir / "low", {.history = Range{0, 4}});
     filter(dir / "a", dir / "high", {.history = Range{5, 99}});
-    dir.check_refused({"low", "a"}, ErrorCode::mismatch, {"same seed"}, {.renumber = true});
+    dir.check_refused({"low", "a"}, ErrorCode::mismatch, {"same histories"}, {.renumber = true});
+    dir.check_refused({"low", "high"}, ErrorCode::mismatch, {"same seed"}, {.renumber = true});
     dir.merge({"low", "high"});
     CHECK(dir.out().digest() == Reader(dir / "a").digest());
 }
@@ -202,7 +402,9 @@ TEST_CASE("an unknown count or grouping in one input is unknown in the output") 
     const Folder dir;
     write_blocks(dir / "a", 0, 1);
     write_blocks(dir / "b", 10, 1, {.histories_known = false});
-    CHECK_FALSE(dir.merge({"a", "b"}).counts.histories.has_value());
+    const Rewritten unknown = dir.merge({"a", "b"});
+    CHECK_FALSE(unknown.counts.histories.has_value());
+    CHECK(unknown.notes.at(0).ends_with("/b is"));
 
     filter(dir / "a", dir / "grouped", {}, {.fields = {"serial"}});
     RawWriter flat(dir / "flat", Reader(dir / "grouped").schema(), {.grouping_known = false});

@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "analysis/provenance.hpp"
+#include "analysis/selection_text.hpp"
 #include "support/sim/job.hpp"
 #include "support/temp_dir.hpp"
 
@@ -197,19 +197,21 @@ void Model::write(const std::filesystem::path& path, const Recipe& recipe) {
                               .threads = threads};
         const bool closes = run + 1 < runs || !random.one_in(5);
         const std::uint64_t flush_odds = random.between(3, 300);
-        sim::run(disk, {.ranks = ranks, .hosts = 1 + ranks / 4, .seed = recipe.seed},
-                 [&](sim::Rank& rank) {
-                     RawWriter log = rank.open("log", row_schema(keyed_), options);
-                     for (const Written& entry : written_) {
-                         if (entry.run == run && entry.rank == rank.number()) {
-                             append(log.appender(entry.thread), entry.history, keyed_);
-                             if (random.one_in(flush_odds)) {
-                                 log.flush();
-                             }
-                         }
-                     }
-                     closes ? log.close() : log.flush();
-                 });
+        sim::run(
+            disk,
+            {.ranks = ranks, .hosts = 1 + ranks / 4, .seed = recipe.seed + recipe.first_serial},
+            [&](sim::Rank& rank) {
+                RawWriter log = rank.open("log", row_schema(keyed_), options);
+                for (const Written& entry : written_) {
+                    if (entry.run == run && entry.rank == rank.number()) {
+                        append(log.appender(entry.thread), entry.history, keyed_);
+                        if (random.one_in(flush_odds)) {
+                            log.flush();
+                        }
+                    }
+                }
+                closes ? log.close() : log.flush();
+            });
     }
     disk.save("log", path);
 }

@@ -102,6 +102,37 @@ def test_repeated_ids_and_seeds_are_refused_until_each_is_allowed(tmp_path):
     assert [row["history"] for row in logs.dump_jsonl(tmp_path / "out")] == list(range(5, 25))
 
 
+def test_halves_cut_by_value_are_refused_until_they_are_allowed(tmp_path):
+    logs.write(tmp_path / "a", np.arange(100.0).view([("e", "f8")]))
+    tool("filter", "a", "low", "--where", "e < 50", cwd=tmp_path)
+    tool("filter", "a", "high", "--where", "e >= 50", cwd=tmp_path)
+    refusal = tool("merge", "out", "low", "high", code=2, cwd=tmp_path).stderr
+    assert "low and high" in refusal and "--allow-overlap" in refusal
+    done = tool("merge", "out", "low", "high", "--allow-overlap", cwd=tmp_path)
+    assert "count twice" in done.stderr and counts(tmp_path / "out") == (100, 200)
+
+
+def test_attributes_that_differ_are_named_as_text(tmp_path):
+    logs.write(tmp_path / "a", hits([1]), attributes={"thickness_cm": 5, "code": "slab"})
+    logs.write(tmp_path / "b", hits([2]),
+               attributes={"thickness_cm": 20, "code": "slab", "\x1b[2J": 1})
+    notice = tool("merge", "out", "a", "b", cwd=tmp_path).stderr
+    assert "'thickness_cm'" in notice and "code" not in notice and "\x1b" not in notice
+
+
+def test_the_seed_of_an_earlier_run_is_checked_too(tmp_path):
+    logs.write(tmp_path / "a", hits([1]), attributes={"seed": 1})
+    logs.write(tmp_path / "a", hits([2]), attributes={"seed": 2}, resume=True)
+    logs.write(tmp_path / "b", hits([3]), attributes={"seed": 1})
+    assert "same seed 1" in tool("merge", "out", "a", "b", code=2, cwd=tmp_path).stderr
+
+
+def test_a_count_of_histories_that_would_overflow_is_refused(tmp_path):
+    for job in range(3):
+        logs.write(tmp_path / str(job), hits([job]), unnamed=2**63 - 2)
+    assert "histories" in tool("merge", "out", 0, 1, 2, code=2, cwd=tmp_path).stderr
+
+
 def test_differing_schemas_are_refused_by_field(tmp_path):
     logs.write(tmp_path / "a", hits([1]))
     logs.write(tmp_path / "b", hits([2]).astype([("history", "<u8"), ("E", "<f4")]))

@@ -6,6 +6,8 @@
 
 #include <filesystem>
 
+#include <fmt/core.h>
+
 #include "common/csv.hpp"
 #include "common/program.hpp"
 #include "hlogtool/progress.hpp"
@@ -21,18 +23,20 @@ void report(const std::string& output, const convert::Outcome& outcome) {
     print_counts(output, outcome.counts);
 }
 
-std::map<std::string, std::string> parse_mapping(const std::vector<std::string>& entries) {
-    std::map<std::string, std::string> mapping;
+/// The entries "NAME=VALUE" that were given to `flag`.
+std::map<std::string, std::string> parse_entries(const std::vector<std::string>& entries,
+                                                 const char* flag, const char* example) {
+    std::map<std::string, std::string> values;
     for (const std::string& entry : entries) {
         const std::size_t equals = entry.find('=');
-        if (equals == std::string::npos) {
-            refuse("--map takes entries such as ekin=E, not '" + entry + "'");
+        if (equals == std::string::npos || equals + 1 == entry.size()) {
+            refuse(fmt::format("{} takes entries such as {}, not '{}'", flag, example, entry));
         }
-        if (!mapping.emplace(entry.substr(0, equals), entry.substr(equals + 1)).second) {
-            refuse("--map gives '" + entry.substr(0, equals) + "' twice");
+        if (!values.emplace(entry.substr(0, equals), entry.substr(equals + 1)).second) {
+            refuse(fmt::format("{} gives '{}' twice", flag, entry.substr(0, equals)));
         }
     }
-    return mapping;
+    return values;
 }
 
 convert::Outcome export_csv(const Reader& reader, const ExportCall& call) {
@@ -55,12 +59,18 @@ convert::Outcome export_csv(const Reader& reader, const ExportCall& call) {
     file.commit();
     query.where
         .clear();  // It leaves the count of histories as it is, and would cost a second scan.
-    return {{records, reader.count(query).histories}};
+    convert::Outcome outcome{{records, reader.count(query).histories}};
+    if (outcome.counts.histories) {
+        outcome.notes.push_back(fmt::format("a CSV file cannot hold the number of histories, {}",
+                                            *outcome.counts.histories));
+    }
+    return outcome;
 }
 
 }  // namespace
 
 int run_import(ImportCall call) {
+    call.options.units = parse_entries(call.units, "--unit", "E=eV");
     convert::Outcome outcome;
     with_progress("importing", [&](const Progress& progress) {
         call.options.progress = progress;
@@ -79,7 +89,7 @@ int run_export(ExportCall call) {
         const Reader reader = call.salvage ? open_skipping_damage(call.input) : Reader(call.input);
         call.options.query = call.selection.query;
         call.options.fields = call.selection.names(reader.schema());
-        call.options.mapping = parse_mapping(call.mapping);
+        call.options.mapping = parse_entries(call.mapping, "--map", "ekin=E");
         with_progress("exporting", [&](const Progress& progress) {
             call.options.progress = progress;
             outcome = call.output.ends_with(".csv")

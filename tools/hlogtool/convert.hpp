@@ -14,6 +14,7 @@ namespace hlog::tool {
 struct ImportCall {
     std::string input;
     std::string output;
+    std::vector<std::string> units;  ///< As typed: "E=eV".
     convert::ImportOptions options;
 };
 

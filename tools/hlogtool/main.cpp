@@ -36,13 +36,17 @@ void add_import(CLI::App& app, Action& action) {
               "How many were run, those with no row included");
     command.add_option("--dataset", options.dataset, "Which HDF5 data set, if there are several")
         ->type_name("NAME");
+    command.add_option("--unit", call->units, "The units of fields; no value is converted")
+        ->type_name("FIELD=UNIT,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     add_memory(command, options.memory_bytes);
     add_force(command, options.force);
     command.footer(
         "The rows of one history may lie anywhere. Without --key the log does not know which rows\n"
         "belong together, and without --histories either, not how many histories there were.\n\n"
         "Examples:\n"
-        "  hlogtool import tracks.npy tracks.hlog --key history\n"
+        "  hlogtool import tracks.npy tracks.hlog --key history --unit E=eV,r=cm\n"
         "  hlogtool import surface_source.h5 source.hlog --dataset source_bank --histories 20000\n"
         "  hlogtool import beam.mcpl.gz beam.hlog");
     command.callback([call, &action] { action = [call] { return run_import(*call); }; });
@@ -107,6 +111,8 @@ void add_merge(CLI::App& app, Action& action) {
     command.add_flag("--renumber", options.renumber, "Give new IDs, so that none repeats");
     command.add_flag("--allow-same-seed", options.allow_same_seed,
                      "Accept inputs whose seed attributes are equal");
+    command.add_flag("--allow-overlap", options.allow_overlap,
+                     "Accept inputs that may hold the same histories of one log");
     add_force(command, options.force);
     add_salvage(command, options.salvage);
     command.footer(

@@ -21,6 +21,9 @@ int report(const std::string& output, const Rewritten& result) {
     for (const Reader& input : result.inputs) {
         code = std::max(code, report_state(input));
     }
+    for (const std::string& note : result.notes) {
+        notice(note);
+    }
     print_counts(output, result.counts);
     return code;
 }
