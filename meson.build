@@ -4,10 +4,21 @@ project(
   version: '1.0.0',
   meson_version: '>=1.0.0',
   # Compiling a target's files together halves the time. Their private names must then differ.
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity=on', 'unity_size=16'],
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity=on', 'unity_size=1000'],
 )
 
 cxx = meson.get_compiler('cpp')
+foreach feature : ['__cpp_lib_bit_cast', '__cpp_lib_to_chars']
+  if not cxx.has_header_symbol('version', feature)
+    error(
+      'hlog needs the C++20 of GCC 11 or Clang 14, or later; @0@ @1@ or its library is too old'.format(
+        cxx.get_id(),
+        cxx.version(),
+      ),
+    )
+  endif
+endforeach
+
 add_project_arguments(
   '-D_FILE_OFFSET_BITS=64',
   '-DHLOG_VERSION="@0@"'.format(meson.project_version()),
@@ -25,6 +36,14 @@ if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13')
     language: 'cpp',
   )
 endif
+
+# Fast-math drops tests for NaN and undoes compensated sums, and Intel's compiler has it by default.
+# This is a dependency because CXXFLAGS would override a project's arguments.
+exact_math = cxx.get_id() == 'intel-llvm' ? '-fp-model=precise' : '-fno-fast-math'
+exact_math_dep = declare_dependency(compile_args: exact_math, link_args: exact_math)
+
+# For code whose speed does not matter. It compiles in a third of the time.
+unoptimised = {'override_options': ['optimization=0']}
 
 public_include = include_directories('include')
 private_include = include_directories('lib')
@@ -47,6 +66,14 @@ json_dep = dependency(
   include_type: 'system',
   disabler: true,
 )
+
+# Installing builds nothing that is not installed. Before Meson 1.7 it builds every test that is
+# declared, so there the tests and the benchmarks must be asked for.
+builds_every_test = meson.version().version_compare('<1.7.0')
+tests_wanted = get_option('tests').disable_auto_if(builds_every_test)
+bench_wanted = get_option('bench').disable_auto_if(builds_every_test)
+on_demand = {'build_by_default': false}
+for_tests = on_demand + unoptimised
 
 subdir('tools')
 subdir('examples')

@@ -1,4 +1,4 @@
-if get_option('bench').disabled()
+if bench_wanted.disabled()
   subdir_done()
 endif
 

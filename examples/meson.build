@@ -27,11 +27,11 @@ if hlog_slab.found()
   install_data('data/openmc_tracks.npy', 'data/README.md', install_dir: get_option('datadir') / 'hlog')
 endif
 
-quickstart = executable('quickstart', 'quickstart.cpp', dependencies: hlog_mpi_dep)
-second_stage = executable('second_stage', 'second_stage.cpp', dependencies: hlog_mpi_dep)
+quickstart = executable('quickstart', 'quickstart.cpp', dependencies: hlog_mpi_dep, kwargs: for_tests)
+second_stage = executable('second_stage', 'second_stage.cpp', dependencies: hlog_mpi_dep, kwargs: for_tests)
 
 # The guides' code, which the tests run.
-if not get_option('tests').disabled()
+if not tests_wanted.disabled()
   subdir('c')
   subdir('fortran')
 endif

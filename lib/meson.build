@@ -1,10 +1,21 @@
 fs = import('fs')
 
-boost_dep = dependency('boost', include_type: 'system')
+# Only headers are needed. Meson's search misses a Boost without libraries, such as conda's.
+boost_dep = dependency('boost', required: false, include_type: 'system')
+if not boost_dep.found()
+  boost_dep = declare_dependency()
+endif
+if not cxx.has_header('boost/version.hpp', dependencies: boost_dep)
+  error('hlog needs the headers of Boost 1.71 or later; install them, or set BOOST_ROOT')
+endif
+boost_version = cxx.get_define('BOOST_VERSION', prefix: '#include <boost/version.hpp>', dependencies: boost_dep).to_int()
+if boost_version < 107100
+  error('hlog needs Boost 1.71 or later, not 1.@0@; set BOOST_ROOT to a newer one'.format(boost_version / 100 % 1000))
+endif
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0', include_type: 'system')
 threads_dep = dependency('threads')
 
-core_deps = [boost_dep, xxhash_dep, threads_dep]
+core_deps = [boost_dep, xxhash_dep, threads_dep, exact_math_dep]
 
 # One unit for each folder. In Meson 1.0, a library whose objects are extracted fails to link if it
 # has a multiple of `unity_size` sources, so this size is out of reach, whatever the user's is.
@@ -30,7 +41,7 @@ foreach folder : ['model', 'format', 'io', 'read', 'write', 'analysis', 'c']
 endforeach
 
 # The tests link the static halves, in which the internals are visible.
-hlog_core = static_library('hlog-core', objects: core_objects, dependencies: core_deps, pic: true)
+hlog_core = static_library('hlog-core', objects: core_objects, dependencies: core_deps, pic: true, build_by_default: false)
 hlog_internal_dep = declare_dependency(
   include_directories: [public_include, private_include],
   link_with: hlog_core,
@@ -64,7 +75,7 @@ hlog_dep = declare_dependency(include_directories: public_include, link_with: li
 hlog_mpi_dep = disabler()
 hlog_mpi_internal_dep = disabler()
 if mpi_dep.found()
-  hlog_mpi_core = static_library('hlog-mpi-core', mpi_sources, dependencies: mpi_dep, kwargs: internal_library)
+  hlog_mpi_core = static_library('hlog-mpi-core', mpi_sources, dependencies: [mpi_dep, exact_math_dep], kwargs: internal_library)
   hlog_mpi_internal_dep = declare_dependency(
     link_with: hlog_mpi_core,
     dependencies: [hlog_internal_dep, mpi_dep],
@@ -72,7 +83,7 @@ if mpi_dep.found()
   libhlog_mpi = library(
     'hlog-mpi',
     objects: hlog_mpi_core.extract_all_objects(recursive: false),
-    dependencies: [hlog_dep, mpi_dep, threads_dep],
+    dependencies: [hlog_dep, mpi_dep, threads_dep, exact_math_dep],
     kwargs: exporting_library,
   )
   mpi_check_args = ['-DHLOG_OPEN_MPI=@0@'.format(is_open_mpi.to_int())]

@@ -1,4 +1,4 @@
-doctest_dep = dependency('doctest', required: get_option('tests'), include_type: 'system')
+doctest_dep = dependency('doctest', required: tests_wanted, include_type: 'system')
 if not doctest_dep.found()
   subdir_done()
 endif

@@ -11,9 +11,9 @@ tool_common_dep = declare_dependency(
     'common/selection.cpp',
     'common/text.cpp',
     include_directories: tool_include,
-    dependencies: [hlog_dep, fmt_dep],
+    dependencies: [hlog_dep, fmt_dep, exact_math_dep],
   ),
-  dependencies: [hlog_dep, fmt_dep, cli11_dep],
+  dependencies: [hlog_dep, fmt_dep, cli11_dep, exact_math_dep],
 )
 
 subdir('hlogdump')

@@ -8,7 +8,7 @@ benchmark(
   args: [
     '-B',
     files('measure.py'),
-    executable('append-cpp', 'append.cpp', dependencies: hlog_dep),
+    executable('append-cpp', 'append.cpp', dependencies: hlog_dep, kwargs: on_demand),
     executable('append-fortran', 'append.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
   ],
   env: {'PYTHONPATH': python_path},

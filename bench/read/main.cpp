@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <hlog/flat.hpp>
 #include <hlog/merge.hpp>

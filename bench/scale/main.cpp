@@ -1,6 +1,6 @@
 // The figures of docs/scale.md.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <string>

@@ -1,6 +1,6 @@
 /// One measurement: writes with one method, reads back, checks, and prints a JSON object.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

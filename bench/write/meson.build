@@ -29,4 +29,5 @@ write_bench = executable(
   write_bench_sources,
   dependencies: write_bench_deps,
   override_options: 'unity=off',
+  kwargs: on_demand,
 )

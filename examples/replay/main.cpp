@@ -3,7 +3,7 @@
 #include <string>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <hlog/convert.hpp>
 #include <hlog/reader.hpp>

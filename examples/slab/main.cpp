@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <hlog/reader.hpp>
 

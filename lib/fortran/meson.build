@@ -1,4 +1,4 @@
-fortran_program = {'link_language': 'fortran', 'override_options': ['fortran_std=f2008', 'unity=off']}
+fortran_program = {'build_by_default': false, 'link_language': 'fortran', 'override_options': ['fortran_std=f2008', 'unity=off']}
 fortran_library = installed_library + {'link_language': 'fortran', 'override_options': 'unity=off'}
 hlog_fortran_dep = disabler()
 hlog_mpi_fortran_dep = disabler()
@@ -23,6 +23,17 @@ fortran_sources = files(
   'hlog_schemas.f90',
   'hlog_writers.f90',
 )
+
+# Meson does not recompile the users of a module when it changes, but it does when their flags do.
+# Reading the sources also makes it configure again after an edit.
+module_hashes = ''
+foreach source : fortran_sources + files('hlog_mpi.f90')
+  if fs.read(source) != ''
+    module_hashes += fs.hash(source, 'md5').substring(0, 8)
+  endif
+endforeach
+module_stamp = '-DHLOG_MODULES=' + module_hashes
+
 libhlog_fortran = library(
   'hlog-fortran',
   fortran_sources,
@@ -30,14 +41,14 @@ libhlog_fortran = library(
   link_with: libhlog,
   kwargs: fortran_library,
 )
-hlog_fortran_dep = declare_dependency(link_with: [libhlog_fortran, libhlog])
+hlog_fortran_dep = declare_dependency(compile_args: module_stamp, link_with: [libhlog_fortran, libhlog])
 fortran_modules = [[libhlog_fortran, fortran_sources]]
 
 if mpi_dep.found()
   libhlog_mpi_fortran = library(
     'hlog-mpi-fortran',
     'hlog_mpi.f90',
-    fortran_args: fortran_args,
+    fortran_args: [fortran_args, module_stamp],
     link_with: [libhlog_fortran, libhlog_mpi],
     kwargs: fortran_library,
   )

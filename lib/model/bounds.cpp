@@ -7,6 +7,10 @@
 
 #include <hlog/limits.hpp>
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "hlog gives wrong results with fast-math; compile it with -fno-fast-math"
+#endif
+
 namespace hlog {
 namespace {
 

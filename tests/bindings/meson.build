@@ -1,20 +1,20 @@
 test(
   'c-api',
-  executable('c-test', 'c_test.cpp', dependencies: serial_test_dep),
+  executable('c-test', 'c_test.cpp', dependencies: serial_test_dep, kwargs: for_tests),
   suite: ['serial', 'bindings'],
   timeout: 120,
 )
 
 # The tests find each of these programs under its name in the environment, if it could be built.
 binding_programs = {
-  'SAME_CPP': executable('same-cpp', 'same/same.cpp', dependencies: hlog_dep),
-  'SAME_C': executable('same-c', 'same/same.c', dependencies: hlog_dep),
+  'SAME_CPP': executable('same-cpp', 'same/same.cpp', dependencies: hlog_dep, kwargs: for_tests),
+  'SAME_C': executable('same-c', 'same/same.c', dependencies: hlog_dep, kwargs: for_tests),
   'C_READ': c_read_example,
 }
 if mpi_dep.found()
   binding_programs += {
-    'SAME_C_MPI': executable('same-c-mpi', 'same/same.c', c_args: '-DWITH_MPI', dependencies: hlog_mpi_dep),
-    'MPI_REFUSAL': executable('mpi-refusal', 'mpi_refusal.c', dependencies: hlog_mpi_dep),
+    'SAME_C_MPI': executable('same-c-mpi', 'same/same.c', c_args: '-DWITH_MPI', dependencies: hlog_mpi_dep, kwargs: for_tests),
+    'MPI_REFUSAL': executable('mpi-refusal', 'mpi_refusal.c', dependencies: hlog_mpi_dep, kwargs: for_tests),
     'C_WRITE': c_write_example,
   }
 endif

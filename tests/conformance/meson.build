@@ -1,6 +1,6 @@
-read_log = executable('read-log', 'read_log.cpp', dependencies: [hlog_dep, json_dep])
-script_lib = static_library('script', 'script.cpp', dependencies: [hlog_dep, json_dep])
-write_run = executable('write-run', 'write_run.cpp', link_with: script_lib, dependencies: hlog_dep)
+read_log = executable('read-log', 'read_log.cpp', dependencies: [hlog_dep, json_dep], kwargs: for_tests)
+script_lib = static_library('script', 'script.cpp', dependencies: [hlog_dep, json_dep], kwargs: for_tests)
+write_run = executable('write-run', 'write_run.cpp', link_with: script_lib, dependencies: hlog_dep, kwargs: for_tests)
 
 # For big_endian.sh.
 executable(
@@ -9,7 +9,7 @@ executable(
   'fixed_entropy.cpp',
   link_with: script_lib,
   dependencies: hlog_dep,
-  build_by_default: false,
+  kwargs: for_tests,
 )
 
 # For extend_corpus.py.
@@ -18,7 +18,7 @@ executable(
   'write_run_mpi.cpp',
   link_with: script_lib,
   dependencies: hlog_mpi_dep,
-  build_by_default: false,
+  kwargs: for_tests,
 )
 
 foreach name : ['corpus', 'differential', 'example', 'rules']

@@ -14,7 +14,7 @@ if hdf5_dep.found()
 endif
 if with_mcpl
   convert_tests += files('test_mcpl.py')
-  write_mcpl = executable('write-mcpl', 'write_mcpl.cpp', dependencies: mcpl_dep)
+  write_mcpl = executable('write-mcpl', 'write_mcpl.cpp', dependencies: mcpl_dep, kwargs: for_tests)
   convert_env += {'WRITE_MCPL': write_mcpl.full_path()}
   convert_programs += write_mcpl
 endif

@@ -1,5 +1,5 @@
 fault_dep = declare_dependency(
-  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep),
+  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep, kwargs: for_tests),
   dependencies: sim_dep,
 )
 
@@ -18,7 +18,7 @@ endif
 foreach name, parts : fault_tests
   test(
     'fault-' + name,
-    executable('fault-' + name, parts[0], dependencies: [serial_test_dep, parts[1]]),
+    executable('fault-' + name, parts[0], dependencies: [serial_test_dep, parts[1]], kwargs: for_tests),
     suite: 'serial',
     timeout: 600,
   )

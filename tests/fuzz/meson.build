@@ -12,16 +12,16 @@ fuzz_targets += {'npy': [hlog_convert_dep]}
 fuzz_targets += {'reader': [sim_dep]}
 
 fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
-  link_with: static_library('replay', 'replay.cpp'),
+  link_with: static_library('replay', 'replay.cpp', kwargs: for_tests),
 )
 foreach name, dependencies : fuzz_targets
   test(
     'fuzz-' + name,
-    executable('fuzz-' + name, '@0@.cpp'.format(name), dependencies: [fuzz_main_dep, dependencies]),
+    executable('fuzz-' + name, '@0@.cpp'.format(name), dependencies: [fuzz_main_dep, dependencies], kwargs: for_tests),
     args: (get_option('fuzz') ? ['-runs=0'] : []) + [meson.current_source_dir() / 'seeds' / name],
     suite: 'serial',
     timeout: 300,
   )
 endforeach
 
-executable('reader-seeds', 'reader_seeds.cpp', dependencies: fault_dep, build_by_default: false)
+executable('reader-seeds', 'reader_seeds.cpp', dependencies: fault_dep, kwargs: for_tests)

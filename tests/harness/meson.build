@@ -1,4 +1,4 @@
-skipping = executable('skipping', 'skipping.cpp', dependencies: serial_test_dep)
+skipping = executable('skipping', 'skipping.cpp', dependencies: serial_test_dep, kwargs: for_tests)
 harness_env = {'SKIPPING': skipping.full_path()}
 
 # A build with every feature on must run every test file.

@@ -10,6 +10,7 @@ histories_dep = declare_dependency(
     'histories.cpp',
     include_directories: test_include,
     dependencies: hlog_dep,
+    kwargs: for_tests,
   ),
   dependencies: hlog_mpi_dep,
 )
@@ -28,10 +29,11 @@ mpi_tests = executable(
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   dependencies: [histories_dep, doctest_dep, threads_dep, dl_dep],
   export_dynamic: true,
+  kwargs: for_tests,
 )
-kill_subject = executable('kill-subject', 'kill_subject.cpp', dependencies: histories_dep)
-broken_mpi = shared_module('broken-mpi', 'broken_mpi.cpp', dependencies: mpi_dep)
-yield_when_idle = shared_module('yield-when-idle', 'yield_when_idle.cpp', dependencies: dl_dep)
+kill_subject = executable('kill-subject', 'kill_subject.cpp', dependencies: histories_dep, kwargs: for_tests)
+broken_mpi = shared_module('broken-mpi', 'broken_mpi.cpp', dependencies: mpi_dep, kwargs: for_tests)
+yield_when_idle = shared_module('yield-when-idle', 'yield_when_idle.cpp', dependencies: dl_dep, kwargs: for_tests)
 
 launch = find_program(mpiexec[0])
 launch_args = []

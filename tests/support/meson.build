@@ -8,6 +8,7 @@ serial_test_dep = declare_dependency(
     'serial_main.cpp',
     include_directories: test_include,
     dependencies: doctest_dep,
+    kwargs: for_tests,
   ),
   compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'],
   dependencies: [doctest_dep, hlog_internal_dep],

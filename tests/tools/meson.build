@@ -1,12 +1,12 @@
 test(
   'analysis',
-  executable('analysis-test', 'analysis_test.cpp', dependencies: serial_test_dep),
+  executable('analysis-test', 'analysis_test.cpp', dependencies: serial_test_dep, kwargs: for_tests),
   suite: 'serial',
   timeout: 300,
 )
 
 # Python tests make their logs through this program; see logs.py.
-write_log = executable('write-log', 'write_log.cpp', dependencies: hlog_dep)
+write_log = executable('write-log', 'write_log.cpp', dependencies: hlog_dep, kwargs: for_tests)
 test(
   'hlogdump',
   test_python,

@@ -10,5 +10,6 @@ unit_tests = executable(
   'writer_test.cpp',
   cpp_args: '-DRELEASE_1_0_LOGS="@0@"'.format(meson.current_source_dir() / 'release-1.0'),
   dependencies: [serial_test_dep, xxhash_dep],
+  kwargs: for_tests,
 )
 test('unit', unit_tests, suite: 'serial', timeout: 600)

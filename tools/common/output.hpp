@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hlog::tool {
 

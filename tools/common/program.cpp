@@ -6,7 +6,7 @@
 #include <new>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/output.hpp"
 #include "common/text.hpp"

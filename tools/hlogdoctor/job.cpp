@@ -6,7 +6,7 @@
 #include <cstring>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace hlog::doctor {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <hlog/mpi/writer.hpp>
 #include <hlog/reader.hpp>

@@ -11,7 +11,7 @@
 #include <system_error>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/program.hpp"
 #include "hlogdoctor/child.hpp"

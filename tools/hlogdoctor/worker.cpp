@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text.hpp"
 #include "hlogdoctor/probes.hpp"

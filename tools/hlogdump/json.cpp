@@ -3,7 +3,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "common/text.hpp"

@@ -7,7 +7,7 @@ sim_dep = declare_dependency(
     ['backend.cpp', 'disk.cpp', 'image.cpp', 'job.cpp', 'network.cpp', 'scheduler.cpp'],
     include_directories: sim_include,
     dependencies: hlog_internal_dep,
-    build_by_default: false,
+    kwargs: on_demand,
   ),
   dependencies: hlog_internal_dep,
 )
