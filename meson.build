@@ -21,6 +21,7 @@ endforeach
 
 add_project_arguments(
   '-D_FILE_OFFSET_BITS=64',
+  '-DHLOG_ALLOW_DEPRECATED',
   '-DHLOG_VERSION="@0@"'.format(meson.project_version()),
   cxx.get_supported_arguments('-Wshadow', '-Wnon-virtual-dtor'),
   language: 'cpp',
@@ -74,6 +75,8 @@ tests_wanted = get_option('tests').disable_auto_if(builds_every_test)
 bench_wanted = get_option('bench').disable_auto_if(builds_every_test)
 on_demand = {'build_by_default': false}
 for_tests = on_demand + unoptimised
+# These would run six times as long unoptimised.
+for_long_tests = on_demand + {'override_options': get_option('optimization') == '0' ? [] : ['optimization=g']}
 
 subdir('tools')
 subdir('examples')

@@ -141,17 +141,20 @@ HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
 HLOG_API std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path);
 
 /// `table` with the top-level integer `field` as its key, widened to 64 bits.
+HLOG_DEPRECATED("use import_file")
 HLOG_API std::unique_ptr<Table> with_key(std::unique_ptr<Table> table, const std::string& field);
 
 /// Whether the IDs never fall within a share of the rows, nor on the way into it.
+HLOG_DEPRECATED("use import_file")
 HLOG_API bool keys_ascend(Table& table, Share share = {});
 
 /// Appends a share of the histories of a table whose keys ascend, and returns their number.
 /// `log` was opened with the table's schema.
+HLOG_DEPRECATED("use import_file")
 HLOG_API std::uint64_t append_ascending(Table& table, RawWriter& log, Share share = {});
 
 /// Makes histories of rows that come in any order, through scratch files in `TMPDIR`.
-class HLOG_API Gatherer {
+class HLOG_API HLOG_DEPRECATED("use import_file") Gatherer {
 public:
     /// `schema` has a key. `memory_bytes` is as in `Query`.
     explicit Gatherer(const Schema& schema, std::size_t memory_bytes = Query{}.memory_bytes);

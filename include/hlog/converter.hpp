@@ -23,7 +23,7 @@ public:
     void operator()(const void* from, void* to, std::size_t count) const;
 
     /// Whether both sides have the same bytes, so that `memcpy` would do.
-    [[nodiscard]] bool only_copies() const;
+    [[nodiscard]] HLOG_DEPRECATED("it is for hlog's own writer") bool only_copies() const;
 
 private:
     struct Plan;

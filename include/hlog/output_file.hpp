@@ -18,7 +18,7 @@ using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 ///     OutputFile output("out.npy", force, inputs);
 ///     write_and_close(output.path());
 ///     output.commit();
-class HLOG_API OutputFile {
+class HLOG_API HLOG_DEPRECATED("it is for hlog's own tools") OutputFile {
 public:
     /// Refuses a `destination` that is one of `inputs`, is not a regular file, is a log that a job
     /// is writing, or exists unless `force` is set.

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "analysis/scores.hpp"
+#include "model/message.hpp"
 
 namespace hlog::analysis {
 
@@ -29,7 +30,7 @@ std::vector<Column> chosen_columns(const Reader& reader, const std::vector<std::
             }
         }
     } catch (const Error& error) {
-        throw Error(error.code(), reader.path() + ": " + error.what());
+        raise(error.code(), reader.path() + ": " + error.what());
     }
     return chosen;
 }

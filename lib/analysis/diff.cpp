@@ -13,6 +13,7 @@
 #include "analysis/comparison.hpp"
 #include "analysis/history_stream.hpp"
 #include "analysis/scores.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 
@@ -258,12 +259,12 @@ private:
 Diff diff(const Reader& first, const Reader& second, const DiffOptions& options,
           const DiffVisitor& visit) {
     if (!(options.rtol >= 0 && options.rtol < 1)) {
-        throw Error(ErrorCode::invalid_argument, "rtol must be at least 0 and below 1");
+        raise(ErrorCode::invalid_argument, "rtol must be at least 0 and below 1");
     }
     if (options.query.share.count != 1 || options.query.skip != 0 || options.query.limit) {
-        throw Error(ErrorCode::invalid_argument,
-                    "a diff takes no share, skip or limit, since those depend on how each log was "
-                    "written; select by history, batch or filter");
+        raise(ErrorCode::invalid_argument,
+              "a diff takes no share, skip or limit, since those depend on how each log was "
+              "written; select by history, batch or filter");
     }
     return Differ(first, second, options, visit).run();
 }

@@ -11,6 +11,7 @@
 #include "analysis/provenance.hpp"
 #include "analysis/selection_text.hpp"
 #include "analysis/stat_sums.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 namespace {
@@ -31,9 +32,9 @@ std::vector<Query> in_batch_order(const Reader& reader, Query query) {
         return {query};
     }
     if (query.share.count != 1) {
-        throw Error(ErrorCode::unsupported,
-                    "filter cannot skip or limit a share of several batches in stored order; "
-                    "use Order::batch");
+        raise(ErrorCode::unsupported,
+              "filter cannot skip or limit a share of several batches in stored order; "
+              "use Order::batch");
     }
     // Consecutive stored rows are, within each batch, consecutive too. Find out which.
     constexpr std::uint64_t all = std::numeric_limits<std::uint64_t>::max();

@@ -5,6 +5,7 @@
 
 #include "analysis/projection.hpp"
 #include "analysis/units.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 
@@ -55,13 +56,13 @@ private:
         // A block that the reader skipped would shift all that follows it.
         for (const Damage& damage : stream_->reader.damage()) {
             if (damage.loses_data) {
-                throw Error(ErrorCode::damaged,
-                            damage.message + "; a flat view needs a salvaged copy of the log");
+                raise(ErrorCode::damaged,
+                      damage.message + "; a flat view needs a salvaged copy of the log");
             }
         }
         if (chunk == nullptr) {
-            throw Error(ErrorCode::damaged,
-                        stream_->reader.path() + " has fewer records than when the view was made");
+            raise(ErrorCode::damaged,
+                  stream_->reader.path() + " has fewer records than when the view was made");
         }
         rest_ = stream_->projection(chunk->data, scratch_).subspan(std::exchange(lead_in_, 0));
     }
@@ -102,13 +103,13 @@ const Piece* Pieces::next() {
 
 FlatView::FlatView(const Reader& reader, const FlatOptions& options) {
     if (options.order == Order::batch) {
-        throw Error(ErrorCode::invalid_argument, "a flat view is in stored order or in key order");
+        raise(ErrorCode::invalid_argument, "a flat view is in stored order or in key order");
     }
     const std::span<const std::string> names(&options.field, options.field.empty() ? 0 : 1);
     Stream stream{reader, options, analysis::Projection(reader.schema(), names)};
     if (options.field.empty() && !options.unit.empty()) {
-        throw Error(ErrorCode::invalid_argument,
-                    "a flat view of whole records has no unit; name a field");
+        raise(ErrorCode::invalid_argument,
+              "a flat view of whole records has no unit; name a field");
     }
     if (!options.field.empty()) {
         analysis::require_column_units(reader, options.field, options.unit);
@@ -117,9 +118,9 @@ FlatView::FlatView(const Reader& reader, const FlatOptions& options) {
         stream.element_bytes = stretches.front().field->size;
         for (const analysis::Stretch& stretch : stretches) {
             if (stretch.field->type != stream.type || stretch.field->size != stream.element_bytes) {
-                throw Error(ErrorCode::invalid_argument,
-                            reader.path() + ": the members of '" + options.field +
-                                "' differ in type; make a flat view of one of them");
+                raise(ErrorCode::invalid_argument,
+                      reader.path() + ": the members of '" + options.field +
+                          "' differ in type; make a flat view of one of them");
             }
         }
     }
@@ -154,15 +155,14 @@ std::uint64_t FlatView::read(std::uint64_t position, std::span<std::byte> out) c
 
 Pieces FlatView::pieces(std::size_t piece_bytes, Share share) const {
     if (piece_bytes == 0 || piece_bytes % element_bytes() != 0) {
-        throw Error(ErrorCode::invalid_argument,
-                    "a piece of " + std::to_string(piece_bytes) +
-                        " bytes does not hold one or more whole elements of " +
-                        std::to_string(element_bytes()));
+        raise(ErrorCode::invalid_argument,
+              "a piece of " + std::to_string(piece_bytes) +
+                  " bytes does not hold one or more whole elements of " +
+                  std::to_string(element_bytes()));
     }
     if (share.index >= share.count) {
-        throw Error(ErrorCode::invalid_argument, "there is no share " +
-                                                     std::to_string(share.index) + " of " +
-                                                     std::to_string(share.count));
+        raise(ErrorCode::invalid_argument, "there is no share " + std::to_string(share.index) +
+                                               " of " + std::to_string(share.count));
     }
     const std::uint64_t bytes = stream_->bytes;
     const std::uint64_t total = bytes / piece_bytes + (bytes % piece_bytes == 0 ? 0 : 1);

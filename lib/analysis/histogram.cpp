@@ -6,6 +6,7 @@
 #include <hlog/statistics.hpp>
 
 #include "analysis/scores.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 
@@ -20,20 +21,20 @@ constexpr double halves_are_exact_below = 0x1p51;
 
 void check(const Binning& binning) {
     if (binning.bins && (*binning.bins == 0 || *binning.bins > Binning::most_bins)) {
-        throw Error(*binning.bins == 0 ? ErrorCode::invalid_argument : ErrorCode::limit,
-                    "a histogram takes 1 to " + std::to_string(Binning::most_bins) + " bins, not " +
-                        std::to_string(*binning.bins));
+        raise(*binning.bins == 0 ? ErrorCode::invalid_argument : ErrorCode::limit,
+              "a histogram takes 1 to " + std::to_string(Binning::most_bins) + " bins, not " +
+                  std::to_string(*binning.bins));
     }
     if (!binning.limits) {
         return;
     }
     const auto [low, high] = *binning.limits;
     if (!(low < high) || std::isinf(low) || std::isinf(high)) {
-        throw Error(ErrorCode::invalid_argument,
-                    "a histogram's limits must be finite, and the lower one first");
+        raise(ErrorCode::invalid_argument,
+              "a histogram's limits must be finite, and the lower one first");
     }
     if (binning.logarithmic && low <= 0) {
-        throw Error(ErrorCode::invalid_argument, "logarithmic bins need limits above 0");
+        raise(ErrorCode::invalid_argument, "logarithmic bins need limits above 0");
     }
 }
 

@@ -1,13 +1,11 @@
 #include "analysis/history_stream.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <string>
 
 #include "analysis/scores.hpp"
+#include "io/scratch.hpp"
 #include "write/open.hpp"
 
 namespace hlog::analysis {
@@ -16,31 +14,6 @@ namespace {
 
 constexpr std::size_t number_bytes = sizeof(std::uint64_t);
 constexpr std::size_t largest_piece = 4096;
-
-/// A new directory in `TMPDIR` that is removed with all it holds.
-class ScratchDirectory {
-public:
-    ScratchDirectory() {
-        const char* const chosen = std::getenv("TMPDIR");
-        const std::string parent = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
-        path_ = parent + "/hlog-diff-XXXXXX";
-        if (::mkdtemp(path_.data()) == nullptr) {
-            throw Error(ErrorCode::io, "cannot make a directory in " + parent + ": " +
-                                           std::strerror(errno) + "; set TMPDIR to another");
-        }
-    }
-    ScratchDirectory(const ScratchDirectory&) = delete;
-    ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-    ~ScratchDirectory() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path_, ignored);
-    }
-
-    [[nodiscard]] const std::string& path() const { return path_; }
-
-private:
-    std::string path_;
-};
 
 /// For a log that is written on after it has lost its name.
 class NamelessBackend final : public write::Backend {
@@ -84,8 +57,8 @@ Pile::Pile(std::size_t record_bytes)
 void Pile::add(std::uint64_t number, const History& history) {
     if (!writer_) {
         // The file loses its name once both ends hold it, so that a kill leaves nothing behind.
-        const ScratchDirectory directory;
-        const std::string path = directory.path() + "/unpaired.hlog";
+        const io::ScratchDirectory directory;
+        const std::string path = directory / "unpaired.hlog";
         const Schema schema({{.name = "number", .type = Type::uint64, .key = true},
                              {.name = "piece", .type = Type::text, .size = piece_bytes_}});
         writer_ = write::open(std::make_unique<NamelessBackend>(), path, schema,

@@ -9,7 +9,7 @@
 #include "format/checksum.hpp"
 #include "io/posix_file.hpp"
 #include "model/message.hpp"
-#include "read/log_file.hpp"
+#include "read/open/log_file.hpp"
 
 namespace hlog::analysis {
 namespace {
@@ -127,7 +127,7 @@ struct RunExtent {
 }  // namespace
 
 Lineage lineage_of(const Reader& log, const Query& query) {
-    const format::Header header = concerning(log.path(), [&] {
+    const format::Header header = with_context(log.path(), [&] {
         std::vector<Damage> known_to_the_reader;
         return read::read_header(io::PosixFile(log.path(), io::PosixFile::Access::read),
                                  known_to_the_reader);

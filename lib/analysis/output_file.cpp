@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <system_error>
 
 #include "io/posix_file.hpp"
+#include "io/publish.hpp"
 #include "model/message.hpp"
 
 namespace hlog {
@@ -17,12 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 using io::PosixFile;
 
-void refuse_if_taken(const fs::path& path) {
-    std::error_code ignored;
-    if (fs::exists(fs::symlink_status(path, ignored))) {
-        raise(ErrorCode::exists, path.string(),
-              " already exists; choose another name, or use --force to replace it");
-    }
+[[noreturn]] void refuse_taken(const fs::path& path) {
+    raise(ErrorCode::exists, path.string(),
+          " already exists; choose another name, or use --force to replace it");
 }
 
 // The job would go on writing to a file without a name, and lose all that it computes.
@@ -49,7 +46,11 @@ OutputFile::OutputFile(const fs::path& destination, bool force, std::span<const 
         raise(ErrorCode::invalid_argument, "'", destination.string(),
               "' is not the name of a regular file");
     }
-    force ? refuse_if_being_written(destination) : refuse_if_taken(destination);
+    if (force) {
+        refuse_if_being_written(destination);
+    } else if (fs::exists(fs::symlink_status(destination, ignored))) {
+        refuse_taken(destination);
+    }
     if (fs::exists(status) && fs::is_symlink(destination, ignored)) {
         destination_ = fs::canonical(destination);  // The link stays, and leads to the new file.
     }
@@ -68,19 +69,18 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::commit() {
-    concerning(destination_.string(), [&] { PosixFile(path_, PosixFile::Access::update).sync(); });
     if (force_) {
-        io::copy_permissions(destination_, path_);
+        refuse_if_being_written(destination_);  // Also one that this user cannot lock.
     }
-    // Unlike a rename, a link never replaces a file; but not every file system has links.
-    if (force_ || ::link(path_.c_str(), destination_.c_str()) != 0) {
-        force_ ? refuse_if_being_written(destination_) : refuse_if_taken(destination_);
-        if (std::rename(path_.c_str(), destination_.c_str()) != 0) {
-            io::raise_errno(errno, "create " + destination_.string());
-        }
+    const bool published = with_context(destination_.string(), [&] {
+        PosixFile(path_, PosixFile::Access::update).sync();
+        const bool named = io::publish(path_, destination_, force_);
+        io::sync_directory(io::directory_of(destination_));
+        return named;
+    });
+    if (!published) {
+        refuse_taken(destination_);
     }
-    concerning(destination_.string(),
-               [&] { io::sync_directory(destination_.parent_path() / "."); });
 }
 
 }  // namespace hlog

@@ -180,11 +180,11 @@ void refuse_repeated_seeds(std::span<const Reader> inputs, bool parts_pass) {
                 continue;
             }
             const auto* text = std::get_if<std::string>(&seed);
-            throw Error(ErrorCode::mismatch,
-                        owner->path() + " and " + reader.path() + " have the same seed" +
-                            (text != nullptr ? " " + *text : "") +
-                            ", so they may hold the same histories; if they are independent, use "
-                            "--allow-same-seed");
+            raise(ErrorCode::mismatch,
+                  owner->path() + " and " + reader.path() + " have the same seed" +
+                      (text != nullptr ? " " + *text : "") +
+                      ", so they may hold the same histories; if they are independent, use "
+                      "--allow-same-seed");
         }
     }
 }

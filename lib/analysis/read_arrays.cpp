@@ -6,6 +6,7 @@
 
 #include "analysis/projection.hpp"
 #include "analysis/units.hpp"
+#include "model/message.hpp"
 
 namespace hlog {
 namespace {
@@ -54,7 +55,7 @@ std::uint64_t add_routes(const Schema& schema, const FieldArray& array,
 std::uint64_t read_arrays(const Reader& reader, const std::vector<FieldArray>& arrays,
                           const Query& query) {
     if (arrays.empty()) {
-        throw Error(ErrorCode::invalid_argument, "read_arrays needs at least one array");
+        raise(ErrorCode::invalid_argument, "read_arrays needs at least one array");
     }
     std::vector<Route> routes;
     Query bounded = query;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "model/message.hpp"
+
 namespace hlog::analysis {
 
 namespace {
@@ -44,8 +46,7 @@ Tally Scores::tally(std::optional<std::uint64_t> histories, bool grouping_known)
 
 void require_numeric(const Reader& reader, const Column& column) {
     const auto refuse = [&](const std::string& why) {
-        throw Error(ErrorCode::invalid_argument,
-                    reader.path() + ": column '" + column.name + "' " + why);
+        raise(ErrorCode::invalid_argument, reader.path() + ": column '" + column.name + "' " + why);
     };
     if (column.field == nullptr ||
         column.offset + column.field->size > reader.schema().record_bytes()) {

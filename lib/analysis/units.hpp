@@ -29,7 +29,7 @@ inline void require_column_units(const Reader& reader, const std::string& name,
         return;
     }
     for (const Column& column : reader.schema().columns(name)) {
-        concerning(reader.path(), [&] {
+        with_context(reader.path(), [&] {
             require_unit(column.name, unit_at(reader.schema().fields(), column.offset), unit);
         });
     }

@@ -12,11 +12,7 @@ namespace {
 hlog::c::OnAllRanks on_all_ranks_of(MPI_Comm comm) {
     return [comm](const std::function<void()>& check) {
         hlog::mpi::MpiGroup group(comm);
-        const auto failure = hlog::failure_of([&] { hlog::write::on_all_ranks(group, check); });
-        group.close();
-        if (failure) {
-            throw hlog::Error(*failure);
-        }
+        hlog::write::on_all_ranks_then_close(group, check);
     };
 }
 

@@ -20,7 +20,7 @@ public:
 
     RecordStream(const Reader& reader, const Schema& layout, const Query& query,
                  Rest rest = Rest::kept)
-        : convert_(concerning(reader.path(), [&] { return Converter(reader.schema(), layout); })),
+        : convert_(with_context(reader.path(), [&] { return Converter(reader.schema(), layout); })),
           scan_(reader.scan(query)),
           stored_bytes_(reader.schema().record_bytes()),
           record_bytes_(layout.record_bytes()),

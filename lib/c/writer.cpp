@@ -1,14 +1,21 @@
-#include "c/writer.hpp"
-
 #include <memory>
 #include <vector>
 
 #include <hlog/limits.hpp>
+#include <hlog/writer.hpp>
 
 #include "c/call.hpp"
 #include "c/open.hpp"
 #include "c/schema.hpp"
 #include "write/stream.hpp"
+
+/// Either a log, which owns `log` and `appenders`, or one of those appenders.
+struct hlog_writer {
+    hlog::RawAppender appender;
+    hlog_writer* owner = nullptr;
+    std::unique_ptr<hlog::RawWriter> log{};
+    std::vector<hlog_writer> appenders{};
+};
 
 namespace hlog::c {
 

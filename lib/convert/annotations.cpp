@@ -86,9 +86,9 @@ void set_units(Description& description, std::map<std::string, std::string> unit
         }
     });
     if (!units.empty()) {
-        throw Error(ErrorCode::invalid_argument, description.name + " has no field " +
-                                                     in_quotes(units.begin()->first) +
-                                                     " to give a unit; try one of " + all);
+        raise(ErrorCode::invalid_argument, description.name + " has no field " +
+                                               in_quotes(units.begin()->first) +
+                                               " to give a unit; try one of " + all);
     }
     description.schema = Schema(std::move(fields), description.schema.record_bytes());
 }

@@ -29,7 +29,7 @@ FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
     const bool mcpl = name.ends_with(".mcpl") || name.ends_with(".mcpl.gz");
     const auto refuse_if = [&](bool wrong, const char* problem) {
         if (wrong) {
-            throw Error(ErrorCode::invalid_argument, name + ": " + problem);
+            raise(ErrorCode::invalid_argument, name + ": " + problem);
         }
     };
     refuse_if(!hdf5 && !mcpl && !name.ends_with(".npy"),
@@ -136,7 +136,7 @@ Outcome export_file(const Reader& log, const std::filesystem::path& out,
     const std::filesystem::path in = log.path();
     Export job(log, options);
     OutputFile file(out, options.force, {&in, 1});
-    about("cannot export to " + out.string(), [&] { write(job, file.path()); });
+    with_context("cannot export to " + out.string(), [&] { write(job, file.path()); });
     Outcome outcome = job.outcome();
     file.commit();
     return outcome;

@@ -11,20 +11,20 @@ namespace hlog::convert {
 
 namespace {
 
-using Stream = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+using GzipFile = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
 
 /// zlib reads a file as it is, packed or not, and writes it as `mode` says.
 void copy(const std::filesystem::path& from, const std::filesystem::path& to, const char* mode,
           std::string_view magic) {
-    const Stream in(gzopen(from.c_str(), "rb"), gzclose);
-    Stream out(gzopen(to.c_str(), mode), gzclose);
+    const GzipFile in(gzopen(from.c_str(), "rb"), gzclose);
+    GzipFile out(gzopen(to.c_str(), mode), gzclose);
     if (!in || !out) {
         fail_with_errno();
     }
     std::string piece(std::size_t{1} << 20, '\0');
     for (int bytes = 0; (bytes = gzread(in.get(), piece.data(), piece.size())) > 0; magic = {}) {
         if (!piece.starts_with(magic)) {
-            throw Error(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
+            raise(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
         }
         if (gzwrite(out.get(), piece.data(), bytes) != bytes) {
             fail_with_errno();
@@ -33,9 +33,9 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
     int status = Z_OK;
     gzerror(in.get(), &status);
     if (status != Z_OK) {
-        throw Error(ErrorCode::not_a_log, status == Z_BUF_ERROR
-                                              ? "its gzip stream is cut off; copy it again"
-                                              : "its gzip stream is corrupt; copy it again");
+        raise(ErrorCode::not_a_log, status == Z_BUF_ERROR
+                                        ? "its gzip stream is cut off; copy it again"
+                                        : "its gzip stream is corrupt; copy it again");
     }
     if (gzclose(out.release()) != Z_OK) {
         fail_with_errno();
@@ -46,7 +46,7 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
 
 void gunzip(const std::filesystem::path& from, const std::filesystem::path& to,
             std::string_view magic) {
-    about("unpacking to " + to.string(), [&] { copy(from, to, "wbT", magic); });
+    with_context("unpacking to " + to.string(), [&] { copy(from, to, "wbT", magic); });
 }
 
 void gzip(const std::filesystem::path& from, const std::filesystem::path& to) {

@@ -37,19 +37,19 @@ void fail() {
     if (const std::size_t at = causes.rfind(", errno = "); at != std::string::npos) {
         errno = std::atoi(&causes[causes.find('=', at) + 1]);
         if (errno == EWOULDBLOCK) {
-            throw Error(ErrorCode::busy, "another program has it open; close it there");
+            raise(ErrorCode::busy, "another program has it open; close it there");
         }
         fail_with_errno();
     }
     // Each structure in a file has a version, and HDF5 has no error code for one that it lacks.
     for (const char* sign : {"bad version", "wrong version", "version number", "unknown message"}) {
         if (causes.find(sign) != std::string::npos) {
-            throw Error(ErrorCode::unsupported,
-                        "too new for this " + library_version() + ", or damaged" + causes +
-                            "; save it in an older format, or build hlog with a newer HDF5");
+            raise(ErrorCode::unsupported,
+                  "too new for this " + library_version() + ", or damaged" + causes +
+                      "; save it in an older format, or build hlog with a newer HDF5");
         }
     }
-    throw Error(ErrorCode::io, "HDF5" + causes);
+    raise(ErrorCode::io, "HDF5" + causes);
 }
 
 }  // namespace hlog::convert::h5

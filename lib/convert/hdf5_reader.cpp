@@ -22,7 +22,7 @@ constexpr std::size_t most_shown = 10;
 
 /// Raises an error that names the object if HDF5 cannot open it.
 bool is_table(hid_t file, const std::string& name) {
-    return about("cannot read " + in_quotes(name), [&] {
+    return with_context("cannot read " + in_quotes(name), [&] {
         const Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
         return H5Iget_type(object) == H5I_DATASET &&
                H5Tget_class(Handle(H5Dget_type(object))) == H5T_COMPOUND;
@@ -54,7 +54,8 @@ Contents search(hid_t file) {
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &links) < 0) {
         // HDF5 reports each link before it looks behind it, so the last is where it stopped.
         attempt([&] {
-            about("cannot read " + in_quotes(links.empty() ? "/" : links.back().first), h5::fail);
+            with_context("cannot read " + in_quotes(links.empty() ? "/" : links.back().first),
+                         h5::fail);
         });
     }
     for (const auto& link : links) {
@@ -99,7 +100,7 @@ Choice choose_dataset(hid_t file, const std::string& wanted) {
     if (contents.unreadable) {
         const std::string missing =
             wanted.empty() ? "" : "found no compound data set " + in_quotes(wanted) + ", and ";
-        throw Error(contents.unreadable->code(), missing + contents.unreadable->what() + choices);
+        raise(contents.unreadable->code(), missing + contents.unreadable->what() + choices);
     }
     const std::string note = contents.unfollowed_links.empty()
                                  ? ""
@@ -113,7 +114,7 @@ Choice choose_dataset(hid_t file, const std::string& wanted) {
     if (wanted.empty() && !tables.empty()) {
         problem = "it has " + std::to_string(tables.size()) + " compound data sets";
     }
-    throw Error(ErrorCode::invalid_argument, problem + choices + (note.empty() ? "" : "; " + note));
+    raise(ErrorCode::invalid_argument, problem + choices + (note.empty() ? "" : "; " + note));
 }
 
 /// With a cache that holds a whole chunk; else a packed chunk is unpacked anew for each piece.
@@ -170,7 +171,7 @@ public:
 private:
     void fetch(std::uint64_t first, std::size_t count, std::byte* out) override {
         const h5::Quiet quiet;
-        about(description().name, [&] {
+        with_context(description().name, [&] {
             const Handle space(H5Dget_space(dataset_));
             for (std::size_t done = 0; done < count;) {
                 const Handle run = select_run(space, first + done, count - done);
@@ -190,7 +191,7 @@ private:
 std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::string& dataset) {
     input_bytes(path);
     const h5::Quiet quiet;
-    return about(path.string(), [&] {
+    return with_context(path.string(), [&] {
         const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
         const Choice choice = choose_dataset(file, dataset);
         Handle table = open_dataset(file, choice.name);
@@ -205,9 +206,10 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::s
         if (!choice.note.empty()) {
             description.notes.push_back(description.name + ": " + choice.note);
         }
-        about("cannot read the file's attributes", [&] { h5::read_attributes(file, description); });
-        about("cannot read the attributes of " + in_quotes(choice.name),
-              [&] { h5::read_attributes(table, description); });
+        with_context("cannot read the file's attributes",
+                     [&] { h5::read_attributes(file, description); });
+        with_context("cannot read the attributes of " + in_quotes(choice.name),
+                     [&] { h5::read_attributes(table, description); });
         adopt_annotations(description);
         return std::make_unique<Hdf5Table>(std::move(description), std::move(table),
                                            std::move(type.memory));

@@ -101,8 +101,8 @@ Handle read_compound(hid_t stored, Field& field, const std::string& prefix, std:
 Handle read_type(hid_t stored, Field& field, const std::string& path, std::size_t depth) {
     const std::size_t bytes = H5Tget_size(stored);
     if (depth > 2 * limits::nesting || bytes > limits::record_bytes) {
-        throw Error(ErrorCode::limit, "field " + in_quotes(path) +
-                                          " is past the limit of 1 MiB or of 32 levels of nesting");
+        raise(ErrorCode::limit, "field " + in_quotes(path) +
+                                    " is past the limit of 1 MiB or of 32 levels of nesting");
     }
     switch (H5Tget_class(stored)) {
         case H5T_INTEGER:

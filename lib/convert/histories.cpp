@@ -18,8 +18,8 @@ class IdOf {
 public:
     explicit IdOf(const Schema& schema) {
         if (schema.key() == nullptr) {
-            throw Error(ErrorCode::invalid_argument,
-                        "rows without a key cannot be grouped into histories; use with_key");
+            raise(ErrorCode::invalid_argument,
+                  "rows without a key cannot be grouped into histories; use with_key");
         }
         offset_ = schema.key()->offset;
     }
@@ -76,8 +76,8 @@ private:
 
     void keep_open(std::uint64_t id, std::span<const std::byte> rows) {
         if (open_.size() + rows.size() > limits::history_bytes) {
-            throw Error(ErrorCode::limit, "history " + std::to_string(id) +
-                                              " is over the limit of 1 GiB; is the key right?");
+            raise(ErrorCode::limit, "history " + std::to_string(id) +
+                                        " is over the limit of 1 GiB; is the key right?");
         }
         open_.insert(open_.end(), rows.begin(), rows.end());
     }
@@ -92,7 +92,7 @@ private:
 /// The first row of part `index`, when `share.count` parts are as even as can be.
 std::uint64_t part_start(const Table& table, Share share, std::uint64_t index) {
     if (share.index >= share.count) {
-        throw Error(ErrorCode::invalid_argument, "a share's index must be below its count");
+        raise(ErrorCode::invalid_argument, "a share's index must be below its count");
     }
     return table.rows() / share.count * index + std::min(index, table.rows() % share.count);
 }
@@ -155,7 +155,7 @@ struct Gatherer::Scratch {
 
     Schema schema;
     std::size_t memory_bytes;
-    ScratchFolder folder;
+    io::ScratchDirectory folder;
     std::filesystem::path path = folder / "rows.hlog";
     RawWriter rows{path, schema, {.sync_on_close = false}};
 };

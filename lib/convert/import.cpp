@@ -43,8 +43,8 @@ std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
     const bool is_mcpl = start.starts_with("MCPL") || start.starts_with(gzip_magic);
     const bool is_npy = start.starts_with(npy_magic) || start.starts_with("PK");
     if ((is_mcpl || is_npy) && !dataset.empty()) {
-        throw Error(ErrorCode::invalid_argument,
-                    path.string() + " is not an HDF5 file, so it has no data set to choose");
+        raise(ErrorCode::invalid_argument,
+              path.string() + " is not an HDF5 file, so it has no data set to choose");
     }
     if (is_mcpl || is_npy) {
         return is_mcpl ? open_mcpl(path) : open_npy(path);
@@ -53,9 +53,9 @@ std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
     if (start.starts_with("\x89HDF") || path.extension() == ".h5" || path.extension() == ".hdf5") {
         return open_hdf5(path, dataset);
     }
-    throw Error(ErrorCode::not_a_log, path.string() + (start.starts_with("\x89HLOG")
-                                                           ? " is a log already"
-                                                           : " is not a .npy, HDF5 or MCPL file"));
+    raise(ErrorCode::not_a_log,
+          path.string() + (start.starts_with("\x89HLOG") ? " is a log already"
+                                                         : " is not a .npy, HDF5 or MCPL file"));
 }
 
 /// Appends all rows, and returns how many histories that counted.
@@ -82,9 +82,9 @@ std::uint64_t append_rows(Table& table, RawWriter& log, std::size_t memory_bytes
 /// Counts histories without a row, so that `counted` becomes `wanted`.
 void make_up(RawWriter& log, std::uint64_t counted, std::uint64_t wanted, const std::string& name) {
     if (wanted < counted) {
-        throw Error(ErrorCode::invalid_argument,
-                    name + " holds " + std::to_string(counted) + " histories, more than the " +
-                        std::to_string(wanted) + " stated; check the key and the count");
+        raise(ErrorCode::invalid_argument,
+              name + " holds " + std::to_string(counted) + " histories, more than the " +
+                  std::to_string(wanted) + " stated; check the key and the count");
     }
     log.append_unnamed(wanted - counted);
 }

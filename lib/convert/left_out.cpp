@@ -3,15 +3,15 @@
 #include <hlog/convert.hpp>
 
 #include "convert/export.hpp"
+#include "model/message.hpp"
 
 namespace hlog::convert {
 
 namespace {
 
 [[maybe_unused]] [[noreturn]] void left_out(const std::string& feature) {
-    throw Error(ErrorCode::unsupported, "this build of hlog has no " + feature +
-                                            " support; configure it with -D" + feature +
-                                            "=enabled");
+    raise(ErrorCode::unsupported, "this build of hlog has no " + feature +
+                                      " support; configure it with -D" + feature + "=enabled");
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct FixedHeader {
 constexpr std::uint32_t max_blobs = 16384;
 
 [[noreturn]] void refuse(const std::string& problem) {
-    throw Error(ErrorCode::not_a_log, problem);
+    raise(ErrorCode::not_a_log, problem);
 }
 
 /// The offset of the first particle.
@@ -52,7 +52,7 @@ std::uint64_t skip_strings(std::istream& in, const FixedHeader& header) {
         offset += sizeof length + length;
         // An attribute takes some 40 bytes beyond its value.
         if (header.blobs > max_blobs || offset + 40 * string > limits::attribute_bytes) {
-            throw Error(ErrorCode::limit, "its header is past the limit of 16 MiB or 16384 blobs");
+            raise(ErrorCode::limit, "its header is past the limit of 16 MiB or 16384 blobs");
         }
         if (!in || in.ignore(length).gcount() != length) {
             refuse("it is cut off within its header; copy it again");
@@ -90,7 +90,7 @@ const Schema& mcpl_schema() {
 void make_mcpl_throw() {
     // The handler must not return. The exception passes through MCPL's C by its unwind tables.
     mcpl_set_error_handler(
-        [](const char* message) { throw Error(ErrorCode::io, std::string("MCPL: ") + message); });
+        [](const char* message) { raise(ErrorCode::io, std::string("MCPL: ") + message); });
 }
 
 void require_whole_mcpl(const std::filesystem::path& path) {
@@ -107,8 +107,8 @@ void require_whole_mcpl(const std::filesystem::path& path) {
     }
     if ((magic != "MCPL002" && magic != "MCPL003") ||
         header.byte_order != (std::endian::native == std::endian::little ? 'L' : 'B')) {
-        throw Error(ErrorCode::unsupported,
-                    "it is not of MCPL format 2 or 3 in this machine's byte order");
+        raise(ErrorCode::unsupported,
+              "it is not of MCPL format 2 or 3 in this machine's byte order");
     }
     if (header.particle_bytes != header.implied_particle_bytes()) {
         refuse("its header is corrupt: the size of a particle does not fit its options");

@@ -13,7 +13,7 @@ namespace hlog::convert {
 
 namespace {
 
-using Source = McplMapping::Source;
+using Formula = McplMapping::Formula;
 
 struct Unit {
     std::string_view name;
@@ -28,7 +28,7 @@ constexpr Unit units[] = {
 };
 
 [[noreturn]] void refuse_mapping(const std::string& problem) {
-    throw Error(ErrorCode::invalid_argument, problem);
+    raise(ErrorCode::invalid_argument, problem);
 }
 
 /// The fields of a particle that a name in a mapping stands for.
@@ -78,8 +78,8 @@ std::string unit_at(const std::vector<Field>& fields, std::size_t offset) {
     return "";
 }
 
-std::vector<Source> parse_sources(const Schema& schema, const std::string& name,
-                                  const std::string& text) {
+std::vector<Formula> parse_sources(const Schema& schema, const std::string& name,
+                                   const std::string& text) {
     const std::size_t star = text.rfind('*');
     const std::optional<double> factor = parse_number<double>(text.substr(star + 1));
     const bool is_constant = factor && star == std::string::npos;
@@ -91,9 +91,9 @@ std::vector<Source> parse_sources(const Schema& schema, const std::string& name,
                        (targets.size() == 1 ? "one column" : "3 columns") + ", but " +
                        in_quotes(text) + " has " + std::to_string(columns.size()));
     }
-    std::vector<Source> sources;
+    std::vector<Formula> sources;
     for (std::size_t at = 0; at < targets.size(); ++at) {
-        Source& source = sources.emplace_back(Source{targets[at], {}, factor.value_or(1)});
+        Formula& source = sources.emplace_back(Formula{targets[at], {}, factor.value_or(1)});
         if (is_constant) {
             continue;
         }
@@ -137,14 +137,14 @@ void store(double value, const Field& target, mcpl_particle_t& particle) {
 
 McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping) {
     const auto add = [&](const std::string& name, const std::string& text) {
-        const std::vector<Source> sources = parse_sources(schema, name, text);
-        if (std::ranges::any_of(sources, &Source::unit_assumed)) {
+        const std::vector<Formula> sources = parse_sources(schema, name, text);
+        if (std::ranges::any_of(sources, &Formula::unit_assumed)) {
             notes_.push_back(in_quotes(text) + " has no unit, so it is taken to be in " +
                              sources.front().target->unit + ", as MCPL's " + name +
                              " is; give a factor, as in " + name + "=" + text +
                              "*1, or set the unit with import --unit");
         }
-        for (const Source& source : sources) {
+        for (const Formula& source : sources) {
             if (!sources_.emplace(source.target->name, source).second) {
                 refuse_mapping("MCPL's " + source.target->name + " is mapped twice");
             }

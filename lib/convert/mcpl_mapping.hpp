@@ -26,7 +26,7 @@ public:
     [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
     /// A column times a factor, or without a column just the factor.
-    struct Source {
+    struct Formula {
         const Field* target = nullptr;
         std::optional<Column> column{};
         double factor = 1;
@@ -34,7 +34,7 @@ public:
     };
 
 private:
-    std::map<std::string, Source> sources_;
+    std::map<std::string, Formula> sources_;
     std::vector<std::string> notes_;
 };
 

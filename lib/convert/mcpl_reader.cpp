@@ -17,7 +17,7 @@ using McplFile = std::unique_ptr<void, void (*)(void*)>;
 
 /// A packed file is read from an unpacked copy, which has no name once it is open.
 McplFile open_file(const std::filesystem::path& path) {
-    std::optional<ScratchFolder> scratch;
+    std::optional<io::ScratchDirectory> scratch;
     std::filesystem::path plain = path;
     if (first_bytes(path).starts_with(gzip_magic) || path.extension() == ".gz") {
         plain = scratch.emplace() / "unpacked.mcpl";
@@ -35,7 +35,7 @@ public:
 
 private:
     void fetch(std::uint64_t first, std::size_t count, std::byte* out) override {
-        about(description().name, [&] {
+        with_context(description().name, [&] {
             mcpl_seek({file_.get()}, first);
             for (std::size_t row = 0; row < count; ++row) {
                 std::memcpy(out + row * sizeof(mcpl_particle_t), mcpl_read({file_.get()}),
@@ -51,7 +51,7 @@ private:
 
 std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path) {
     input_bytes(path);
-    return about(path.string(), [&] {
+    return with_context(path.string(), [&] {
         McplFile file = open_file(path);
         Description description{path.string(), mcpl_schema(), mcpl_hdr_nparticles({file.get()})};
         read_mcpl_header({file.get()}, description);

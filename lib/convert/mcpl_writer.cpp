@@ -19,7 +19,7 @@ void for_each_particle(Export& job, const McplMapping& mapping, Visit&& visit) {
         try {
             return mapping(record);
         } catch (const Error& error) {
-            throw Error(error.code(), "row " + std::to_string(row) + ": " + error.what());
+            raise(error.code(), "row " + std::to_string(row) + ": " + error.what());
         }
     };
     job.scan([&](std::span<const std::byte> rows) {
@@ -124,7 +124,7 @@ void write_plain(Export& job, const std::filesystem::path& path) {
 
 void write_mcpl(Export& job, const std::filesystem::path& path) {
     if (path.extension() == ".gz") {
-        const ScratchFolder scratch;
+        const io::ScratchDirectory scratch;
         write_plain(job, scratch / "unpacked.mcpl");
         gzip(scratch / "unpacked.mcpl", path);
     } else {

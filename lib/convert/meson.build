@@ -56,7 +56,7 @@ libhlog_convert = library(
   convert_sources,
   cpp_args: convert_args,
   include_directories: private_include,
-  dependencies: [hlog_dep, exact_math_dep, xxhash_dep, hdf5_dep, with_mcpl ? [mcpl_dep, zlib_dep] : []],
+  dependencies: [hlog_dep, boost_dep, exact_math_dep, xxhash_dep, hdf5_dep, with_mcpl ? [mcpl_dep, zlib_dep] : []],
   gnu_symbol_visibility: 'inlineshidden',
   kwargs: exporting_library,
 )

@@ -39,7 +39,7 @@ std::byte* decode_text(const NpyType& type, const std::byte* in, std::byte* out)
         if (code > max_code_point) {
             refuse_field(type.field.name, "holds a character that is not in Unicode");
         }
-        next = encode_utf8(code, next);
+        next = Utf8::encode(code, next);
     }
     return out + type.bytes;
 }

@@ -18,7 +18,7 @@ using Kind = Literal::Kind;
 using Coding = NpyType::Coding;
 
 [[noreturn]] void malformed(const std::string& problem) {
-    throw Error(ErrorCode::not_a_log, "its .npy header is malformed: " + problem);
+    raise(ErrorCode::not_a_log, "its .npy header is malformed: " + problem);
 }
 
 /// `count` things of `each` bytes, which must fit in a record.
@@ -27,8 +27,8 @@ std::size_t record_part(std::uint64_t count, std::uint64_t each, const std::stri
         refuse_field(path, "has no bytes, which a log cannot hold; drop it");
     }
     if (count > limits::record_bytes / each) {
-        throw Error(ErrorCode::limit,
-                    "field " + in_quotes(path) + " takes a record past the limit of 1 MiB");
+        raise(ErrorCode::limit,
+              "field " + in_quotes(path) + " takes a record past the limit of 1 MiB");
     }
     return count * each;
 }

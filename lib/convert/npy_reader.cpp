@@ -18,14 +18,14 @@ void read_at(std::istream& in, std::uint64_t offset, void* out, std::size_t byte
     in.clear();
     in.seekg(static_cast<std::streamoff>(offset));
     if (!in.read(static_cast<char*>(out), static_cast<std::streamsize>(bytes))) {
-        throw Error(ErrorCode::io, "cannot read " + std::to_string(bytes) + " bytes at offset " +
-                                       std::to_string(offset));
+        raise(ErrorCode::io, "cannot read " + std::to_string(bytes) + " bytes at offset " +
+                                 std::to_string(offset));
     }
 }
 
 [[noreturn]] void cut_off(std::uint64_t size, const std::string& where) {
-    throw Error(ErrorCode::not_a_log, "it is cut off after " + std::to_string(size) + " bytes, " +
-                                          where + "; copy or save it again");
+    raise(ErrorCode::not_a_log, "it is cut off after " + std::to_string(size) + " bytes, " + where +
+                                    "; copy or save it again");
 }
 
 /// Parses the header's dict, and sets `end` to the offset of the array.
@@ -40,31 +40,31 @@ Literal read_dict(std::istream& in, std::uint64_t size, std::uint64_t& end) {
     };
     const std::string magic = take(std::min<std::uint64_t>(size, npy_magic.size()));
     if (magic.empty() || !npy_magic.starts_with(magic)) {
-        throw Error(ErrorCode::not_a_log, magic.starts_with("PK")
-                                              ? "it is an archive, not a .npy file; unzip it"
-                                              : "it is not a .npy file");
+        raise(ErrorCode::not_a_log, magic.starts_with("PK")
+                                        ? "it is an archive, not a .npy file; unzip it"
+                                        : "it is not a .npy file");
     }
     const std::string version = take(2);
     if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
-        throw Error(ErrorCode::unsupported, "its .npy version is not 1.0, 2.0 or 3.0");
+        raise(ErrorCode::unsupported, "its .npy version is not 1.0, 2.0 or 3.0");
     }
     std::uint64_t length = 0;
     for (int shift = 0; shift < (version[0] == 1 ? 16 : 32); shift += 8) {
         length |= std::uint64_t{static_cast<unsigned char>(take(1)[0])} << shift;
     }
     if (length > max_header_bytes) {
-        throw Error(ErrorCode::limit, "its header is over the limit of 4 MiB");
+        raise(ErrorCode::limit, "its header is over the limit of 4 MiB");
     }
     return parse_literal(take(length), version[0] == 3);
 }
 
-const Literal& entry(const Literal& dict, const std::string& key) {
+const Literal& entry(const Literal& dict, const char* key) {
     for (std::size_t at = 0; dict.kind == Literal::Kind::dict && at < dict.items.size(); at += 2) {
         if (dict.items[at].text == key) {
             return dict.items[at + 1];
         }
     }
-    throw Error(ErrorCode::not_a_log, "its .npy header is malformed: it has no '" + key + "'");
+    raise(ErrorCode::not_a_log, "its .npy header is malformed: it has no '", key, "'");
 }
 
 /// Where the array's items lie. A row is one item, or for a plain array all along its later axes.
@@ -83,7 +83,7 @@ Layout read_layout(std::istream& in, std::uint64_t size) {
     const Literal& descr = entry(dict, "descr");
     const std::string& fortran_order = entry(dict, "fortran_order").text;
     if (fortran_order != "True" && fortran_order != "False") {
-        throw Error(ErrorCode::not_a_log, "its .npy header is malformed: bad 'fortran_order'");
+        raise(ErrorCode::not_a_log, "its .npy header is malformed: bad 'fortran_order'");
     }
     layout.shape = parse_npy_shape(entry(dict, "shape"));
     layout.fortran_order = fortran_order == "True" && layout.shape.size() > 1;
@@ -112,7 +112,7 @@ public:
 
 private:
     void fetch(std::uint64_t first, std::size_t count, std::byte* out) override {
-        about(description().name, [&] {
+        with_context(description().name, [&] {
             if (layout_.row.is_packed_native()) {
                 return read_rows(first, count, out);
             }
@@ -165,10 +165,10 @@ private:
 }  // namespace
 
 std::unique_ptr<Table> open_npy(std::unique_ptr<std::istream> in, const std::string& name) {
-    return about(name, [&] {
+    return with_context(name, [&] {
         const std::streamoff end = in->seekg(0, std::ios::end).tellg();
         if (end < 0) {
-            throw Error(ErrorCode::io, "cannot seek in it");
+            raise(ErrorCode::io, "cannot seek in it");
         }
         const auto size = static_cast<std::uint64_t>(end);
         Layout layout = read_layout(*in, size);

@@ -1,13 +1,15 @@
 #include "convert/python_literal.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cstddef>
+#include <iterator>
 #include <utility>
 
 #include <hlog/error.hpp>
 #include <hlog/limits.hpp>
+
+#include "model/message.hpp"
 
 namespace hlog::convert {
 
@@ -35,8 +37,8 @@ private:
 
     Literal value(std::size_t depth) {
         if (depth > max_depth || ++values_ > max_values) {
-            throw Error(ErrorCode::limit,
-                        "its header is past the limits of 4096 fields and 32 levels of nesting");
+            raise(ErrorCode::limit,
+                  "its header is past the limits of 4096 fields and 32 levels of nesting");
         }
         if (take('(')) {
             return sequence(Kind::tuple, ')', depth);
@@ -82,9 +84,8 @@ private:
             if (utf8_ && next != '\\') {
                 literal.text += next;
             } else {
-                char bytes[4];
                 const char32_t code = next == '\\' ? escape() : static_cast<unsigned char>(next);
-                literal.text.append(bytes, encode_utf8(code, bytes));
+                Utf8::encode(code, std::back_inserter(literal.text));
             }
         }
         return literal;
@@ -136,8 +137,8 @@ private:
     }
 
     [[noreturn]] void fail(const std::string& expected) const {
-        throw Error(ErrorCode::not_a_log, "its .npy header is malformed: expected " + expected +
-                                              " at character " + std::to_string(at_));
+        raise(ErrorCode::not_a_log, "its .npy header is malformed: expected " + expected +
+                                        " at character " + std::to_string(at_));
     }
 
     static constexpr std::string_view word_ends = " \t\r\n,:()[]{}'\"";
@@ -148,26 +149,17 @@ private:
     std::size_t values_ = 0;
 };
 
-/// The first character of `text`, and its length in bytes.
-std::pair<char32_t, std::size_t> first_character(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::string_view bytes = text.substr(0, std::clamp(std::countl_one(lead), 1, 4));
-    char32_t code = lead & (0x7f >> std::countl_one(lead));
-    for (const char next : bytes.substr(1)) {
-        code = code << 6 | (next & 0x3f);
-    }
-    char again[4];
-    const bool valid = code <= max_code_point &&
-                       bytes == std::string_view(again, encode_utf8(code, again) - again);
-    return {valid ? code : lead, valid ? bytes.size() : 1};
-}
-
 }  // namespace
 
 std::string python_string(std::string_view text) {
     std::string out = "'";
     while (!text.empty()) {
-        const auto [code, bytes] = first_character(text);
+        const char* next = text.data();
+        char32_t code = Utf8::decode(next, next + text.size());
+        if (code > max_code_point) {
+            code = static_cast<unsigned char>(text[0]);
+            next = &text[0] + 1;
+        }
         if (code >= ' ' && code <= '~' && code != '\'' && code != '\\') {
             out += text[0];
         } else {
@@ -176,23 +168,13 @@ std::string python_string(std::string_view text) {
                 out += "0123456789abcdef"[(code >> shift) & 0xf];
             }
         }
-        text.remove_prefix(bytes);
+        text.remove_prefix(next - text.data());
     }
     return out + "'";
 }
 
 Literal parse_literal(std::string_view source, bool utf8) {
     return Parser(source, utf8).whole();
-}
-
-char* encode_utf8(char32_t code, char* out) {
-    const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr unsigned lead[] = {0x00, 0xc0, 0xe0, 0xf0};
-    *out++ = static_cast<char>(lead[more] | (code >> (6 * more)));
-    for (int rest = more - 1; rest >= 0; --rest) {
-        *out++ = static_cast<char>(0x80 | ((code >> (6 * rest)) & 0x3f));
-    }
-    return out;
 }
 
 }  // namespace hlog::convert

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/locale/utf.hpp>
+
 namespace hlog::convert {
 
 struct Literal {
@@ -25,9 +27,7 @@ Literal parse_literal(std::string_view source, bool utf8);
 /// A literal for `text`, in ASCII. Bytes that are not UTF-8 are taken for Latin-1.
 std::string python_string(std::string_view text);
 
-/// Writes 1 to 4 bytes, and returns their end. `code` is at most `max_code_point`.
-char* encode_utf8(char32_t code, char* out);
-
+using Utf8 = boost::locale::utf::utf_traits<char>;
 inline constexpr char32_t max_code_point = 0x10ffff;
 
 }  // namespace hlog::convert

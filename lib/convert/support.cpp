@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <system_error>
@@ -19,7 +18,7 @@ std::string in_quotes(std::string_view text) {
 }
 
 void refuse_field(const std::string& name, const std::string& problem) {
-    throw Error(ErrorCode::unsupported, "field " + in_quotes(name) + " " + problem);
+    raise(ErrorCode::unsupported, "field " + in_quotes(name) + " " + problem);
 }
 
 std::uint64_t input_bytes(const std::filesystem::path& path) {
@@ -31,9 +30,9 @@ std::uint64_t input_bytes(const std::filesystem::path& path) {
     if (cause) {
         const bool missing = cause == std::errc::no_such_file_or_directory;
         const bool special = cause == std::errc::not_supported;
-        throw Error(missing ? ErrorCode::not_found : ErrorCode::io,
-                    "cannot read " + path.string() + ": " +
-                        (special ? "it is not a regular file" : cause.message()));
+        raise(missing ? ErrorCode::not_found : ErrorCode::io,
+              "cannot read " + path.string() + ": " +
+                  (special ? "it is not a regular file" : cause.message()));
     }
     return bytes;
 }
@@ -47,22 +46,7 @@ std::string first_bytes(const std::filesystem::path& path) {
 void fail_with_errno() {
     const int cause = errno;
     const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    throw Error(full ? ErrorCode::no_space : ErrorCode::io, std::strerror(cause));
-}
-
-ScratchFolder::ScratchFolder() {
-    const char* variable = std::getenv("TMPDIR");
-    const std::string parent = variable != nullptr && *variable != 0 ? variable : "/tmp";
-    path_ = parent + "/hlog-XXXXXX";
-    if (::mkdtemp(path_.data()) == nullptr) {
-        throw Error(ErrorCode::io, "cannot make a scratch folder in " + parent + ": " +
-                                       std::strerror(errno) + "; set TMPDIR");
-    }
-}
-
-ScratchFolder::~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    raise(full ? ErrorCode::no_space : ErrorCode::io, std::strerror(cause));
 }
 
 }  // namespace hlog::convert

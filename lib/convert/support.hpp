@@ -15,21 +15,14 @@
 #include <hlog/convert.hpp>
 #include <hlog/error.hpp>
 
+#include "io/scratch.hpp"
+#include "model/message.hpp"
+
 namespace hlog::convert {
 
 /// How many rows to move at a time: about 1 MiB.
 inline std::size_t piece_rows(std::size_t row_bytes) {
     return std::max<std::size_t>(1, (std::size_t{1} << 20) / row_bytes);
-}
-
-/// Returns what `work()` returns, and puts `name` before the message of any error.
-template <class Work>
-auto about(const std::string& name, Work&& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        throw Error(error.code(), name + ": " + error.what());
-    }
 }
 
 /// Text from a file, in quotes and cut to a length that suits a message.
@@ -55,20 +48,6 @@ std::optional<Number> parse_number(std::string_view text) {
     const bool whole = error == std::errc{} && end == text.data() + text.size();
     return whole ? std::optional(number) : std::nullopt;
 }
-
-/// A private folder in `TMPDIR`, removed with what it holds.
-class ScratchFolder {
-public:
-    ScratchFolder();
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder();
-
-    std::filesystem::path operator/(const char* name) const { return path_ + '/' + name; }
-
-private:
-    std::string path_;
-};
 
 /// Calls `visit(std::span<const std::byte>)` with rows `first` up to `end`, a piece at a time,
 /// until it returns false. Returns false if it did.

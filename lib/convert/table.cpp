@@ -44,10 +44,10 @@ bool can_be_key(const Field& field) {
             candidates += (candidates.empty() ? "" : ", ") + in_quotes(field.name);
         }
     }
-    throw Error(ErrorCode::invalid_argument,
-                "the key " + in_quotes(name) +
-                    (exists ? " is not a single integer; " : " is not a top-level field; ") +
-                    (candidates.empty() ? "no field can be the key" : "try one of " + candidates));
+    raise(ErrorCode::invalid_argument,
+          "the key " + in_quotes(name) +
+              (exists ? " is not a single integer; " : " is not a top-level field; ") +
+              (candidates.empty() ? "no field can be the key" : "try one of " + candidates));
 }
 
 Schema keyed(const Schema& schema, const std::string& name) {
@@ -71,10 +71,10 @@ Schema keyed(const Schema& schema, const std::string& name) {
 void Table::read(std::uint64_t first, std::span<std::byte> out) {
     const std::size_t count = out.size() / schema().record_bytes();
     if (out.size() % schema().record_bytes() != 0 || first > rows() || count > rows() - first) {
-        throw Error(ErrorCode::invalid_argument,
-                    description_.name + ": " + std::to_string(out.size()) + " bytes from row " +
-                        std::to_string(first) + " are not whole rows among its " +
-                        std::to_string(rows()));
+        raise(ErrorCode::invalid_argument, description_.name + ": " + std::to_string(out.size()) +
+                                               " bytes from row " + std::to_string(first) +
+                                               " are not whole rows among its " +
+                                               std::to_string(rows()));
     }
     if (count > 0) {
         fetch(first, count, out.data());
@@ -83,7 +83,8 @@ void Table::read(std::uint64_t first, std::span<std::byte> out) {
 
 std::unique_ptr<Table> with_key(std::unique_ptr<Table> table, const std::string& field) {
     Description description = table->description();
-    description.schema = about(description.name, [&] { return keyed(table->schema(), field); });
+    description.schema =
+        with_context(description.name, [&] { return keyed(table->schema(), field); });
     return std::make_unique<ConvertedTable>(std::move(description), std::move(table));
 }
 

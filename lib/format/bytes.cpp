@@ -4,6 +4,8 @@
 
 #include <hlog/error.hpp>
 
+#include "model/message.hpp"
+
 namespace hlog::format {
 namespace {
 
@@ -32,7 +34,7 @@ T take(Decoder& in) {
 
 void require(bool holds, const char* problem) {
     if (!holds) {
-        throw Error(ErrorCode::damaged, problem);
+        raise(ErrorCode::damaged, problem);
     }
 }
 

@@ -13,7 +13,7 @@ ByteView wrap_frame(FrameHeader& header, const FileId& id, std::span<std::byte> 
     std::fill(padded.begin() + std::ssize(payload), padded.end(), std::byte{0});
     header.payload_checksum = checksum(padded);
 
-    const Progress& progress = header.progress;
+    const WriterProgress& progress = header.progress;
     Encoder out;
     out.bytes.reserve(header.header_bytes());
     out.u64(0).u64(0).u32(static_cast<std::uint32_t>(header.header_bytes()));

@@ -19,7 +19,7 @@ inline constexpr std::uint64_t largest_payload = (std::uint64_t{1} << 30) + (1 <
 inline constexpr std::uint64_t largest_index = 1 << 20;
 
 /// What a writer has done so far.
-struct Progress {
+struct WriterProgress {
     std::uint64_t writer = 0;
     std::uint64_t sequence = 0;
     std::uint64_t synced = 0;
@@ -33,7 +33,7 @@ struct FrameHeader {
     std::uint64_t payload_bytes = 0;
     std::uint64_t payload_checksum = 0;
     std::uint64_t run = 0;
-    Progress progress{};
+    WriterProgress progress{};
     Bytes fields{};  ///< Those of the kind.
 
     [[nodiscard]] std::uint64_t header_bytes() const { return common_header_bytes + fields.size(); }

@@ -75,13 +75,6 @@ module hlog_c
             import
             type(c_ptr), value :: handle
         end function
-        !> See c/fortran_append.hpp.
-        integer(c_int) function c_append(stream, record, on_failure) bind(C)
-            import
-            type(c_ptr), value :: stream
-            type(*), intent(in) :: record
-            type(c_funptr), value :: on_failure
-        end function
         integer(c_int) function c_give_number(handle, number) bind(C)
             import
             type(c_ptr), value :: handle
@@ -143,10 +136,10 @@ module hlog_c
             integer(c_size_t), value :: thread
             type(c_ptr), intent(out) :: appender
         end function
-        type(c_funptr) function c_append_for(writer, stream) bind(C, name="hlog_fortran_append_for")
+        integer(c_int) function c_append(writer, record) bind(C, name="hlog_append")
             import
             type(c_ptr), value :: writer
-            type(c_ptr), intent(out) :: stream
+            type(*), intent(in) :: record
         end function
         integer(c_int) function c_append_history(writer, id, records, count) &
             bind(C, name="hlog_append_history")

@@ -4,7 +4,7 @@ module hlog_errors
     use hlog_c
     implicit none
     private
-    public :: outcome, outcome_of, report, stop_with, append_reporting, copy_text
+    public :: outcome, outcome_of, report, copy_text
 
     !> The values of `stat`: those of `hlog::ErrorCode`.
     integer, parameter, public :: hlog_ok = 0, hlog_invalid_argument = 1, hlog_limit = 2, &
@@ -58,26 +58,6 @@ contains
         else if (present(stat)) then
             stat = hlog_ok
         end if
-    end subroutine
-
-    !> `report` without `stat`, which a failed append calls back from C.
-    subroutine stop_with(status) bind(C, name="hlog_fortran_stop_with")
-        integer(c_int), value :: status
-
-        call report_status(status)
-    end subroutine
-
-    !> In this module so that it is not inlined: every `append` would then save registers for it.
-    subroutine append_reporting(stream, record, stat, errmsg, hlog_sized_append)
-        type(c_ptr), value :: stream
-        type(*), intent(in) :: record
-        integer, intent(out) :: stat
-        character(len=*), intent(inout), optional :: errmsg
-        procedure(c_append) :: hlog_sized_append  ! To gfortran, this name is a global one.
-
-        ! `report_status` tests this too, but at the price of a call for every record.
-        stat = hlog_sized_append(stream, record, c_null_funptr)
-        if (stat /= hlog_ok) call report_status(int(stat, c_int), stat, errmsg)
     end subroutine
 
     !> Copies `length` characters from C, or else those up to the NUL.

@@ -35,8 +35,7 @@ module hlog_writers
     !> after `close`, no copy of it and none of its appenders may be used.
     type :: hlog_writer
         private
-        type(c_ptr) :: handle = c_null_ptr, stream = c_null_ptr
-        procedure(c_append), pointer, nopass :: sized_append => null()
+        type(c_ptr) :: handle = c_null_ptr
         integer :: record_bits = -1  ! No type has this size, so a closed writer refuses all.
     contains
         procedure, private, non_overridable :: append_one, append_int64, append_int32
@@ -117,21 +116,9 @@ contains
         end if
         if (opened%status == hlog_ok) opened = outcome_of(status)
         call c_schema_free(layout)
-        if (opened%status == hlog_ok) log = writer_of(handle, record_bits)
+        if (opened%status == hlog_ok) log = hlog_writer(handle, record_bits)
         call report(opened, stat, errmsg)
     end subroutine
-
-    function writer_of(handle, record_bits) result(writer)
-        type(c_ptr), intent(in) :: handle
-        integer, intent(in) :: record_bits
-        type(hlog_writer) :: writer
-        procedure(c_append), pointer :: hlog_sized_append
-
-        call c_f_procpointer(c_append_for(handle, writer%stream), hlog_sized_append)
-        writer%handle = handle
-        writer%sized_append => hlog_sized_append
-        writer%record_bits = record_bits
-    end function
 
     !> The appender for `thread`, from 0 to `threads - 1`. Thread-safe.
     function appender(log, thread, stat, errmsg)
@@ -143,7 +130,7 @@ contains
         type(c_ptr) :: handle
 
         call report(c_appender(log%handle, int(thread, c_size_t), handle), stat, errmsg)
-        if (c_associated(handle)) appender = writer_of(handle, log%record_bits)
+        if (c_associated(handle)) appender = hlog_writer(handle, log%record_bits)
     end function
 
     subroutine append_one(log, record, stat, errmsg)
@@ -155,11 +142,9 @@ contains
 
         if (storage_size(record) /= log%record_bits) then
             call refuse_size(storage_size(record), log%record_bits, stat, errmsg)
-        else if (present(stat)) then
-            call append_reporting(log%stream, record, stat, errmsg, log%sized_append)
         else
-            ! With nothing left to do afterwards, this call becomes a jump.
-            status = log%sized_append(log%stream, record, c_funloc(stop_with))
+            status = c_append(log%handle, record)
+            if (status /= hlog_ok .or. present(stat)) call report(status, stat, errmsg)
         end if
     end subroutine
 

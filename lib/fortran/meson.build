@@ -9,7 +9,7 @@ endif
 fc = meson.get_compiler('fortran')
 
 # Threads call these procedures at once, so no local variable may be static.
-# Without the PLT, an append with `stat` makes one jump fewer.
+# Without the PLT, an append makes one jump fewer.
 fortran_args = fc.get_supported_arguments('-frecursive', '-fno-plt')
 
 fortran_sources = files(

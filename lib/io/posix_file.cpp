@@ -1,17 +1,14 @@
 #include "io/posix_file.hpp"
 
 #include <fcntl.h>
-#include <linux/limits.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
 #include <utility>
-#include <vector>
 
 #include "model/message.hpp"
 
@@ -247,24 +244,6 @@ Liveness PosixFile::writer() const {
         return Liveness::unknown;
     }
     return probe.l_type == F_UNLCK ? Liveness::gone : Liveness::alive;
-}
-
-void copy_permissions(const std::string& from, const std::string& to) {
-    struct stat old {};
-    if (::stat(from.c_str(), &old) != 0) {
-        return;
-    }
-    const bool same_group = ::chown(to.c_str(), old.st_uid, old.st_gid) == 0 ||
-                            ::chown(to.c_str(), static_cast<uid_t>(-1), old.st_gid) == 0;
-    constexpr const char* acl_name = "system.posix_acl_access";
-    std::vector<char> acl(XATTR_SIZE_MAX);
-    const ssize_t acl_bytes = ::getxattr(from.c_str(), acl_name, acl.data(), acl.size());
-    if (acl_bytes > 0) {
-        ::setxattr(to.c_str(), acl_name, acl.data(), static_cast<std::size_t>(acl_bytes), 0);
-    }
-    // Another group gets what everyone had. A file system without modes may refuse the call.
-    const mode_t group = same_group ? old.st_mode & S_IRWXG : (old.st_mode & S_IRWXO) << 3;
-    ::chmod(to.c_str(), (old.st_mode & (S_IRWXU | S_IRWXO)) | group);
 }
 
 void sync_directory(const std::string& directory) {

@@ -62,10 +62,6 @@ private:
 /// Raises the error that `number`, an `errno`, stands for: "cannot <action>: <cause>; <remedy>".
 [[noreturn]] HLOG_API void raise_errno(int number, const std::string& action);
 
-/// Gives the file `to` the owner, group, mode and access list of `from`, which it is to replace, as
-/// far as this user may. Does nothing if there is no `from`.
-void copy_permissions(const std::string& from, const std::string& to);
-
 /// Makes the entries of a directory survive a power loss.
 void sync_directory(const std::string& directory);
 

@@ -67,7 +67,7 @@ using Lanes = std::array<std::byte, extremes_overread>;
 
 /// One vector's worth of each record. Its lanes are columns of one size, or are ignored. A lane
 /// compares as a signed integer after an exclusive or with the mask for its sign.
-struct Window {
+struct VectorSlice {
     std::size_t offset = 0;
     std::size_t lane_bytes = 0;
     Lanes mask_if_negative{};
@@ -77,7 +77,7 @@ struct Window {
 };
 
 template <class Lane>
-void set_masks(Window& window, std::size_t at, Type type) {
+void set_masks(VectorSlice& window, std::size_t at, Type type) {
     using Limits = std::numeric_limits<Lane>;
     const Lane otherwise = is_signed(type) || is_float(type) ? Lane{0} : Limits::min();
     const Lane if_negative = is_float(type) ? Limits::max() : otherwise;
@@ -86,7 +86,8 @@ void set_masks(Window& window, std::size_t at, Type type) {
 }
 
 template <class Lane, std::size_t Bytes>
-[[gnu::always_inline]] inline void sweep_lanes(Window& window, std::span<const std::byte> records,
+[[gnu::always_inline]] inline void sweep_lanes(VectorSlice& window,
+                                               std::span<const std::byte> records,
                                                std::size_t stride) {
     using Vector [[gnu::vector_size(Bytes)]] = Lane;
     Vector if_negative;
@@ -114,7 +115,7 @@ template <class Lane, std::size_t Bytes>
 }
 
 template <std::size_t Bytes>
-[[gnu::always_inline]] inline void sweep(Window& window, std::span<const std::byte> records,
+[[gnu::always_inline]] inline void sweep(VectorSlice& window, std::span<const std::byte> records,
                                          std::size_t stride) {
     switch (window.lane_bytes) {
         case 1:
@@ -130,24 +131,24 @@ template <std::size_t Bytes>
 
 struct Kernel {
     std::size_t vector_bytes;
-    void (*sweep)(Window&, std::span<const std::byte>, std::size_t);
+    void (*sweep)(VectorSlice&, std::span<const std::byte>, std::size_t);
 };
 
 #ifdef __x86_64__
 // For its min and max of 64-bit lanes. Its full width would lower the clock of some processors.
-[[gnu::target("avx512vl,avx512bw,avx512dq")]] void sweep_avx512(Window& window,
+[[gnu::target("avx512vl,avx512bw,avx512dq")]] void sweep_avx512(VectorSlice& window,
                                                                 std::span<const std::byte> records,
                                                                 std::size_t stride) {
     sweep<32>(window, records, stride);
 }
 
-[[gnu::target("avx2")]] void sweep_avx2(Window& window, std::span<const std::byte> records,
+[[gnu::target("avx2")]] void sweep_avx2(VectorSlice& window, std::span<const std::byte> records,
                                         std::size_t stride) {
     sweep<32>(window, records, stride);
 }
 #endif
 
-void sweep_portable(Window& window, std::span<const std::byte> records, std::size_t stride) {
+void sweep_portable(VectorSlice& window, std::span<const std::byte> records, std::size_t stride) {
     sweep<16>(window, records, stride);
 }
 
@@ -165,9 +166,10 @@ Kernel best_kernel([[maybe_unused]] Instructions newest) {
 }
 
 /// Gives `column` a lane, and returns the number of its window.
-std::size_t place(std::vector<Window>& windows, const Column& column, std::size_t vector_bytes) {
+std::size_t place(std::vector<VectorSlice>& windows, const Column& column,
+                  std::size_t vector_bytes) {
     const std::size_t size = column.field->size;
-    auto window = std::find_if(windows.begin(), windows.end(), [&](const Window& candidate) {
+    auto window = std::find_if(windows.begin(), windows.end(), [&](const VectorSlice& candidate) {
         const std::size_t at = column.offset - candidate.offset;
         return candidate.lane_bytes == size && at < vector_bytes && at % size == 0;
     });
@@ -235,12 +237,12 @@ std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::b
         return found;
     }
     const Kernel kernel = best_kernel(newest);
-    std::vector<Window> windows;
+    std::vector<VectorSlice> windows;
     std::array<std::size_t, limits::bounded_columns> window_of{};
     for (std::size_t i = 0; i < found.size(); ++i) {
         window_of[i] = place(windows, layout.bounded[i], kernel.vector_bytes);
     }
-    for (Window& window : windows) {
+    for (VectorSlice& window : windows) {
         std::memcpy(window.min.data(), records.data() + window.offset, kernel.vector_bytes);
         window.max = window.min;
     }
@@ -248,14 +250,14 @@ std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::b
     const std::size_t stride = layout.record_bytes;
     const std::size_t stretch = std::max<std::size_t>(16384 / stride, 16) * stride;
     for (std::size_t at = 0; at < records.size(); at += stretch) {
-        for (Window& window : windows) {
+        for (VectorSlice& window : windows) {
             kernel.sweep(window, records.subspan(at, std::min(stretch, records.size() - at)),
                          stride);
         }
     }
     for (std::size_t i = 0; i < found.size(); ++i) {
         const Column& column = layout.bounded[i];
-        const Window& window = windows[window_of[i]];
+        const VectorSlice& window = windows[window_of[i]];
         const Extremes none = found[i];
         found[i] = {ordinal_at(column.field->type, &window.min[column.offset - window.offset]),
                     ordinal_at(column.field->type, &window.max[column.offset - window.offset])};

@@ -25,9 +25,15 @@ std::string message(const Parts&... parts) {
     return joined;
 }
 
+/// Raises an `Error` whose message is `parts`, joined.
 template <class... Parts>
 [[noreturn, gnu::cold]] void raise(ErrorCode code, const Parts&... parts) {
     throw Error(code, message(parts...));
+}
+
+/// Raises a copy of an error that was kept.
+[[noreturn, gnu::cold]] inline void raise(const Error& error) {
+    throw error;
 }
 
 /// Runs `call`, and returns whatever it throws as an `Error`.
@@ -47,7 +53,7 @@ template <class Call>
 
 /// Runs `call`, and puts `subject` in front of the message of any `Error` that it raises.
 template <class Call>
-decltype(auto) concerning(std::string_view subject, Call&& call) {
+decltype(auto) with_context(std::string_view subject, Call&& call) {
     try {
         return call();
     } catch (const Error& error) {

@@ -1,6 +1,5 @@
 #include "mpi/allocators.hpp"
 
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <new>
@@ -13,13 +12,12 @@
 namespace hlog::mpi {
 namespace {
 
-using Counter = std::atomic<std::uint64_t>;
-static_assert(Counter::is_always_lock_free, "a counter with a lock cannot be shared by processes");
-
-/// Host j of H takes extents j, j + H, j + 2H and so on, by a counter in its shared memory.
-class FetchAdd final : public write::Allocator {
+/// Keeps each host's counter in a shared-memory window.
+class WindowFetchAdd final : public write::FetchAdd {
 public:
-    explicit FetchAdd(MpiGroup& group) : host_(group.rank()), hosts_(group.size()) {
+    explicit WindowFetchAdd(MpiGroup& group) {
+        host_ = group.rank();
+        hosts_ = group.size();
         MPI_Comm local = MPI_COMM_NULL;
         const int split =
             MPI_Comm_split_type(group.comm(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local);
@@ -34,7 +32,7 @@ public:
         if (free_) {
             free_->check_usable();
         }
-        return host_ + hosts_ * counter_->fetch_add(1, std::memory_order_relaxed);
+        return FetchAdd::claim();
     }
 
     void close() override {
@@ -91,15 +89,11 @@ private:
         return trouble == 0;
     }
 
-    std::uint64_t host_;
-    std::uint64_t hosts_;
     std::optional<CollectiveFree> free_;
-    Counter own_counter_ = 0;
-    Counter* counter_ = &own_counter_;
 };
 
 /// One counter on rank 0. Each claim starts the next, so that the answer travels meanwhile.
-class Rma final : public write::Allocator {
+class Rma final : public write::ExtentAllocator {
 public:
     explicit Rma(MpiGroup& group) {
         refuse_confusable_window(group);
@@ -175,7 +169,7 @@ private:
     bool started_ = false;
 };
 
-class SharedPointer final : public write::Allocator {
+class SharedPointer final : public write::FrameAppender {
 public:
     SharedPointer(MpiGroup& group, const std::string& name, std::uint64_t start,
                   const Options& options) {
@@ -191,12 +185,10 @@ public:
         const auto failure = failure_of([&] { seek(group, static_cast<MPI_Offset>(start)); });
         if (failure) {
             MPI_File_close(&handle_);
-            throw Error(*failure);
+            raise(*failure);
         }
         free_.emplace([handle = handle_]() mutable { check(MPI_File_close(&handle), "close"); });
     }
-
-    [[nodiscard]] bool places_frames() const override { return true; }
 
     void append(std::span<const std::byte> frame) override {
         const io::SizeLimitGuard guard;
@@ -265,7 +257,7 @@ private:
 std::unique_ptr<write::Allocator> make_allocator(MpiGroup& group, const std::string& name,
                                                  std::uint64_t start, const Options& options) {
     if (options.allocator == AllocatorKind::fetch_add) {
-        return std::make_unique<FetchAdd>(group);
+        return std::make_unique<WindowFetchAdd>(group);
     }
     write::on_all_ranks(group, [&] {
         if (options.threads > 1 && !ThreadGate().any_thread_may_call()) {

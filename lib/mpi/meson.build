@@ -32,7 +32,10 @@ if mpi_base.found()
   )
   is_open_mpi = cxx.get_define('OPEN_MPI', prefix: '#include <mpi.h>', dependencies: mpi_dep) != ''
   if mpiexec == []
-    launcher = find_program(is_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich', required: false)
+    # Debian names each MPI's launcher. One that lies beside the MPI comes before one on the path.
+    named = is_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich'
+    beside = mpi_home == '' ? [] : [mpi_home / 'bin' / named, mpi_home / 'bin' / 'mpiexec']
+    launcher = find_program(beside + [named], required: false)
     mpiexec = [launcher.found() ? launcher.full_path() : 'mpiexec']
   endif
 endif

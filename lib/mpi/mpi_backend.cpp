@@ -68,7 +68,7 @@ hlog::RawWriter open_with_advice(std::unique_ptr<MpiBackend> backend, const std:
 
 hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const Schema& schema,
                          const Options& options) {
-    auto owned = concerning(path, [comm] { return std::make_unique<MpiBackend>(comm); });
+    auto owned = with_context(path, [comm] { return std::make_unique<MpiBackend>(comm); });
     MpiBackend& backend = *owned;
     hlog::RawWriter writer = open_with_advice(std::move(owned), path, schema, options);
     for (std::size_t thread = 0; thread < options.threads; ++thread) {

@@ -105,7 +105,7 @@ void MpiFile::create(const std::string& name, const Options& options) {
         failure_of([&] { create_with_hints(alias_of(directory) / path.filename(), hints); });
     ::close(directory);
     if (failure) {
-        throw Error(*failure);
+        raise(*failure);
     }
 }
 

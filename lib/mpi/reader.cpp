@@ -2,12 +2,12 @@
 
 #include "model/message.hpp"
 #include "mpi/mpi_group.hpp"
-#include "read/open.hpp"
+#include "read/open/open.hpp"
 
 namespace hlog::mpi {
 
 Reader open(MPI_Comm comm, const std::filesystem::path& path, const ReadOptions& options) {
-    MpiGroup group = concerning(path.native(), [comm] { return MpiGroup(comm); });
+    MpiGroup group = with_context(path.native(), [comm] { return MpiGroup(comm); });
     std::optional<Reader> reader;
     const auto failure = failure_of([&] {
         Bytes snapshot;
@@ -21,7 +21,7 @@ Reader open(MPI_Comm comm, const std::filesystem::path& path, const ReadOptions&
     });
     group.close();
     if (failure) {
-        throw Error(*failure);
+        raise(*failure);
     }
     return std::move(*reader);
 }

@@ -9,6 +9,7 @@
 #include <hlog/writer.hpp>
 
 #include "c/record_stream.hpp"
+#include "model/message.hpp"
 #include "python/ranks.hpp"
 #include "python/values.hpp"
 #include "write/open.hpp"
@@ -45,11 +46,12 @@ private:
     Py_buffer view_{};
 };
 
-/// A `RawWriter` with what it must keep alive. The package's `Writer` lets one thread in at a time.
+/// A `RawWriter` with its schema. The package's `Writer` lets one thread in at a time.
 class PythonWriter {
 public:
-    PythonWriter(const std::string& path, Schema schema, const Options& options, py::object ranks)
-        : ranks_(std::move(ranks)), schema_(std::move(schema)), log(open(path, options)) {}
+    PythonWriter(const std::string& path, Schema schema, const Options& options,
+                 const py::object& comm)
+        : schema_(std::move(schema)), log(open(path, options, comm)) {}
 
     /// Calls `append(first, count)` with the records of `array`, without the GIL.
     template <class Append>
@@ -69,7 +71,7 @@ public:
     /// Finishes a history for each run of records with equal keys.
     void append_grouped(const std::byte* records, std::size_t count) {
         if (schema_.key() == nullptr) {
-            throw Error(ErrorCode::invalid_argument, "records without a key cannot be grouped");
+            raise(ErrorCode::invalid_argument, "records without a key cannot be grouped");
         }
         const std::size_t stride = schema_.record_bytes();
         const auto id_at = [keys = records + schema_.key()->offset, stride](std::size_t row) {
@@ -87,14 +89,13 @@ public:
     }
 
 private:
-    RawWriter open(const std::string& path, const Options& options) {
-        std::unique_ptr<write::Backend> backend = ranks_.is_none()
+    RawWriter open(const std::string& path, const Options& options, py::handle comm) {
+        std::unique_ptr<write::Backend> backend = comm.is_none()
                                                       ? std::make_unique<write::Backend>()
-                                                      : std::make_unique<RanksBackend>(ranks_);
+                                                      : std::make_unique<RanksBackend>(comm);
         return without_gil([&] { return write::open(std::move(backend), path, schema_, options); });
     }
 
-    py::object ranks_;
     Schema schema_;
 
 public:
@@ -219,7 +220,7 @@ void bind_schema(py::module_& module) {
 void bind_writer(py::module_& module) {
     py::class_<Options>(module, "Options").def(py::init(&options_of));
     py::class_<PythonWriter>(module, "Writer")
-        .def(py::init<const std::string&, Schema, const Options&, py::object>())
+        .def(py::init<const std::string&, Schema, const Options&, const py::object&>())
         .def("append",
              [](PythonWriter& writer, py::handle history, py::handle array) {
                  const std::uint64_t id = writer.id_of(history);
@@ -262,6 +263,14 @@ void bind_writer(py::module_& module) {
             }
             without_gil([&] { writer.log.close(attributes); });
         });
+    module.def("raise_on_all_ranks", [](const py::object& comm, int code, py::handle text) {
+        PythonGroup group(comm.attr("Dup")());
+        write::on_all_ranks_then_close(group, [&] {
+            if (code != 0) {
+                raise(static_cast<ErrorCode>(code), text_of(text));
+            }
+        });
+    });
     module.def("catch_stop_signals", &catch_stop_signals);
     module.def("stop_requested", &stop_requested);
     module.def("recover", [](const std::string& path) {

@@ -15,6 +15,8 @@
 #include <hlog/error.hpp>
 #include <hlog/schema.hpp>
 
+#include "model/message.hpp"
+
 namespace hlog::python {
 
 namespace py = pybind11;
@@ -55,9 +57,9 @@ inline std::uint64_t unsigned_of(py::handle number, const char* name) {
     const std::uint64_t value = index ? PyLong_AsUnsignedLongLong(index.ptr()) : 0;
     if (PyErr_Occurred() != nullptr) {
         PyErr_Clear();
-        throw Error(ErrorCode::invalid_argument,
-                    std::string("'") + name + "' must be an integer from 0 to 2**64 - 1, not " +
-                        std::string(py::repr(number)));
+        raise(ErrorCode::invalid_argument, std::string("'") + name +
+                                               "' must be an integer from 0 to 2**64 - 1, not " +
+                                               std::string(py::repr(number)));
     }
     return value;
 }
@@ -82,10 +84,9 @@ inline std::uint64_t exact_bits_of(py::handle number, bool as_signed, const char
     const std::int64_t value = index ? PyLong_AsLongLong(index.ptr()) : 0;
     if (PyErr_Occurred() != nullptr) {
         PyErr_Clear();
-        throw Error(ErrorCode::invalid_argument,
-                    std::string("'") + name +
-                        "' must be an integer from -2**63 to 2**63 - 1, not " +
-                        std::string(py::repr(number)));
+        raise(ErrorCode::invalid_argument,
+              std::string("'") + name + "' must be an integer from -2**63 to 2**63 - 1, not " +
+                  std::string(py::repr(number)));
     }
     return static_cast<std::uint64_t>(value);
 }
@@ -134,13 +135,13 @@ inline Attribute attribute_of(const std::string& name, py::handle value) {
         const double real = PyFloat_AsDouble(value.ptr());
         if (PyErr_Occurred() != nullptr || (std::isinf(real) && !value.equal(py::float_(real)))) {
             PyErr_Clear();
-            throw Error(ErrorCode::invalid_argument,
-                        "attribute '" + name + "' is too large for a float64");
+            raise(ErrorCode::invalid_argument,
+                  "attribute '" + name + "' is too large for a float64");
         }
         return real;
     }
-    throw Error(ErrorCode::invalid_argument,
-                "attribute '" + name + "' must be an int, a float, a str or bytes");
+    raise(ErrorCode::invalid_argument,
+          "attribute '" + name + "' must be an int, a float, a str or bytes");
 }
 
 inline Attributes attributes_of(const py::dict& values) {

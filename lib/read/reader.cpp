@@ -6,20 +6,20 @@
 #include "format/description.hpp"
 #include "io/posix_file.hpp"
 #include "model/message.hpp"
-#include "read/damage.hpp"
-#include "read/open.hpp"
-#include "read/scans.hpp"
+#include "read/open/damage.hpp"
+#include "read/open/open.hpp"
+#include "read/query/scans.hpp"
 
 namespace hlog {
 namespace {
 
 using SourcePointer = std::shared_ptr<detail::Source>;
 
-/// The counts of a piece that has all of its block's rows or none, and that no range of IDs cuts.
-format::Summary counts_of(const read::Piece& piece) {
-    const format::Summary& block = piece.entry.summary;
-    const auto [begin, end] = piece.empties.of(block.empty + block.unnamed);
-    const bool rows = piece.rows.is_all();
+/// The counts of a block of which the share has all rows or none, and that no range of IDs cuts.
+format::Summary counts_of(const read::PlannedBlock& planned) {
+    const format::Summary& block = planned.entry.summary;
+    const auto [begin, end] = planned.empties.of(block.empty + block.unnamed);
+    const bool rows = planned.rows.is_all();
     return {.blocks = 1,
             .records = rows ? block.records : 0,
             .histories = (rows ? block.histories_with_records() : 0) + end - begin,
@@ -44,14 +44,14 @@ format::Summary tally(const SourcePointer& source, const Query& query) {
         return true;
     };
     read::LoadedChunk loaded;
-    while (const auto piece = planner.next(add)) {
-        const format::IdCover& ids = piece->entry.summary.ids;
+    while (const auto planned = planner.next(add)) {
+        const format::IdCover& ids = planned->entry.summary.ids;
         const bool uncut = !query.history ||
-                           (piece->entry.summary.unnamed == 0 && query.history->contains(ids.min) &&
-                            query.history->contains(ids.max));
-        if (uncut && (piece->rows.is_all() || piece->rows.is_none())) {
-            add(counts_of(*piece));
-        } else if (planner.loader.load(*piece, loaded)) {
+                           (planned->entry.summary.unnamed == 0 &&
+                            query.history->contains(ids.min) && query.history->contains(ids.max));
+        if (uncut && (planned->rows.is_all() || planned->rows.is_none())) {
+            add(counts_of(*planned));
+        } else if (planner.loader.load(*planned, loaded)) {
             const Chunk& chunk = loaded.chunk;
             std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
             for (const IdRun& run : chunk.empty) {
@@ -68,8 +68,8 @@ Counts count_selected(const SourcePointer& source, const Query& query) {
     std::uint64_t matching = 0;
     if (!query.where.empty()) {
         read::LoadedChunk loaded;
-        while (const auto piece = planner.next()) {
-            matching += planner.loader.count(*piece, loaded);
+        while (const auto planned = planner.next()) {
+            matching += planner.loader.count(*planned, loaded);
         }
     }
     const format::Summary total = tally(source, query);
@@ -99,8 +99,8 @@ std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batc
     };
     read::Planner planner(source, {});
     read::LoadedChunk loaded;
-    while (const auto piece = planner.next(elsewhere)) {
-        if (planner.loader.load(*piece, loaded)) {
+    while (const auto planned = planner.next(elsewhere)) {
+        if (planner.loader.load(*planned, loaded)) {
             loaded.chunk.for_each_history([&](std::span<const std::byte> history) {
                 const std::uint64_t length = history.size() / layout.record_bytes;
                 if (layout.id(history.data()) == id) {
@@ -113,7 +113,7 @@ std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batc
     return found;
 }
 
-/// By their bits, so that a NaN equals itself.
+/// Compares doubles by their bits, so that a NaN equals itself.
 bool is_same_value(const Attribute& a, const Attribute& b) {
     const auto* const x = std::get_if<double>(&a);
     const auto* const y = std::get_if<double>(&b);
@@ -126,11 +126,11 @@ bool is_same_value(const Attribute& a, const Attribute& b) {
 
 Reader read::open(std::shared_ptr<const io::File> file, const std::string& path,
                   const ReadOptions& options) {
-    return Reader(concerning(path, [&] { return detail::Source::open(file, path, options); }));
+    return Reader(with_context(path, [&] { return detail::Source::open(file, path, options); }));
 }
 
 Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
-    : source_(concerning(path.native(), [&] {
+    : source_(with_context(path.native(), [&] {
           return detail::Source::open(
               std::make_shared<io::PosixFile>(path, io::PosixFile::Access::read), path, options);
       })) {}
@@ -191,12 +191,12 @@ std::vector<Damage> Reader::damage() const {
 }
 
 Counts Reader::count(const Query& query) const {
-    return concerning(path(), [&] { return count_selected(source_, query); });
+    return with_context(path(), [&] { return count_selected(source_, query); });
 }
 
 std::vector<Bounds> Reader::bounds() const {
     std::vector<Extremes> all = no_extremes(source_->log.layout);
-    concerning(path(), [&] {
+    with_context(path(), [&] {
         read::Planner(source_, {}).next([&all](const format::Summary& summary) {
             widen(all, summary.extremes);
             return true;
@@ -207,22 +207,22 @@ std::vector<Bounds> Reader::bounds() const {
 
 void Reader::blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query) const {
     std::optional<read::Planner> planner;
-    concerning(path(), [&] { planner.emplace(source_, query); });
-    while (const auto piece = concerning(path(), [&] { return planner->next(); })) {
-        visit(read::describe_block(*piece->run, piece->entry, source_->log.layout));
+    with_context(path(), [&] { planner.emplace(source_, query); });
+    while (const auto planned = with_context(path(), [&] { return planner->next(); })) {
+        visit(read::describe_block(*planned->run, planned->entry, source_->log.layout));
     }
 }
 
 Scan Reader::scan(const Query& query) const {
-    return Scan(concerning(path(), [&] { return read::scan(source_, query); }));
+    return Scan(with_context(path(), [&] { return read::scan(source_, query); }));
 }
 
 Scan Reader::follow(const Query& query) const {
-    return Scan(concerning(path(), [&] { return read::follow(source_, query); }));
+    return Scan(with_context(path(), [&] { return read::follow(source_, query); }));
 }
 
 Converter Reader::converter_to(const Schema& layout) const {
-    return concerning(path(), [&] { return Converter(schema(), layout); });
+    return with_context(path(), [&] { return Converter(schema(), layout); });
 }
 
 std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
@@ -243,7 +243,7 @@ std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
 std::vector<Range> Reader::locate(std::uint64_t batch, std::uint64_t id, Order order) const {
     Scan chunks = scan({.history = Range{id}, .batch = Range{batch}});  // Refuses a keyless log.
     if (order == Order::stored) {
-        return concerning(path(), [&] { return locate_stored(source_, batch, id); });
+        return with_context(path(), [&] { return locate_stored(source_, batch, id); });
     }
     if (order != Order::key) {
         raise(ErrorCode::invalid_argument, path(), ": rows are located in stored or key order");
@@ -261,7 +261,7 @@ std::vector<Range> Reader::locate(std::uint64_t batch, std::uint64_t id, Order o
 }
 
 void Reader::refresh() {
-    concerning(path(), [this] { source_->refresh(); });
+    with_context(path(), [this] { source_->refresh(); });
 }
 
 Liveness Reader::writer() const {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "model/message.hpp"
-#include "read/damage.hpp"
-#include "read/finished.hpp"
-#include "read/index_walk.hpp"
+#include "read/open/damage.hpp"
+#include "read/query/finished.hpp"
+#include "read/query/index_walk.hpp"
 
 namespace hlog {
 namespace {
@@ -79,14 +79,14 @@ private:
         std::shared_ptr<const Above> parent;
     };
 
-    struct Batch {
-        std::vector<read::Piece> pieces;
+    struct BatchBlocks {
+        std::vector<read::PlannedBlock> blocks;
         std::vector<std::shared_ptr<const Above>> above;
     };
 
     void check_run_starts() {
         for (const read::Run& run : source_->catalog()->runs) {
-            const auto problem = read::problem_with([&] {
+            const auto problem = read::damage_in([&] {
                 static_cast<void>(source_->log.run_start(run.footer.run_start, run.number));
             });
             if (problem && !run.is_open()) {
@@ -96,15 +96,15 @@ private:
         }
     }
 
-    std::map<std::uint64_t, Batch> list_blocks() {
-        std::map<std::uint64_t, Batch> batches;
+    std::map<std::uint64_t, BatchBlocks> list_blocks() {
+        std::map<std::uint64_t, BatchBlocks> batches;
         std::vector<std::shared_ptr<const Above>> path(1);
         for (read::IndexWalk walk(source_, source_->catalog(), {}); walk.next();) {
             const format::Entry& entry = walk.entry();
             path.resize(walk.depth() + 1);
             if (entry.is_block) {
-                Batch& batch = batches[entry.summary.batch_min];
-                batch.pieces.push_back({&walk.run(), entry});
+                BatchBlocks& batch = batches[entry.summary.batch_min];
+                batch.blocks.push_back({&walk.run(), entry});
                 batch.above.push_back(path.back());
             } else {
                 path.push_back(std::make_shared<const Above>(
@@ -115,17 +115,17 @@ private:
         return batches;
     }
 
-    void check_batch(std::uint64_t number, const Batch& batch) {
+    void check_batch(std::uint64_t number, const BatchBlocks& batch) {
         std::set<std::uint64_t> repeated;
-        IdCollector collector = read::collector_for(batch.pieces, [&](std::uint64_t id) {
+        IdCollector collector = read::collector_for(batch.blocks, [&](std::uint64_t id) {
             ++result_.repeats;
             repeated.insert(id);
             if (result_.repeated.size() + repeated.size() > listed_repeats) {
                 repeated.erase(std::prev(repeated.end()));
             }
         });
-        for (std::size_t i = 0; i < batch.pieces.size(); ++i) {
-            if (check_block(batch.pieces[i])) {
+        for (std::size_t i = 0; i < batch.blocks.size(); ++i) {
+            if (check_block(batch.blocks[i])) {
                 check_index(batch.above[i].get());
                 for (const std::uint64_t id : ids_) {
                     collector.add(id);
@@ -138,16 +138,16 @@ private:
         }
     }
 
-    bool check_block(const read::Piece& piece) {
-        if (!source_->load(*piece.run, piece.entry, block_)) {
+    bool check_block(const read::PlannedBlock& planned) {
+        if (!source_->load(*planned.run, planned.entry, block_)) {
             return false;
         }
-        const format::Summary& summary = piece.entry.summary;
+        const format::Summary& summary = planned.entry.summary;
         ids_.clear();
         if (layout_.keyed) {
             read::for_each_id(block_, layout_, [this](std::uint64_t id) { ids_.push_back(id); });
         }
-        const auto problem = read::problem_with([&] {
+        const auto problem = read::damage_in([&] {
             check_order(block_, summary, layout_);
             check_booleans(block_, layout_);
             check_ids(ids_, summary);
@@ -155,7 +155,7 @@ private:
                     "its min and max differ from its summary");
         });
         if (problem) {
-            source_->lose(*piece.run, piece.entry, *problem);
+            source_->lose(*planned.run, planned.entry, *problem);
         }
         return !problem;
     }
@@ -183,10 +183,10 @@ private:
 }  // namespace
 
 Verification Reader::verify() const {
-    const Reader fresh(concerning(path(), [this] {
+    const Reader fresh(with_context(path(), [this] {
         return detail::Source::open(source_->log.file, path(), {.on_damage = OnDamage::skip});
     }));
-    Verification result = concerning(path(), [&] { return Verifier(fresh.source_).run(); });
+    Verification result = with_context(path(), [&] { return Verifier(fresh.source_).run(); });
     result.counts = fresh.count();
     result.damage = fresh.damage();
     result.state = fresh.state();

@@ -1,17 +1,14 @@
 #include "write/backend.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <chrono>
-#include <cstdio>
 #include <ctime>
-#include <filesystem>
 #include <random>
 
 #include "io/posix_file.hpp"
+#include "io/publish.hpp"
 #include "model/message.hpp"
 
 namespace hlog::write {
@@ -33,55 +30,8 @@ public:
     }
 };
 
-class Counter final : public Allocator {
-public:
-    std::uint64_t claim() override { return next_++; }
-
-private:
-    std::atomic<std::uint64_t> next_ = 0;
-};
-
-/// Where `path` leads, so that a log replaces the target of a symbolic link and not the link.
-std::filesystem::path resolved(const std::string& path) {
-    std::error_code error;
-    std::filesystem::path target = std::filesystem::is_symlink(path, error)
-                                       ? std::filesystem::weakly_canonical(path, error)
-                                       : std::filesystem::path();
-    return target.empty() ? std::filesystem::path(path) : target;
-}
-
-std::string directory_of(const std::string& path) {
-    const std::filesystem::path parent = resolved(path).parent_path();
-    return parent.empty() ? "." : parent.string();
-}
-
 [[noreturn]] void raise_exists() {
     raise(ErrorCode::exists, "it already exists; choose another name, or replace or resume it");
-}
-
-/// False if `to` exists.
-bool rename_if_free(const std::string& from, const std::string& to) {
-    if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) {
-        return true;
-    }
-    // NFS and Lustre refuse that flag, and give the same promise through a hard link.
-    if ((errno == EINVAL || errno == ENOSYS) && ::link(from.c_str(), to.c_str()) == 0) {
-        ::unlink(from.c_str());
-        return true;
-    }
-    // Some FUSE mounts have neither. There, a job that starts at the same moment goes unnoticed.
-    if (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS) {
-        if (::access(to.c_str(), F_OK) == 0) {
-            return false;
-        }
-        if (::rename(from.c_str(), to.c_str()) == 0) {
-            return true;
-        }
-    }
-    if (errno != EEXIST) {
-        io::raise_errno(errno, "give the file its name");
-    }
-    return false;
 }
 
 }  // namespace
@@ -97,7 +47,7 @@ std::unique_ptr<io::File> Backend::open(const std::string& name, bool create,
 }
 
 std::string Backend::temporary_name(const std::string& path, bool replace) {
-    const std::string directory = directory_of(path);
+    const std::string directory = io::directory_of(path);
     struct stat found {};
     if (::stat(directory.c_str(), &found) != 0) {
         const int number = errno;
@@ -116,25 +66,8 @@ std::string Backend::temporary_name(const std::string& path, bool replace) {
 }
 
 void Backend::publish(const std::string& temporary, const std::string& path, bool replace) {
-    const std::string target = resolved(path);
-    if (rename_if_free(temporary, target)) {
-        return;
-    }
-    if (!replace) {
+    if (!io::publish(temporary, io::resolved(path), replace)) {
         raise_exists();
-    }
-    // Holding the old file's lock keeps a second job from replacing it at the same time.
-    io::PosixFile old(target, Access::update);
-    old.lock(true);
-    struct stat locked {};
-    struct stat named {};
-    if (::fstat(old.descriptor(), &locked) == 0 && ::stat(target.c_str(), &named) == 0 &&
-        locked.st_ino != named.st_ino) {
-        raise(ErrorCode::busy, "another job has just replaced it");
-    }
-    io::copy_permissions(target, temporary);
-    if (::rename(temporary.c_str(), target.c_str()) != 0) {
-        io::raise_errno(errno, "replace the file");
     }
 }
 
@@ -151,13 +84,13 @@ void Backend::remove(const std::string& temporary) noexcept {
 }
 
 void Backend::sync_name(const std::string& path) {
-    io::sync_directory(directory_of(path));
+    io::sync_directory(io::directory_of(path));
 }
 
 std::unique_ptr<Allocator> Backend::make_allocator(const std::string& /*name*/,
                                                    std::uint64_t /*start*/,
                                                    const Options& /*options*/) {
-    return std::make_unique<Counter>();
+    return std::make_unique<FetchAdd>();
 }
 
 format::FileId Backend::new_file_id() {

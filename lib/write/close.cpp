@@ -20,8 +20,9 @@ public:
         : log_(log), group_(log.backend->group()), threads_(log.streams.size()) {}
 
     void run(const Attributes& attributes) {
-        write_last_blocks();
-        if (log_.allocator->places_frames()) {
+        const bool offsets_known = log_.streams.front()->end().has_value();
+        write_last_blocks(offsets_known);
+        if (!offsets_known) {
             locate_blocks();
         }
         Root root = index_this_rank();
@@ -92,29 +93,29 @@ private:
     }
 
     /// Healthy ranks get their blocks out even if another has failed.
-    void write_last_blocks() {
+    void write_last_blocks(bool offsets_known) {
         std::uint64_t end = log_.plan.start;
-        std::uint64_t held = 0;
+        std::uint64_t deferred = 0;
         for (const auto& stream : log_.streams) {
             stream->finish_blocks();
-            end = std::max(end, stream->end());
-            held += stream->held_bytes();
+            end = std::max(end, stream->end().value_or(0));
+            deferred += stream->deferred_bytes();
         }
         end_ = group_.max(end);
-        std::uint64_t offset = place(held);
+        std::uint64_t offset = place(deferred);
         std::optional<Error> failure;
         for (const auto& stream : log_.streams) {
-            stream->write_held(std::exchange(offset, offset + stream->held_bytes()));
+            stream->write_deferred(std::exchange(offset, offset + stream->deferred_bytes()));
             failure = failure ? failure : stream->failure();
         }
         // If the log is to stay unclosed, what is in it should last. And on a network file
         // system, other ranks can scan only what has been synced.
         const bool failed = group_.max(failure ? 1 : 0) != 0;
-        if (failed || log_.allocator->places_frames()) {
+        if (failed || !offsets_known) {
             const auto unsynced = failure_of([this] { sync(); });
             on_all_ranks(group_, [&] {
                 if (failure || (unsynced && !failed)) {
-                    throw Error(failure ? *failure : *unsynced);
+                    raise(failure ? *failure : *unsynced);
                 }
             });
         }
@@ -161,13 +162,13 @@ private:
         }
     }
 
-    /// Collective. Rehearses `build` to learn its size, gets it a place, and runs it there.
+    /// Collective. Does a dry run of `build` to learn its size, gets it a place, and runs it there.
     Root write_index(const std::function<Root(FrameWriter&)>& build) {
-        Target rehearsal = log_.target;
-        rehearsal.file = nullptr;
-        FrameWriter measure(rehearsal, 0);
+        Target dry_run = log_.target;
+        dry_run.file = nullptr;
+        FrameWriter measure(dry_run, 0);
         on_all_ranks(group_, [&] { build(measure); });
-        FrameWriter out(log_.target, place(measure.end()));
+        FrameWriter out(log_.target, place(measure.end().value()));
         Root root;
         on_all_ranks(group_, [&] { root = build(out); });
         return root;
@@ -229,7 +230,7 @@ void close(detail::OpenLog& log, const Attributes& attributes) {
     log.closed = true;
     log.flush_timer.reset();
     const auto failure = failure_of([&] { Closer(log).run(attributes); });
-    const auto late_failure = let_go(log);
+    const auto late_failure = release_handles(log);
     for (const auto& stream : log.streams) {
         stream->stop(Error(ErrorCode::invalid_argument, "the log is closed"));
     }
@@ -244,9 +245,9 @@ void close(detail::OpenLog& log, const Attributes& attributes) {
     }
 }
 
-std::optional<Error> let_go(detail::OpenLog& log) {
+std::optional<Error> release_handles(detail::OpenLog& log) {
     Group& group = log.backend->group();
-    const auto unfreed = failure_of([&] {
+    const auto close_failure = failure_of([&] {
         if (log.allocator) {
             log.allocator->close();
         }
@@ -257,8 +258,8 @@ std::optional<Error> let_go(detail::OpenLog& log) {
             if (log.file) {
                 log.file->close();
             }
-            if (unfreed) {
-                throw Error(*unfreed);
+            if (close_failure) {
+                raise(*close_failure);
             }
         });
     });

@@ -48,15 +48,16 @@ void commit_end(const Target& target, RunLedger& ledger, std::uint64_t offset, b
     format::encode(payload, ledger.footer, *target.layout);
     FrameWriter out(target, offset);
     out.write({.kind = format::Kind::footer}, payload.bytes);
-    if (target.file->size() > out.end()) {
-        target.file->truncate(out.end());
+    const std::uint64_t end = out.end().value();
+    if (target.file->size() > end) {
+        target.file->truncate(end);
     }
     commit(target, ledger,
            {.closed = true,
             .run = target.run,
             .run_start = ledger.footer.run_start,
             .footer = offset,
-            .committed_bytes = out.end()},
+            .committed_bytes = end},
            sync);
 }
 

@@ -10,37 +10,8 @@ constexpr std::size_t writeback_bytes = 64 << 10;
 
 }  // namespace
 
-FrameWriter::FrameWriter(const Target& target, std::uint64_t offset)
-    : target_(target), next_(offset), limit_(UINT64_MAX) {
-    target_.allocator = nullptr;
-}
-
-bool FrameWriter::appends() const {
-    return target_.allocator != nullptr && target_.allocator->places_frames();
-}
-
-void FrameWriter::make_room(std::uint64_t bytes) {
-    while (room() < bytes) {
-        release();
-        const std::uint64_t extent =
-            target_.start / target_.extent_bytes + target_.allocator->claim();
-        next_ = std::max(target_.start, extent * target_.extent_bytes);
-        limit_ = (extent + 1) * target_.extent_bytes;
-        target_.file->preallocate(next_, room());
-    }
-}
-
-void FrameWriter::release() {
-    if (room() != 0) {
-        target_.file->release(next_, room());
-        limit_ = next_;
-    }
-}
-
 void FrameWriter::put(std::uint64_t offset, format::ByteView frame) {
-    if (appends()) {
-        target_.allocator->append(frame);
-    } else if (target_.file != nullptr) {
+    if (target_.file != nullptr) {
         target_.file->write(offset, frame);
         if (target_.early_writeback && frame.size() >= writeback_bytes) {
             target_.file->start_writeback(offset, frame.size());
@@ -48,23 +19,19 @@ void FrameWriter::put(std::uint64_t offset, format::ByteView frame) {
     }
 }
 
-format::Entry FrameWriter::write_block(SealedBlock block, const format::Progress& progress) {
+format::Entry FrameWriter::write_block(SealedBlock block, const format::WriterProgress& progress) {
     const Layout& layout = *target_.layout;
     const std::size_t header_bytes = format::block_header_bytes(layout);
     format::BlockFields fields{.total_bytes = block.payload.size(),
                                .summary = std::move(block.summary)};
-    if (!appends()) {
-        make_room(header_bytes + 1);
-    }
-    const std::uint64_t first_offset = next_;
+    make_room(header_bytes + 1);
+    const std::uint64_t first_offset = end().value_or(0);
     // Each part's header overwrites the end of the part before, which is in the file by then.
     for (std::span rest = block.payload; fields.part == 0 || !rest.empty(); ++fields.part) {
-        const std::uint64_t offset = next_;
-        std::span part = rest;
-        if (!appends()) {
-            part = rest.first(std::min<std::uint64_t>(rest.size(), room() - header_bytes));
-            next_ += format::pad(header_bytes + part.size());
-        }
+        const std::uint64_t offset = end().value_or(0);
+        const std::span part =
+            rest.first(std::min<std::uint64_t>(rest.size(), room() - header_bytes));
+        next_ += format::pad(header_bytes + part.size());
         rest = rest.subspan(part.size());
         if (!rest.empty()) {
             make_room(header_bytes + 1);
@@ -83,11 +50,9 @@ format::Entry FrameWriter::write_block(SealedBlock block, const format::Progress
 std::uint64_t FrameWriter::write(format::FrameHeader header, format::ByteView payload) {
     const std::uint64_t bytes = format::pad(header.header_bytes() + payload.size());
     header.run = target_.run;
-    if (!appends()) {
-        make_room(bytes);
-        header.offset = next_;
-        next_ += bytes;
-    }
+    make_room(bytes);
+    header.offset = end().value_or(0);
+    next_ += bytes;
     put(header.offset, format::make_frame(header, target_.id, payload));
     return header.offset;
 }

@@ -22,4 +22,12 @@ void on_all_ranks(Group& group, const std::function<void()>& step) {
     raise(code, group.size() > 1 ? message("rank ", rank, ": ") : "", in.text());
 }
 
+void on_all_ranks_then_close(Group& group, const std::function<void()>& step) {
+    const auto failure = failure_of([&] { on_all_ranks(group, step); });
+    group.close();
+    if (failure) {
+        raise(*failure);
+    }
+}
+
 }  // namespace hlog::write

@@ -45,4 +45,7 @@ public:
 /// lowest such rank on all.
 HLOG_API void on_all_ranks(Group& group, const std::function<void()>& step);
 
+/// The same, for a group that was made for this one step.
+HLOG_API void on_all_ranks_then_close(Group& group, const std::function<void()>& step);
+
 }  // namespace hlog::write

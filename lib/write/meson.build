@@ -1,4 +1,5 @@
 core_sources += files(
+  'allocator.cpp',
   'backend.cpp',
   'block_buffer.cpp',
   'close.cpp',

@@ -152,9 +152,13 @@ private:
 
     void make_streams() {
         const Plan& plan = log_.plan;
-        log_.target = {
-            log_.file.get(), log_.allocator.get(), &log_.layout,      plan.id,
-            plan.run,        plan.start,           plan.extent_bytes, log_.options.sync_on_close};
+        log_.target = {log_.file.get(),
+                       &log_.layout,
+                       plan.id,
+                       plan.run,
+                       plan.start,
+                       plan.extent_bytes,
+                       log_.options.sync_on_close};
         const std::size_t threads = log_.options.threads;
         const bool timed = log_.options.flush_interval >= FlushTimer::shortest_interval &&
                            backend_.has_real_clock();
@@ -200,7 +204,7 @@ RawWriter open(std::unique_ptr<Backend> backend, const std::string& path, const 
     const Group& group = log->backend->group();
     log->subject = group.size() > 1 ? message(path, ": rank ", group.rank()) : path;
     if (const auto failure = failure_of([&] { Opener(*log).run(); })) {
-        static_cast<void>(let_go(*log));
+        static_cast<void>(release_handles(*log));
         raise(failure->code(), path, ": ", failure->what());
     }
     log->options.attributes.clear();

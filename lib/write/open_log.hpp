@@ -28,7 +28,6 @@ public:
           options(std::move(chosen)),
           layout(schema),
           pack(schema, layout.schema),
-          already_packed(pack.only_copies()),
           source_bytes(schema.record_bytes()),
           source_key_offset(layout.keyed ? schema.key()->offset : 0) {}
 
@@ -41,7 +40,6 @@ public:
 
     // The caller's records.
     Converter pack;
-    bool already_packed;
     std::size_t source_bytes;
     std::size_t source_key_offset;
 
@@ -65,11 +63,11 @@ inline constexpr const char* forked_message =
     "this process is a fork of the one that opened the log, and cannot write to it; send the "
     "records to that process, or open another log here";
 
-/// Collective. Writes the index and the footer, and then lets go of the file, even on failure.
+/// Collective. Writes the index and the footer, and then closes the file, even on failure.
 void close(detail::OpenLog& log, const Attributes& attributes);
 
 /// Collective. Closes the allocator, the file and the group, as far as they exist. Returns the
 /// same on all ranks: the first error in doing so.
-std::optional<Error> let_go(detail::OpenLog& log);
+std::optional<Error> release_handles(detail::OpenLog& log);
 
 }  // namespace hlog::write

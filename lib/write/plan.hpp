@@ -4,7 +4,7 @@
 #include <string>
 
 #include "format/file_id.hpp"
-#include "read/finished.hpp"
+#include "read/query/finished.hpp"
 
 namespace hlog::write {
 

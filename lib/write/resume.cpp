@@ -47,7 +47,7 @@ void close_open_run(detail::Source& source, io::File& file, Backend& backend, Re
     ledger.footer.ended_batches = point.ended;
     ledger.footer.time = backend.now();
     file.sync();
-    commit_end(target, ledger, out.end(), true);
+    commit_end(target, ledger, out.end().value(), true);
 }
 
 void check_same_log(const format::Header& header, const detail::OpenLog& log) {
@@ -109,7 +109,7 @@ void prepare_resume(detail::OpenLog& log) {
 }
 
 Recovery recover(Backend& backend, const std::string& path) {
-    return concerning(path, [&] {
+    return with_context(path, [&] {
         const std::unique_ptr<io::File> file = backend.open(path, false, {});
         file->lock(true);
         const SourcePointer source = read_checking_all(*file, path);

@@ -12,9 +12,9 @@ namespace hlog::write {
 
 Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
     : BlockBuffer(log.layout),
-      plain_bytes_(log.already_packed && can_copy_words(log.source_bytes) ? log.source_bytes : 0),
+      plain_bytes_(log.pack.only_copies() ? log.source_bytes : 0),
       log_(log),
-      out_(log.target),
+      out_(log.allocator->make_writer(log.target)),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
       block_batch_(log.plan.first_batch),
       has_timer_(has_timer) {
@@ -42,7 +42,7 @@ void Stream::check_usable() {
 }
 
 template <class Step>
-void Stream::quietly(Step step) {
+void Stream::write_or_stop(Step step) {
     stop_if_forked();
     if (const auto error = failure_ ? std::nullopt : failure_of(step)) {
         stop(*error);
@@ -50,8 +50,8 @@ void Stream::quietly(Step step) {
 }
 
 template <class Step>
-void Stream::writing(Step step) {
-    quietly(step);
+void Stream::write_or_raise(Step step) {
+    write_or_stop(step);
     check_usable();
 }
 
@@ -59,7 +59,7 @@ void Stream::stop(const Error& error) {
     if (!failure_) {
         failure_ = error;
     }
-    held_.reset();
+    deferred_.reset();
     discard();
     limit = next;
 }
@@ -85,7 +85,7 @@ void Stream::restart_interval() {
 void Stream::begin_block() {
     // Blocks are cut to fill their extent, unless that would make them very small.
     const std::uint64_t block_bytes = log_.plan.block_bytes;
-    const std::uint64_t left = out_.room();
+    const std::uint64_t left = out_->room();
     reset(left >= block_bytes / 8 ? std::min(left, block_bytes) : block_bytes);
     block_batch_ = progress_.open_batch;
     set_limit();
@@ -99,7 +99,7 @@ SealedBlock Stream::seal_block() {
 }
 
 void Stream::write_block() {
-    format::Entry entry = out_.write_block(seal_block(), progress_);
+    format::Entry entry = out_->write_block(seal_block(), progress_);
     unsynced_ = true;
     if (entry.bytes > 2 * log_.plan.block_bytes + log_.layout.record_bytes) {
         discard();  // A long history made the buffer grow.
@@ -107,13 +107,13 @@ void Stream::write_block() {
     if (entry.offset == 0) {
         unindexed.push_back(std::move(entry));
     } else {
-        index.add(std::move(entry), out_);
+        index.add(std::move(entry), *out_);
     }
     begin_block();
 }
 
 void Stream::write_marker() {
-    out_.write({.kind = format::Kind::marker, .progress = progress_}, {});
+    out_->write({.kind = format::Kind::marker, .progress = progress_}, {});
     begin_block();
 }
 
@@ -122,7 +122,7 @@ void Stream::after_append() {
     if (watches_clock_ && log_.backend->elapsed() >= flush_due_) {
         flush();
     } else if (room() < log_.layout.record_bytes && !empty()) {
-        writing([this] { write_block(); });
+        write_or_raise([this] { write_block(); });
     }
     set_limit();
 }
@@ -165,7 +165,7 @@ void Stream::append(std::uint64_t id, const void* records, std::size_t count) {
         layout.keyed ? add_empty(id) : add_unnamed(1);
     } else {
         if (count * layout.record_bytes > room() && !empty()) {
-            writing([this] { write_block(); });
+            write_or_raise([this] { write_block(); });
         }
         reserve(count * layout.record_bytes);
         put(bytes, count);
@@ -200,7 +200,7 @@ void Stream::append_unnamed(std::uint64_t histories) {
 }
 
 void Stream::flush() {
-    writing([this] {
+    write_or_raise([this] {
         if (!empty()) {
             write_block();
             log_.backend->check_not_deleted(*log_.file);
@@ -211,7 +211,7 @@ void Stream::flush() {
 
 void Stream::sync() {
     flush();
-    writing([this] {
+    write_or_raise([this] {
         if (!unsynced_) {
             return;
         }
@@ -236,7 +236,7 @@ void Stream::set_batch(std::uint64_t batch) {
     if (batch != progress_.open_batch) {
         progress_.open_batch = batch;
         unsynced_ = true;
-        writing([this] { empty() ? write_marker() : write_block(); });
+        write_or_raise([this] { empty() ? write_marker() : write_block(); });
     }
 }
 
@@ -251,26 +251,28 @@ bool Stream::done(std::uint64_t id) const {
 }
 
 void Stream::finish_blocks() {
-    quietly([this] {
+    write_or_stop([this] {
         if (!empty()) {
-            held_ = seal_block();
+            deferred_ = seal_block();
         }
-        if (held_ && (held_bytes() <= out_.room() || log_.allocator->places_frames())) {
-            unindexed.push_back(out_.write_block(*std::exchange(held_, {}), progress_));
+        if (deferred_ && deferred_bytes() <= out_->room()) {
+            unindexed.push_back(out_->write_block(*std::exchange(deferred_, {}), progress_));
         }
     });
-    out_.release();
+    out_->release();
 }
 
-std::uint64_t Stream::held_bytes() const {
-    return held_ ? format::pad(format::block_header_bytes(log_.layout) + held_->payload.size()) : 0;
+std::uint64_t Stream::deferred_bytes() const {
+    return deferred_
+               ? format::pad(format::block_header_bytes(log_.layout) + deferred_->payload.size())
+               : 0;
 }
 
-void Stream::write_held(std::uint64_t offset) {
-    quietly([&] {
-        if (held_) {
+void Stream::write_deferred(std::uint64_t offset) {
+    write_or_stop([&] {
+        if (deferred_) {
             FrameWriter tail(log_.target, offset);
-            unindexed.push_back(tail.write_block(*std::exchange(held_, {}), progress_));
+            unindexed.push_back(tail.write_block(*std::exchange(deferred_, {}), progress_));
         }
     });
 }

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,7 +15,6 @@
 #include "write/block_buffer.hpp"
 #include "write/frame_writer.hpp"
 #include "write/index_builder.hpp"
-#include "write/word_copy.hpp"
 
 namespace hlog::detail {
 class OpenLog;
@@ -21,7 +22,7 @@ class OpenLog;
 
 namespace hlog::write {
 
-/// One appender's way from records to frames. `RawAppender` has the contracts.
+/// Turns one appender's records into blocks, and writes them. `RawAppender` has the contracts.
 class Stream : private BlockBuffer {
 public:
     /// Without a `FlushTimer`, a flush interval makes every append read the clock.
@@ -32,23 +33,15 @@ public:
         return static_cast<Stream&>(*appender.cursor_);
     }
 
-    /// The size of a record if `copy_words` can pack it, or 0.
-    [[nodiscard]] std::size_t plain_bytes() const { return plain_bytes_; }
-
-    /// Appends a record if a short copy is all that it takes.
+    /// Appends a record if a copy is all that it takes.
     [[nodiscard]] bool try_append(const void* record) noexcept {
-        return try_append(record, plain_bytes_);
-    }
-
-    /// The same, faster where `bytes` is a constant. It must equal `plain_bytes()`.
-    [[nodiscard, gnu::always_inline]] bool try_append(const void* record,
-                                                      std::size_t bytes) noexcept {
         std::byte* const to = next;
-        if (bytes == 0 || to + bytes > limit.load(std::memory_order_relaxed)) [[unlikely]] {
+        if (plain_bytes_ == 0 || to + plain_bytes_ > limit.load(std::memory_order_relaxed))
+            [[unlikely]] {
             return false;
         }
-        next = to + bytes;
-        copy_words(static_cast<const std::byte*>(record), to, bytes);
+        next = to + plain_bytes_;
+        std::memcpy(to, record, plain_bytes_);
         return true;
     }
 
@@ -91,22 +84,24 @@ public:
     /// Writes the last block if that takes no new extent, and releases the rest of the extent.
     void finish_blocks();
 
-    /// The end of what has been written in extents.
-    [[nodiscard]] std::uint64_t end() const { return out_.end(); }
+    /// The end of this stream's frames. Absent if the allocator does not tell their offsets.
+    [[nodiscard]] std::optional<std::uint64_t> end() const { return out_->end(); }
 
-    /// The size of the block that `finish_blocks` held back, which `write_held` then writes.
-    [[nodiscard]] std::uint64_t held_bytes() const;
-    void write_held(std::uint64_t offset);
+    /// The size of the last block if `finish_blocks` left it unwritten, and otherwise 0.
+    [[nodiscard]] std::uint64_t deferred_bytes() const;
+    void write_deferred(std::uint64_t offset);
 
     /// The index so far, and the later blocks, which it does not cover yet.
     IndexBuilder index;
     std::vector<format::Entry> unindexed;
 
 private:
+    /// Runs `step` unless the stream has stopped, and stops the stream if it fails.
     template <class Step>
-    void writing(Step step);
+    void write_or_stop(Step step);
+    /// The same, and then raises if the stream has stopped.
     template <class Step>
-    void quietly(Step step);
+    void write_or_raise(Step step);
     template <class... Parts>
     [[noreturn]] void refuse(ErrorCode code, const Parts&... parts) const;
 
@@ -120,10 +115,10 @@ private:
     void begin_block();
     void set_limit();
 
-    std::size_t plain_bytes_;
+    std::size_t plain_bytes_;  ///< The size of a record that needs no packing, or 0.
     const detail::OpenLog& log_;
-    FrameWriter out_;
-    format::Progress progress_;
+    std::unique_ptr<FrameWriter> out_;
+    format::WriterProgress progress_;
     std::uint64_t block_batch_;
     std::uint64_t unnamed_total_ = 0;
     bool unsynced_ = false;
@@ -132,7 +127,7 @@ private:
     bool has_timer_;
     std::atomic<double> flush_due_ = 0;
     std::atomic<bool> watches_clock_ = false;
-    std::optional<SealedBlock> held_;
+    std::optional<SealedBlock> deferred_;
     std::optional<Error> failure_;
 };
 

@@ -23,7 +23,7 @@ void on_all_streams(detail::OpenLog& log, Step step) {
         first = first ? first : failure;
     }
     if (first) {
-        throw Error(*first);
+        raise(*first);
     }
 }
 

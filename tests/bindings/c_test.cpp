@@ -13,7 +13,6 @@
 #include <hlog/hlog.h>
 
 #include "c/call.hpp"
-#include "c/fortran_append.hpp"
 #include "support/temp_dir.hpp"
 
 namespace {
@@ -332,7 +331,7 @@ TEST_CASE("C: a field that uses a later version's member is refused") {
     refused(HLOG_UNSUPPORTED, "reserved", hlog_schema_create(&later, 1, 8, &schema));
 }
 
-TEST_CASE("C: the append that Fortran is given stores records of every size") {
+TEST_CASE("C: hlog_append stores records of every size") {
     constexpr std::size_t records = 500;
     for (std::size_t bytes = 1; bytes <= 144; ++bytes) {
         CAPTURE(bytes);
@@ -346,10 +345,8 @@ TEST_CASE("C: the append that Fortran is given stores records of every size") {
 
         std::vector<std::uint8_t> written(records * bytes);
         std::iota(written.begin(), written.end(), std::uint8_t{0});
-        hlog::write::Stream* stream = nullptr;
-        const hlog_fortran_append append = hlog_fortran_append_for(c.log, &stream);
         for (std::size_t at = 0; at < written.size(); at += bytes) {
-            ok(append(stream, &written[at], nullptr));
+            ok(hlog_append(c.log, &written[at]));
         }
         ok(hlog_close(c.log, nullptr, 0));
 

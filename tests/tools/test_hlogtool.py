@@ -55,6 +55,14 @@ def test_a_wrong_call_exits_with_2_and_makes_nothing(words, tmp_path):
     assert names(tmp_path) == []
 
 
+@pytest.mark.parametrize("size, code", [
+    ("1048576", 0), ("1024K", 0), ("01024KiB", 0), ("2G", 0), ("1T", 0), ("1023K", 2), ("0K", 2),
+    ("M", 2), ("-1", 2), ("-1M", 2), ("1.5M", 2), ("1X", 2), ("99999999999T", 2), ("", 2)])
+def test_a_size_is_decimal_with_a_unit_of_powers_of_1024(size, code, tracks, tmp_path):
+    done = tool("filter", tracks.path, "out", "--memory", size, code=code, cwd=tmp_path)
+    assert code == 0 or "--memory" in done.stderr
+
+
 def test_where_keeps_the_count_of_histories(tracks, tmp_path):
     done = tool("filter", tracks.path, tmp_path / "out", "--where", "E > 1e6 && kind == neutron")
     kept = np.count_nonzero((tracks.records["E"] > 1e6) & (tracks.records["kind"] == 0))

@@ -58,6 +58,23 @@ CLI::Option* add_count(CLI::App& app, const std::string& flag, Target& target,
     return add_text(app, flag, "N", store, help);
 }
 
+/// A number of bytes, with or without a unit such as K or GiB. Units are powers of 1024.
+inline std::uint64_t parse_bytes(const std::string& flag, const std::string& text) {
+    // CLI11 would take a leading 0 for octal, and let a negative number wrap.
+    std::string size = text;
+    while (size.starts_with('0') && size.find_first_of("0123456789", 1) == 1) {
+        size.erase(0, 1);
+    }
+    try {
+        if (size.find_first_of("0123456789") == 0) {
+            CLI::AsSizeValue(false).operator()(size);
+            return parse_count(flag, size);
+        }
+    } catch (const CLI::ValidationError&) {  // NOLINT(bugprone-empty-catch): refused below.
+    }
+    refuse(flag + " takes a size such as 4096, 64K, 256M or 2G, not '" + text + "'");
+}
+
 /// Adds --memory.
 inline CLI::Option* add_memory(CLI::App& app, std::size_t& memory_bytes) {
     const auto store = [&memory_bytes](const std::string& text) {

@@ -76,17 +76,4 @@ double parse_real(std::string_view flag, std::string_view text) {
     return *real;
 }
 
-std::uint64_t parse_bytes(std::string_view flag, std::string_view text) {
-    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-    const std::string_view suffix = text.substr(digits);
-    const std::size_t power = suffix.empty() ? 0 : std::string_view("KMGT").find(suffix[0]) + 1;
-    const bool known =
-        suffix.empty() || (power > 0 && (suffix.size() == 1 || suffix.substr(1) == "iB"));
-    const auto count = read_all<std::uint64_t>(text.substr(0, digits));
-    if (!known || !count || *count > UINT64_MAX >> (10 * power)) {
-        expected(flag, "a size such as 4096, 64K, 256M or 2G", text);
-    }
-    return *count << (10 * power);
-}
-
 }  // namespace hlog::tool

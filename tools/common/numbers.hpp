@@ -19,7 +19,4 @@ Range parse_range(std::string_view flag, std::string_view text);
 /// A finite number.
 double parse_real(std::string_view flag, std::string_view text);
 
-/// A count of bytes with an optional K, M, G or T, each a power of 1024: "64M" or "64MiB".
-std::uint64_t parse_bytes(std::string_view flag, std::string_view text);
-
 }  // namespace hlog::tool

@@ -1,10 +1,10 @@
 #include "common/text.hpp"
 
-#include <bit>
 #include <clocale>
 #include <cwchar>
 
 #include <fmt/format.h>
+#include <boost/locale/utf.hpp>
 
 namespace hlog::tool {
 
@@ -33,28 +33,13 @@ bool Character::printable() const {
 }
 
 Character first_character(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) {
-        return {.code = lead};
+    namespace utf = boost::locale::utf;
+    const char* next = text.data();
+    const utf::code_point code = utf::utf_traits<char>::decode(next, next + text.size());
+    if (!utf::is_valid_codepoint(code)) {
+        return {.code = static_cast<unsigned char>(text[0]), .valid = false};
     }
-    const Character invalid{.code = lead, .valid = false};
-    const std::size_t bytes = std::countl_one(lead);
-    if (bytes < 2 || bytes > 4 || bytes > text.size()) {
-        return invalid;
-    }
-    char32_t code = lead & (0x7fU >> bytes);
-    for (const char next : text.substr(1, bytes - 1)) {
-        if ((next & 0xc0) != 0x80) {
-            return invalid;
-        }
-        code = code << 6 | (next & 0x3f);
-    }
-    constexpr char32_t least_that_needs[] = {0, 0, 0x80, 0x800, 0x10000};
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < least_that_needs[bytes] || code > 0x10ffff || surrogate) {
-        return invalid;
-    }
-    return {.code = code, .bytes = bytes};
+    return {.code = code, .bytes = static_cast<std::size_t>(next - text.data())};
 }
 
 void append_hex_escapes(std::string& out, std::string_view bytes) {

@@ -4,7 +4,6 @@ hlogdump = executable(
   'histogram.cpp',
   'json.cpp',
   'labels.cpp',
-  'main.cpp',
   'records.cpp',
   'rows.cpp',
   'statistics.cpp',
@@ -12,6 +11,7 @@ hlogdump = executable(
   'svg.cpp',
   'table.cpp',
   'tallies.cpp',
+  link_with: static_library('hlogdump-main', 'main.cpp', dependencies: tool_common_dep, kwargs: unoptimised),
   dependencies: [tool_common_dep, json_dep],
   kwargs: installed_program,
 )

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 import warnings
-from typing import TYPE_CHECKING, Any, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
 
 from ._errors import HistoriesWarning, InvalidArgumentError
 from ._frames import Enumerators, frame_schema, is_frame
-from ._ranks import Ranks
 from ._records import Packer
 from ._schema import Array, Path, Schema
-from ._writer import Writer
+from ._writer import Writer, on_all_ranks
 
 if TYPE_CHECKING:
     import pandas
@@ -30,7 +28,7 @@ def write(path: Path, records: Array | pandas.DataFrame, *, key: str | None = No
     rank's. By default it comes from a DataFrame's `attrs`, or else it is the number that have a
     row, with a `HistoriesWarning`. `Schema` and `Writer` explain the other arguments.
     """
-    with _on_all_ranks(options.get("comm")):
+    with on_all_ranks(options.get("comm")):
         table: Any = records
         if histories is not None and not options.get("histories_known", True):
             raise InvalidArgumentError("give histories or histories_known=False, not both")
@@ -64,16 +62,6 @@ def write(path: Path, records: Array | pandas.DataFrame, *, key: str | None = No
             log.append_grouped(array)
         if without_rows > 0:
             log.append_unnamed(without_rows)
-
-
-@contextlib.contextmanager
-def _on_all_ranks(comm: Any) -> Iterator[None]:
-    """If the block raises on one rank it does on all, so that none is left waiting to open."""
-    if comm is None:
-        yield
-    else:
-        with contextlib.closing(Ranks(comm)) as ranks, ranks.together():
-            yield
 
 
 def _doubt_about_count(frame: pandas.DataFrame) -> str | None:

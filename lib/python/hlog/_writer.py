@@ -7,14 +7,13 @@ import os
 import threading
 import weakref
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Mapping, Sequence, Tuple, Union, overload
+from typing import TYPE_CHECKING, Any, Iterator, Literal, Mapping, Sequence, Tuple, Union, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _hlog
 from ._errors import Error, InvalidArgumentError, choice
-from ._ranks import Ranks
 from ._reader import native_path
 from ._records import Packer
 from ._schema import Array, Attribute, Path, Schema
@@ -46,22 +45,17 @@ class Writer:
                  grouping_known: bool = True) -> None:
         self._lock = threading.Lock()
         self._inherited = False
-        self._ranks = None if comm is None else Ranks(comm)
-        try:
-            with self._ranks.together() if self._ranks else contextlib.nullcontext():
-                self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
-                self._packer = Packer(self.schema)
-                name = native_path(path)
-                options = _hlog.Options(dict(
-                    mode=choice("mode", mode, ("create", "replace", "resume", "create_or_resume")),
-                    attributes=attributes or {}, block_bytes=block_bytes,
-                    extent_bytes=extent_bytes, flush_interval=flush_interval,
-                    sync_on_close=sync_on_close, rollback_to_batch=rollback_to_batch,
-                    histories_known=histories_known, grouping_known=grouping_known))
-            self._log = _hlog.Writer(name, self.schema._native, options, self._ranks)
-        except Error:
-            self._leave_ranks()
-            raise
+        with on_all_ranks(comm):
+            self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
+            self._packer = Packer(self.schema)
+            name = native_path(path)
+            options = _hlog.Options(dict(
+                mode=choice("mode", mode, ("create", "replace", "resume", "create_or_resume")),
+                attributes=attributes or {}, block_bytes=block_bytes, extent_bytes=extent_bytes,
+                flush_interval=flush_interval, sync_on_close=sync_on_close,
+                rollback_to_batch=rollback_to_batch, histories_known=histories_known,
+                grouping_known=grouping_known))
+        self._log = _hlog.Writer(name, self.schema._native, options, comm)
         _writers.add(self)
 
     @overload
@@ -149,10 +143,7 @@ class Writer:
         Collective. If any rank has failed, all raise its error and the log stays unclosed.
         """
         with self._lock:
-            try:
-                self._log.close(attributes or {})
-            finally:
-                self._leave_ranks()
+            self._log.close(attributes or {})
 
     def __enter__(self) -> Writer:
         return self
@@ -167,19 +158,33 @@ class Writer:
             with contextlib.suppress(Error):  # This rank has the original to show.
                 self.close()
 
-    def _leave_ranks(self) -> None:
-        if self._ranks is not None:
-            self._ranks.close()
-            self._ranks = None
+
+@contextlib.contextmanager
+def on_all_ranks(comm: Any) -> Iterator[None]:
+    """If the block raises on one rank it does on all, so that none is left waiting to open."""
+    if comm is None:
+        yield
+        return
+    from mpi4py import MPI
+
+    if not isinstance(comm, MPI.Intracomm) or comm == MPI.COMM_NULL:
+        raise InvalidArgumentError(f"comm must be an mpi4py intracommunicator, not {comm!r}")
+    try:
+        yield
+    except Exception as error:
+        code = error.code if isinstance(error, Error) else InvalidArgumentError.code
+        _hlog.raise_on_all_ranks(comm, code, str(error))
+    else:
+        _hlog.raise_on_all_ranks(comm, 0, "")
 
 
 _writers: weakref.WeakSet[Writer] = weakref.WeakSet()
 
 
 def _disown_writers() -> None:
-    """In a forked child: the lock may be held by a thread that is gone, and MPI is the parent's."""
+    """In a forked child: the lock may be held by a thread that did not come along."""
     for writer in _writers:
-        writer._lock, writer._ranks, writer._inherited = threading.Lock(), None, True
+        writer._lock, writer._inherited = threading.Lock(), True
 
 
 os.register_at_fork(after_in_child=_disown_writers)

@@ -5,6 +5,7 @@ hlog_python = [
     python_source,
     dependencies: [hlog_internal_dep, pybind11_dep, python.dependency(include_type: 'system')],
     link_args: '-Wl,--exclude-libs,ALL',
+    override_options: get_option('optimization') in ['2', '3'] ? ['optimization=1'] : [],  # It is glue.
     subdir: package_dir,
     install: true,
   ),
@@ -15,7 +16,6 @@ python_files = files(
   '_errors.py',
   '_frames.py',
   '_hlog.pyi',
-  '_ranks.py',
   '_reader.py',
   '_records.py',
   '_schema.py',

@@ -83,7 +83,7 @@ private:
 };
 
 /// Host j of H takes extents j, j + H and so on. With `ahead`, a rank holds one in reserve.
-class CountingAllocator : public write::Allocator {
+class CountingAllocator : public write::ExtentAllocator {
 public:
     CountingAllocator(Job& job, std::uint64_t rank, std::uint64_t hosts, bool ahead)
         : job_(job), rank_(rank), hosts_(hosts), ahead_(ahead) {}
@@ -108,12 +108,10 @@ private:
 };
 
 /// Moves the pointer and then writes, so a failure leaves a hole.
-class PlacingAllocator : public write::Allocator {
+class PlacingAllocator : public write::FrameAppender {
 public:
     PlacingAllocator(Job& job, std::unique_ptr<io::File> file)
         : job_(job), file_(std::move(file)) {}
-
-    [[nodiscard]] bool places_frames() const override { return true; }
 
     void append(std::span<const std::byte> frame) override {
         const std::uint64_t offset = job_.shared_pointer;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "read/open.hpp"
+#include "read/open/open.hpp"
 
 namespace hlog::sim {
 namespace {

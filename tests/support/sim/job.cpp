@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "read/open.hpp"
+#include "read/open/open.hpp"
 #include "support/sim/backend.hpp"
 #include "write/open.hpp"
 

@@ -1,0 +1,98 @@
+#include "read/open/frames.hpp"
+
+#include <algorithm>
+
+#include "model/message.hpp"
+
+namespace hlog::read {
+
+using format::page_bytes;
+
+Bytes read_bytes(const io::File& file, std::uint64_t offset, std::size_t count) {
+    Bytes bytes(count);
+    bytes.resize(file.read(offset, bytes));
+    return bytes;
+}
+
+std::optional<format::FrameHeader> Frames::header_at(std::uint64_t offset) const {
+    constexpr std::size_t usual_bytes = 1024;
+    if (offset % page_bytes != 0) {
+        return std::nullopt;
+    }
+    Bytes bytes = read_bytes(*file_, offset, usual_bytes);
+    const auto size = format::declared_frame_header_bytes(bytes);
+    if (!size) {
+        return std::nullopt;
+    }
+    if (*size > bytes.size()) {
+        bytes = read_bytes(*file_, offset, *size);
+    }
+    bytes.resize(std::min(*size, bytes.size()));
+    auto header = format::decode_frame_header(bytes, id_, offset);
+    if (header && header->required &&
+        (header->kind < format::Kind::block || header->kind > format::Kind::footer)) {
+        raise(ErrorCode::unsupported, "it holds a required frame of the unknown kind ",
+              static_cast<int>(header->kind), "; upgrade hlog");
+    }
+    return header;
+}
+
+format::FrameHeader Frames::expect(std::uint64_t offset, format::Kind kind) const {
+    auto header = header_at(offset);
+    if (!header || header->kind != kind) {
+        raise(ErrorCode::damaged, offset >= file_->size()
+                                      ? "it lies past the end of the file"
+                                      : "its header is missing or fails its checksum");
+    }
+    return std::move(*header);
+}
+
+void Frames::read_payload(std::uint64_t offset, const format::FrameHeader& header, std::byte* out,
+                          bool checksum) const {
+    const std::span padded(out, header.frame_bytes() - header.header_bytes());
+    format::require(file_->read(offset + header.header_bytes(), padded) == padded.size(),
+                    "the file ends inside it");
+    format::require(!checksum || format::checksum(padded) == header.payload_checksum,
+                    "it fails its checksum");
+}
+
+Bytes Frames::payload(std::uint64_t offset, const format::FrameHeader& header) const {
+    format::require(offset + header.frame_bytes() <= file_->size(), "the file ends inside it");
+    Bytes bytes(header.payload_bytes + page_bytes);
+    read_payload(offset, header, bytes.data(), true);
+    bytes.resize(header.payload_bytes);
+    return bytes;
+}
+
+void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit) const {
+    to = std::min(to, file_->size());
+    for (std::uint64_t at = from; at < to;) {
+        if (const auto header = header_at(at)) {
+            visit(at, *header);
+            at += header->frame_bytes();
+        } else {
+            at = next_magic(at + page_bytes, to);
+        }
+    }
+}
+
+std::uint64_t Frames::next_magic(std::uint64_t from, std::uint64_t to) const {
+    Bytes window(32 * page_bytes);
+    for (std::uint64_t at = from; at < to; at += window.size()) {
+        at = file_->next_data(at) / page_bytes * page_bytes;
+        if (at >= to) {
+            break;
+        }
+        const std::size_t count = file_->read(
+            at, std::span(window).first(std::min<std::uint64_t>(window.size(), to - at)));
+        for (std::size_t page = 0; page < count; page += page_bytes) {
+            if (format::starts_with(std::span(window).subspan(page, count - page),
+                                    format::frame_magic)) {
+                return at + page;
+            }
+        }
+    }
+    return to;
+}
+
+}  // namespace hlog::read

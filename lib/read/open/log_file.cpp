@@ -1,0 +1,183 @@
+#include "read/open/log_file.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "model/message.hpp"
+
+namespace hlog::read {
+namespace {
+
+using format::Kind;
+using format::require;
+
+Bytes intact_header_at(const io::File& file, std::uint64_t offset) {
+    const auto size =
+        format::declared_header_bytes(read_bytes(file, offset, format::header_prefix_bytes));
+    if (!size || (offset != 0 && offset != *size) || offset + *size > file.size()) {
+        return {};
+    }
+    Bytes bytes = read_bytes(file, offset, *size);
+    return format::is_sealed(bytes, format::header_magic) ? std::move(bytes) : Bytes();
+}
+
+format::Header decode(const Bytes& bytes) {
+    return with_context("its header", [&] { return format::decode_header(bytes); });
+}
+
+/// Whether `parent` adds up to `sum`. Strides may differ, as any true one will do.
+bool agrees(const format::Summary& parent, format::Summary sum) {
+    const bool same_range = sum.ids.min == parent.ids.min && sum.ids.max == parent.ids.max;
+    sum.ids = parent.ids;
+    sum.regular = parent.regular;
+    return same_range && sum == parent;
+}
+
+/// Memory for a payload and its padding: the caller's `room` if they fit, or else `storage`.
+std::byte* memory_for(std::uint64_t payload_bytes, const io::File& file, Block& block) {
+    const auto fits = [payload_bytes](std::size_t size) {
+        return size >= format::page_bytes && payload_bytes <= size - format::page_bytes;
+    };
+    if (fits(block.room.size())) {
+        return block.room.data();
+    }
+    if (!fits(block.storage.size())) {
+        require(payload_bytes <= file.size(), "the file ends inside it");
+        block.storage.reserve(format::pad(payload_bytes + format::page_bytes));
+    }
+    return block.storage.data();
+}
+
+}  // namespace
+
+const std::optional<format::Slot>& current(const Slots& slots) {
+    return slots[!slots[0] || (slots[1] && slots[1]->generation > slots[0]->generation) ? 1 : 0];
+}
+
+format::Header read_header(const io::File& file, std::vector<Damage>& damage) {
+    if (const Bytes first = intact_header_at(file, 0); !first.empty()) {
+        format::Header header = decode(first);
+        if (read_bytes(file, first.size(), first.size()) != first) {
+            damage.push_back({"the second copy of the header is damaged", false});
+        }
+        return header;
+    }
+    const std::uint64_t end = std::min(file.size(), format::largest_header + 1);
+    for (std::uint64_t at = format::page_bytes; at < end; at += format::page_bytes) {
+        if (const Bytes second = intact_header_at(file, at); !second.empty()) {
+            damage.push_back({"the first copy of the header is damaged", false});
+            return decode(second);
+        }
+    }
+    const Bytes prefix = read_bytes(file, 0, format::header_prefix_bytes);
+    if (!format::starts_with(prefix, format::header_magic)) {
+        raise(ErrorCode::not_a_log, "it is not an hlog file",
+              prefix.empty() ? ": it is empty" : "");
+    }
+    if (prefix.size() == format::header_prefix_bytes) {
+        format::check_version(prefix);
+    }
+    raise(ErrorCode::damaged,
+          "both copies of its header are damaged or cut off, so nothing can be "
+          "read; restore the file from a copy");
+}
+
+bool has_file_id(const io::File& file, std::uint64_t header_bytes, const format::FileId& id) {
+    const auto shows_id = [&](std::uint64_t offset) {
+        const Bytes prefix = read_bytes(file, offset, format::header_prefix_bytes);
+        return prefix.size() == format::header_prefix_bytes &&
+               format::declared_file_id(prefix) == id;
+    };
+    return shows_id(0) || shows_id(header_bytes);
+}
+
+LogFile::LogFile(std::shared_ptr<const io::File> opened, format::Header found)
+    : file(std::move(opened)),
+      header(std::move(found)),
+      layout(header.schema),
+      frames(*file, header.id) {}
+
+Slots LogFile::slots() const {
+    Slots slots;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+        // A read that overlaps a live writer's commit may see half of each version.
+        for (int attempt = 0; attempt < 3 && !slots[i]; ++attempt) {
+            slots[i] = format::decode_slot(
+                read_bytes(*file, format::slot_offset(header.bytes, i), format::slot_bytes),
+                header.id);
+        }
+    }
+    return slots;
+}
+
+format::FrameHeader LogFile::expect(std::uint64_t offset, Kind kind, std::uint64_t run) const {
+    format::FrameHeader found = frames.expect(offset, kind);
+    require(found.run == run && run < format::most_runs, "it belongs to another run");
+    return found;
+}
+
+format::RunStart LogFile::run_start(std::uint64_t offset, std::uint64_t run) const {
+    const Bytes payload = frames.payload(offset, expect(offset, Kind::run_start, run));
+    format::Decoder in(payload);
+    return format::decode_run_start(in);
+}
+
+format::Footer LogFile::footer(std::uint64_t offset, std::uint64_t run) const {
+    const Bytes payload = frames.payload(offset, expect(offset, Kind::footer, run));
+    format::Decoder in(payload);
+    format::Footer found = format::decode_footer(in, layout);
+    require(found.previous < found.run_start && found.run_start < offset,
+            "it points to frames that come after it");
+    require(run != 0 || found.previous == 0, "it points to a run before the first");
+    return found;
+}
+
+std::vector<format::Entry> LogFile::node(const format::Entry& entry, std::uint64_t run) const {
+    const format::FrameHeader found = expect(entry.offset, Kind::index, run);
+    const std::uint64_t entry_bytes = format::Decoder(found.fields).u64();
+    require(found.payload_bytes == entry.bytes && entry.bytes != 0 &&
+                entry_bytes >= format::entry_bytes(layout) && entry.bytes % entry_bytes == 0,
+            "its size is wrong");
+    const Bytes payload = frames.payload(entry.offset, found);
+    std::vector<format::Entry> entries;
+    entries.reserve(payload.size() / entry_bytes);
+    for (format::Decoder all(payload); !all.rest().empty();) {
+        format::Decoder one(all.raw(entry_bytes));
+        entries.push_back(format::decode_entry(one, layout));
+    }
+    require(agrees(entry.summary, format::summarize(entries)), "it differs from its summary");
+    return entries;
+}
+
+void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
+                    Block& out) const {
+    std::byte* memory = nullptr;
+    std::uint64_t filled = 0;
+    std::uint64_t offset = entry.offset;
+    for (std::uint64_t part = 0; part == 0 || offset != 0; ++part) {
+        const format::FrameHeader found = expect(offset, Kind::block, run);
+        format::BlockFields fields = format::decode_block_fields(found, layout);
+        if (entry.summary.extremes.empty()) {
+            fields.summary.extremes.clear();
+        }
+        require(fields.part == part && fields.total_bytes == entry.bytes &&
+                    fields.summary == entry.summary,
+                "it differs from its summary");
+        require(found.payload_bytes <= entry.bytes - filled &&
+                    (found.payload_bytes != 0 || (part == 0 && fields.next == 0)),
+                "its parts do not add up");
+        memory = memory_for(entry.bytes, *file, out);
+        frames.read_payload(offset, found, memory + filled, checksums);
+        const bool as_stored = part == 0 && std::endian::native == std::endian::little;
+        out.offset = as_stored ? offset + found.header_bytes() : 0;
+        filled += found.payload_bytes;
+        offset = fields.next;
+    }
+    require(filled == entry.bytes, "its parts do not add up");
+    const std::span payload(memory, entry.bytes);
+    out.records = payload.first(entry.summary.records * layout.record_bytes);
+    format::decode_trailer(payload.subspan(out.records.size()), entry.summary, out.trailer);
+    format::swap_if_big_endian(out.records, layout);
+}
+
+}  // namespace hlog::read

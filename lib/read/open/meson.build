@@ -1,0 +1,11 @@
+core_sources += files(
+  'catalog.cpp',
+  'damage.cpp',
+  'frames.cpp',
+  'log_file.cpp',
+  'open_run.cpp',
+  'resume_point.cpp',
+  'snapshot.cpp',
+  'source.cpp',
+  'survey.cpp',
+)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "read/open/log_file.hpp"
+
+namespace hlog::read {
+
+/// The result of scanning the frame headers in a range of the file. Takes memory for each block.
+class Survey {
+public:
+    struct FoundBlock {
+        format::Entry entry;
+        std::uint64_t end = 0;  ///< The offset at which its first frame ends.
+        bool verified = false;  ///< Its payload has been read, and is intact.
+    };
+
+    struct WriterFrames {
+        std::map<std::uint64_t, FoundBlock> blocks;  ///< The key is the sequence number.
+        std::uint64_t last = 0;                      ///< The highest sequence number seen.
+        std::uint64_t mark = 0;  ///< The blocks up to this sequence number were synced.
+        /// `mark` as it was before the latest scan. A live writer may sync a block at an offset
+        /// that the scan has passed, so only the blocks up to this one had to be found.
+        std::uint64_t previous_mark = 0;
+        /// Maps a sequence number to the batch that the writer had reached, provided that its
+        /// blocks up to that number exist.
+        std::map<std::uint64_t, std::uint64_t> open_batch;
+    };
+
+    struct RunFrames {
+        std::vector<std::uint64_t> starts;              ///< Offsets of run-start frames.
+        std::vector<std::uint64_t> footers;             ///< Offsets of footers.
+        std::map<std::uint64_t, WriterFrames> writers;  ///< The key is the writer's number.
+    };
+
+    /// Scans from `from` up to `to`. `log` must outlive this.
+    Survey(const LogFile& log, std::uint64_t from, std::uint64_t to = UINT64_MAX);
+
+    /// Scans the holes and the end of the file again.
+    void update();
+
+    std::map<std::uint64_t, RunFrames> runs;  ///< The key is the run's number.
+    std::uint64_t frames_end =
+        0;  ///< By the sizes in the headers, so perhaps past the end of the file.
+
+private:
+    struct Gap {
+        std::uint64_t from;
+        std::uint64_t to;
+    };
+
+    void take(std::uint64_t offset, const format::FrameHeader& header);
+    void take_block(WriterFrames& writer, std::uint64_t offset,
+                    const format::FrameHeader& header) const;
+
+    const LogFile* log_;
+    std::vector<Gap> gaps_;
+};
+
+}  // namespace hlog::read

@@ -1,0 +1,203 @@
+#include "read/query/block_loader.hpp"
+
+#include <algorithm>
+
+#include "model/id_set.hpp"
+#include "read/query/repeats.hpp"
+
+namespace hlog::read {
+namespace {
+
+/// The first row from `row` on at which a history starts, or the end.
+std::size_t history_start(const Chunk& chunk, std::uint64_t row) {
+    if (row >= chunk.records || chunk.lengths.empty()) {
+        return std::min<std::uint64_t>(row, chunk.records);
+    }
+    std::size_t start = 0;
+    for (auto length = chunk.lengths.begin(); start < row; ++length) {
+        start += *length;
+    }
+    return start;
+}
+
+/// Cuts the empty histories of `loaded` down to `portion`.
+void keep_empties(LoadedChunk& loaded, const Fraction& portion) {
+    Chunk& chunk = loaded.chunk;
+    std::vector<IdRun>& runs = loaded.block.trailer.empty;
+    std::uint64_t named = 0;
+    for (const IdRun& run : runs) {
+        named += run.count;
+    }
+    auto [begin, end] = portion.of(named + chunk.unnamed);
+    for (IdRun& run : runs) {
+        const std::uint64_t skipped = std::min(begin, run.count);
+        const std::uint64_t reached = std::min(end, run.count);
+        run = {run.first + skipped * run.stride, run.stride, reached - skipped};
+        begin -= skipped;
+        end -= reached;
+    }
+    std::erase_if(runs, [](const IdRun& run) { return run.count == 0; });
+    chunk.empty = runs;
+    chunk.unnamed = end - begin;
+}
+
+}  // namespace
+
+std::size_t first_row_from(std::span<const std::byte> records, const Layout& layout,
+                           std::uint64_t id) {
+    std::size_t low = 0;
+    for (std::size_t high = records.size() / layout.record_bytes; low < high;) {
+        const std::size_t middle = low + (high - low) / 2;
+        if (layout.id(&records[middle * layout.record_bytes]) < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes) {
+    std::size_t records = 0;
+    std::size_t histories = 0;
+    if (rest.lengths.empty()) {
+        records = std::clamp<std::uint64_t>(most_bytes / record_bytes, 1, rest.records);
+    }
+    for (const std::uint32_t length : rest.lengths) {
+        if (histories != 0 &&
+            (records + length) * record_bytes + (histories + 1) * sizeof length > most_bytes) {
+            break;
+        }
+        records += length;
+        ++histories;
+    }
+    const Chunk slice{rest.batch, records, rest.data.first(records * record_bytes),
+                      rest.lengths.first(histories)};
+    rest = {rest.batch, rest.records - records, rest.data.subspan(slice.data.size()),
+            rest.lengths.subspan(histories)};
+    return slice;
+}
+
+void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end) {
+    Chunk& chunk = loaded.chunk;
+    end = std::max(first, end);
+    if (end - first == chunk.records) {
+        return;
+    }
+    std::vector<std::uint32_t>& lengths = loaded.block.trailer.lengths;
+    std::size_t kept = 0;
+    std::size_t row = 0;
+    for (const std::uint32_t length : chunk.lengths) {
+        const std::size_t from = std::max(row, first);
+        const std::size_t to = std::min(row += length, end);
+        if (from < to) {
+            lengths[kept++] = static_cast<std::uint32_t>(to - from);
+        }
+    }
+    const std::size_t record_bytes = chunk.data.size() / chunk.records;
+    chunk.lengths = std::span(lengths).first(kept);
+    chunk.data = chunk.data.subspan(first * record_bytes, (end - first) * record_bytes);
+    chunk.records = end - first;
+}
+
+BlockLoader::BlockLoader(std::shared_ptr<detail::Source> source, const Query& query)
+    : source_(std::move(source)),
+      history_(query.history),
+      empty_histories_(query.empty_histories),
+      find_repeats_(query.find_repeats && source_->log.layout.keyed) {
+    if (!query.where.empty()) {
+        where_.emplace(query.where, source_->log.layout.schema);
+    }
+}
+
+bool BlockLoader::may_match(const format::Summary& summary) const {
+    return !where_ || empty_histories_ ||
+           (summary.records != 0 &&
+            where_->may_match(to_bounds(source_->log.layout, summary.extremes)));
+}
+
+bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
+    const format::Summary& summary = planned.entry.summary;
+    const Layout& layout = source_->log.layout;
+    if (!source_->load(*planned.run, planned.entry, out.block)) {
+        return false;
+    }
+    Chunk& chunk = out.chunk;
+    chunk = {summary.batch_min, summary.records, out.block.records, out.block.trailer.lengths};
+    std::vector<IdRun>& empty = out.block.trailer.empty;
+    if (history_) {
+        const std::size_t end = history_->last == UINT64_MAX
+                                    ? chunk.records
+                                    : first_row_from(chunk.data, layout, history_->last + 1);
+        keep_rows(out, first_row_from(chunk.data, layout, history_->first), end);
+        for (IdRun& run : empty) {
+            run = clip(run, *history_);
+        }
+        std::erase_if(empty, [](const IdRun& run) { return run.count == 0; });
+    } else {
+        chunk.unnamed = summary.unnamed;
+    }
+    chunk.empty = empty;
+    if (find_repeats_ && !repeats_ && !summary.regular && has_repeats(chunk, layout)) {
+        repeats_ = chunk.batch;
+    }
+    const auto [first, end] = planned.rows.of(chunk.records);
+    keep_rows(out, history_start(chunk, first), history_start(chunk, end));
+    if (!empty_histories_) {
+        empty.clear();
+        chunk.unnamed = 0;
+    }
+    keep_empties(out, planned.empties);
+    return true;
+}
+
+bool BlockLoader::load(const PlannedBlock& planned, LoadedChunk& out) {
+    if (!load_ranges(planned, out)) {
+        return false;
+    }
+    if (where_ && where_->evaluate(out.chunk.data, keep_) != out.chunk.records) {
+        keep_matching(out);
+    }
+    return true;
+}
+
+std::uint64_t BlockLoader::count(const PlannedBlock& planned, LoadedChunk& out) {
+    if (!load_ranges(planned, out)) {
+        return 0;
+    }
+    return where_ ? where_->evaluate(out.chunk.data, keep_) : out.chunk.records;
+}
+
+void BlockLoader::keep_matching(LoadedChunk& loaded) {
+    const Layout& layout = source_->log.layout;
+    Chunk& chunk = loaded.chunk;
+    format::Trailer& trailer = loaded.block.trailer;
+    std::byte* const begin = loaded.block.records.data();
+    std::byte* out = begin;
+    loaded.block.offset = 0;
+    const std::uint8_t* keep = keep_.data();
+    std::size_t histories = 0;
+    chunk.for_each_history([&](std::span<const std::byte> history) {
+        std::uint32_t kept = 0;
+        for (std::size_t at = 0; at < history.size(); at += layout.record_bytes) {
+            if (*keep++ != 0) {
+                std::memmove(out, &history[at], layout.record_bytes);
+                out += layout.record_bytes;
+                ++kept;
+            }
+        }
+        if (kept != 0 && !chunk.lengths.empty()) {
+            trailer.lengths[histories++] = kept;
+        } else if (kept == 0 && empty_histories_ && layout.keyed) {
+            push_id(trailer.empty, layout.id(history.data()));
+        } else if (kept == 0 && empty_histories_ && source_->log.header.grouping_known) {
+            ++chunk.unnamed;
+        }
+    });
+    chunk.data = {begin, out};
+    chunk.records = chunk.data.size() / layout.record_bytes;
+    chunk.lengths = chunk.lengths.first(histories);
+    chunk.empty = trailer.empty;
+}
+
+}  // namespace hlog::read

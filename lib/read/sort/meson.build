@@ -1,0 +1,6 @@
+core_sources += files(
+  'ordered.cpp',
+  'segments.cpp',
+  'spill.cpp',
+  'window.cpp',
+)

@@ -1,0 +1,64 @@
+// How a writer puts its frames into the file under each kind of allocator.
+
+#include "write/allocator.hpp"
+
+#include <algorithm>
+
+#include "write/frame_writer.hpp"
+
+namespace hlog::write {
+namespace {
+
+class ExtentWriter final : public FrameWriter {
+public:
+    ExtentWriter(const Target& target, ExtentAllocator& allocator)
+        : FrameWriter(target, 0), allocator_(allocator) {
+        limit_ = 0;
+    }
+
+    void release() override {
+        if (room() != 0) {
+            target().file->release(next_, room());
+            limit_ = next_;
+        }
+    }
+
+private:
+    void make_room(std::uint64_t bytes) override {
+        const Target& to = target();
+        while (room() < bytes) {
+            release();
+            const std::uint64_t extent = to.start / to.extent_bytes + allocator_.claim();
+            next_ = std::max(to.start, extent * to.extent_bytes);
+            limit_ = (extent + 1) * to.extent_bytes;
+            to.file->preallocate(next_, room());
+        }
+    }
+
+    ExtentAllocator& allocator_;
+};
+
+class AppendingWriter final : public FrameWriter {
+public:
+    AppendingWriter(const Target& target, FrameAppender& appender)
+        : FrameWriter(target, 0), appender_(appender) {}
+
+    [[nodiscard]] std::optional<std::uint64_t> end() const override { return std::nullopt; }
+
+private:
+    void put(std::uint64_t /*offset*/, format::ByteView frame) override { appender_.append(frame); }
+
+    FrameAppender& appender_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameWriter> ExtentAllocator::make_writer(const Target& target) {
+    return std::make_unique<ExtentWriter>(target, *this);
+}
+
+std::unique_ptr<FrameWriter> FrameAppender::make_writer(const Target& target) {
+    return std::make_unique<AppendingWriter>(target, *this);
+}
+
+}  // namespace hlog::write
