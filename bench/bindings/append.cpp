@@ -20,13 +20,14 @@ inline auto hlog_describe(hlog::Tag<Particle>) {
 }
 
 int main(int argc, char** argv) {
-    if (argc != 3) {
-        std::fputs("usage: append-cpp PATH N\n", stderr);
+    if (argc != 3 && argc != 4) {
+        std::fputs("usage: append-cpp PATH N [FLUSH_INTERVAL]\n", stderr);
         return 2;
     }
     const std::int64_t records = std::stoll(argv[2]);
+    const double interval = argc == 4 ? std::stod(argv[3]) : 0;
     const auto start = std::chrono::steady_clock::now();
-    hlog::Writer<Particle> log(argv[1], {.sync_on_close = false});
+    hlog::Writer<Particle> log(argv[1], {.flush_interval = interval, .sync_on_close = false});
     for (std::int64_t i = 0; i < records; ++i) {
         const auto x = static_cast<double>(i);
         log.append({i, {x, 2 * x, 3 * x}, {0, 0, 1}, 0.5 * x});

@@ -48,9 +48,9 @@ def medians(rounds: int, *contestants: Callable[[], Figures]) -> list[Figures]:
 
 
 def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int) -> bool:
-    def append(program: Path) -> Figures:
+    def append(program: Path, *flush_interval: float) -> Figures:
         log.unlink(missing_ok=True)
-        figures = figures_of(program, log, records)
+        figures = figures_of(program, log, records, *flush_interval)
         if program not in digests:
             digests[program] = hlog.Reader(log).digest()
         return figures
@@ -60,12 +60,14 @@ def compare(cpp: Path, fortran: Path, directory: Path, records: int, rounds: int
 
     log, array = directory / "bench.hlog", directory / "bench.npy"
     digests: dict[Path, str] = {}
-    (in_cpp,), (in_fortran,) = medians(rounds, lambda: append(cpp), lambda: append(fortran))
+    (in_cpp,), (in_fortran,), (with_interval,) = medians(
+        rounds, lambda: append(cpp), lambda: append(fortran), lambda: append(cpp, 1))
     if digests[cpp] != digests[fortran]:
         sys.exit("the two programs wrote different histories")
     gigabytes = records * RECORD_BYTES / 1e9
     print(f"append: C++ {gigabytes / in_cpp:.2f} GB/s, Fortran {gigabytes / in_fortran:.2f} GB/s; "
           f"speed ratio {in_cpp / in_fortran:.2f} (target: at least 0.7)")
+    print(f"append in C++ with a flush interval of 1 s: speed ratio {in_cpp / with_interval:.2f}")
 
     np.save(array, hlog.read(log))
     (load, _), (read, memory) = medians(rounds, lambda: load_with("numpy.load", array),

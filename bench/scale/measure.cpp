@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "compact_file.hpp"
-#include "read/open.hpp"
+#include "read/open/open.hpp"
 #include "support/sim/heap.hpp"
 #include "support/sim/job.hpp"
 
