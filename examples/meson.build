@@ -9,16 +9,16 @@ mpi_program_dep = declare_dependency(
 
 hlog_slab = executable(
   'hlog-slab',
-  'slab/main.cpp',
   'slab/physics.cpp',
   'slab/simulate.cpp',
+  link_with: static_library('slab-main', 'slab/main.cpp', dependencies: mpi_program_dep, kwargs: unoptimised),
   dependencies: mpi_program_dep,
   kwargs: installed_program,
 )
 hlog_replay = executable(
   'hlog-replay',
-  'replay/main.cpp',
   'replay/replay.cpp',
+  link_with: static_library('replay-main', 'replay/main.cpp', dependencies: mpi_program_dep, kwargs: unoptimised),
   dependencies: [mpi_program_dep, hlog_convert_dep],
   kwargs: installed_program,
 )

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Prints the totals of the latest `meson test` in each of the given build directories.
 
+DIRECTORY:NAME stands for the run that had `--logbase NAME`.
 In CI a skipped test counts as failed, unless it printed "this machine cannot ...".
 """
 
@@ -18,15 +19,16 @@ def result_of(test: dict[str, str]) -> str:
     return test["result"]
 
 
-def results(build: Path) -> list[str]:
+def results(build: str) -> list[str]:
     """The result of each test. A build that ran none counts as one failure."""
-    log = build / "meson-logs" / "testlog.json"
+    directory, _, name = build.partition(":")
+    log = Path(directory, "meson-logs", f"{name or 'testlog'}.json")
     lines = log.read_bytes().splitlines() if log.exists() else []
     return [result_of(json.loads(line)) for line in lines] or ["FAIL"]
 
 
 def main() -> int:
-    found = [result for build in sys.argv[1:] for result in results(Path(build))]
+    found = [result for build in sys.argv[1:] for result in results(build)]
     passed = found.count("OK")
     skipped = found.count("SKIP")
     failed = len(found) - passed - skipped

@@ -32,19 +32,19 @@ install_missing() {
 
 # configure DIRECTORY OPTION...
 configure() {
-    [[ -f $1/build.ninja ]] || meson setup "$@"
+    if [[ -f $1/build.ninja ]]; then meson configure "$@"; else meson setup "$@"; fi
 }
 
-# set_up [PACKAGE...]: the main build, with every feature on.
+# set_up [OPTION...]: the main build, with every feature on.
 set_up() {
-    install_missing "${packages[@]}" "$@"
+    install_missing "${packages[@]}"
     # Without dpkg-dev, Meson would pick lib64, which Debian does not search.
-    configure build --libdir=lib -Dwerror=true -Dtests=enabled -Dhdf5=enabled -Dmcpl=enabled \
-        -Dfortran=enabled -Dpython=enabled
+    configure build --libdir=lib -Dwerror=true -Dhdf5=enabled -Dmcpl=enabled -Dfortran=enabled \
+        -Dpython=enabled "$@"
 }
 
-# test_in DIRECTORY [ARG...]
+# [LOG=NAME] test_in DIRECTORY [ARG...]
 test_in() {
-    rm -f "$1/meson-logs/testlog.json"
-    meson test --print-errorlogs -C "$@"
+    rm -f "$1/meson-logs/${LOG:-testlog}.json"
+    meson test --print-errorlogs --logbase "${LOG:-testlog}" -C "$@"
 }

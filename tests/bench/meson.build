@@ -9,7 +9,7 @@ foreach variant, environment : mpi_variants
     args: [pytest_args, files('test_write_benchmark.py')],
     env: environment + {'HLOG_BENCH_WRITE': write_bench.full_path()},
     depends: write_bench,
-    suite: 'mpi',
+    suite: 'bench',
     is_parallel: false,
     timeout: 300,
   )

@@ -63,7 +63,9 @@ if hlog_python.length() > 0
   )
   if vendor.returncode() == 0
     on_open_mpi = vendor.stdout().contains('Open MPI')
-    launcher = find_program(on_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich', 'mpiexec')
+    named = on_open_mpi ? 'mpiexec.openmpi' : 'mpiexec.mpich'
+    beside = fs.parent(python.full_path())
+    launcher = find_program(beside / named, beside / 'mpiexec', named, 'mpiexec')
     binding_env += open_mpi_env + {'MPI4PY_MPIEXEC': launcher.full_path(), 'UCX_TLS': 'self,sm'}
     binding_tests += 'python_mpi'
   endif

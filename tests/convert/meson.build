@@ -29,6 +29,9 @@ test(
 )
 
 foreach variant, environment : mpi_variants
+  if variant not in main_mpi_variants
+    continue
+  endif
   test(
     'examples-' + variant,
     test_python,

@@ -1,5 +1,5 @@
 fault_dep = declare_dependency(
-  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep, kwargs: for_tests),
+  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep, kwargs: for_long_tests),
   dependencies: sim_dep,
 )
 
@@ -18,8 +18,9 @@ endif
 foreach name, parts : fault_tests
   test(
     'fault-' + name,
-    executable('fault-' + name, parts[0], dependencies: [serial_test_dep, parts[1]], kwargs: for_tests),
+    executable('fault-' + name, parts[0], dependencies: [serial_test_dep, parts[1]], kwargs: for_long_tests),
     suite: 'serial',
+    priority: name == 'simulation' ? 1 : 0,  # The longest starts first.
     timeout: 600,
   )
 endforeach

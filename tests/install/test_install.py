@@ -80,6 +80,11 @@ def test_cmake_uses_a_moved_installation_without_mpi(from_git, check_program, tm
     check_program(tmp_path / "build/same")
 
 
+def test_users_keep_their_own_floating_point_flags(from_archive):
+    assert not [flag for flag in from_archive.flags("hlog-mpi", "--cflags", "--libs")
+                if "math" in flag]
+
+
 def test_a_build_without_mpi_has_no_trace_of_it(from_git):
     assert not [path for path in from_git.path.rglob("*mpi*")]
     assert "libmpi" not in run("readelf", "--dynamic", from_git.path / "lib/libhlog.so")
@@ -90,9 +95,34 @@ def test_a_library_has_a_versioned_name_and_exports_only_its_own(name, from_arch
     library = from_archive.path / f"lib/lib{name}.so"
     assert f"[lib{name}.so.1]" in run("readelf", "--dynamic", library)
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library)
-    own = re.compile(r"HLOG_1$|_*hlog_|((typeinfo|typeinfo name|vtable) for )?hlog::")
+    own = re.compile(r"HLOG_(1|PRIVATE)$|_*hlog_|((typeinfo|typeinfo name|vtable) for )?hlog::")
     assert symbols and not [line for line in symbols.splitlines() if not own.match(line)]
     assert "hlog::format::Encoder" not in symbols and "hlog::write::Stream" not in symbols
+
+
+def test_internals_are_outside_the_public_symbol_version(from_archive):
+    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols",
+                  from_archive.path / "lib/libhlog.so").splitlines()
+    internal = re.compile(r"([a-z ]+ for )?hlog::(c|io|read|write|analysis)::")
+    versions = {(bool(internal.match(name)), version)
+                for name, _, version in (line.partition("@@") for line in symbols) if "hlog" in name}
+    assert versions == {(False, "HLOG_1"), (True, "HLOG_PRIVATE")}
+
+
+def test_a_deprecated_class_warns_and_still_works(from_git, tmp_path):
+    (tmp_path / "old.cpp").write_text("""
+        #include <fstream>
+        #include <hlog/output_file.hpp>
+        int main() {
+            hlog::OutputFile file("made", false);
+            std::ofstream(file.path()) << "text";
+            file.commit();
+        }""")
+    built = attempt(*LANGUAGES["CXX"][1], "old.cpp", *from_git.flags("hlog", "--cflags", "--libs"),
+                    cwd=tmp_path)
+    assert built.returncode == 0 and "deprecated" in built.stderr
+    run("./a.out", cwd=tmp_path, **from_git.env)
+    assert (tmp_path / "made").read_text() == "text"
 
 
 def test_each_public_header_compiles_alone(from_archive):
@@ -120,6 +150,30 @@ def test_a_meson_subproject(work, git_url, check_program):
     run("meson", "compile", "-C", "build", *programs, cwd=project)
     for program in programs:
         check_program(project / "build" / program)
+
+    # A program that uses a Fortran module is compiled again when the module changes.
+    with open(project / "subprojects/hlog/lib/fortran/hlog_writers.f90", "a") as module:
+        module.write("! Changed.\n")
+    assert "same.F90.o" in run("meson", "compile", "-C", "build", "same-fortran", cwd=project)
+
+
+def test_installing_builds_no_test_or_benchmark(tmp_path):
+    run("meson", "setup", tmp_path, ROOT, f"-Dmpi_package={os.environ['MPI_PACKAGE']}")
+    commands = run("ninja", "-C", tmp_path, "-t", "commands", "all")
+    folders = set(re.findall(r" -o (\w+)/", commands))
+    assert folders == {"lib", "tools", "examples"} and "quickstart" not in commands
+
+
+@pytest.mark.parametrize("header, text, complaint", [
+    ("version", "", "hlog needs the C++20 of GCC 11 or Clang 14"),
+    ("boost/version.hpp", "#define BOOST_VERSION 106600", "Boost 1.71 or later, not 1.66"),
+])
+def test_what_is_too_old_is_named_in_one_line(header, text, complaint, tmp_path):
+    (tmp_path / "old/boost").mkdir(parents=True)
+    (tmp_path / "old" / header).write_text(text + "\n")
+    refused = attempt("meson", "setup", tmp_path / "build", ROOT, CXXFLAGS=f"-I{tmp_path}/old")
+    [line] = [line for line in refused.stdout.splitlines() if "ERROR" in line]
+    assert refused.returncode != 0 and complaint in line
 
 
 def test_the_default_prefix_puts_the_package_where_python_looks(tmp_path):

@@ -10,7 +10,7 @@ histories_dep = declare_dependency(
     'histories.cpp',
     include_directories: test_include,
     dependencies: hlog_dep,
-    kwargs: for_tests,
+    kwargs: for_long_tests,
   ),
   dependencies: hlog_mpi_dep,
 )
@@ -29,7 +29,7 @@ mpi_tests = executable(
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   dependencies: [histories_dep, doctest_dep, threads_dep, dl_dep],
   export_dynamic: true,
-  kwargs: for_tests,
+  kwargs: for_long_tests,
 )
 kill_subject = executable('kill-subject', 'kill_subject.cpp', dependencies: histories_dep, kwargs: for_tests)
 broken_mpi = shared_module('broken-mpi', 'broken_mpi.cpp', dependencies: mpi_dep, kwargs: for_tests)
@@ -46,21 +46,19 @@ foreach variant, variant_env : mpi_variants
   env = variant_env + (is_open_mpi ? {} : {'LD_PRELOAD': yield_when_idle.full_path()})
   common = {'suite': 'mpi', 'is_parallel': false, 'timeout': 600}
 
-  # Ranks, hosts and thread level.
-  foreach job : [
-    ['1', '1', 'multiple'],
-    ['2', '1', 'serialized'],
-    ['3', '1', 'funneled'],
-    ['8', '1', 'single'],
-    ['4', '2', 'multiple'],
-  ]
+  # Ranks, hosts and thread level. The first job is also the one that runs under the sanitizers.
+  jobs = [['4', '2', 'multiple'], ['3', '1', 'funneled']]
+  if variant in main_mpi_variants
+    jobs += [['1', '1', 'multiple'], ['2', '1', 'serialized'], ['8', '1', 'single']]
+  endif
+  foreach job : jobs
     test(
       '@0@-ranks-@1@-hosts-@2@'.format(job[0], job[1], variant),
       launch,
       args: [launch_args, '-n', job[0], mpi_tests, job, everyday],
-      env: env + {'MPIR_CVAR_NUM_CLIQUES': job[1]},
+      env: env + {'MPIR_CVAR_NUM_CLIQUES': job[1], 'ASAN_OPTIONS': 'detect_leaks=0'},  # MPI leaks.
       depends: yield_when_idle,
-      kwargs: common,
+      kwargs: common + {'suite': job == jobs[0] ? ['mpi', 'sanitized'] : 'mpi'},
     )
   endforeach
 
@@ -91,14 +89,16 @@ foreach variant, variant_env : mpi_variants
     )
   endif
 
-  test(
-    'kill-' + variant,
-    test_python,
-    args: [pytest_args, '-s', files('test_kill.py')],
-    env: env + {'HLOG_KILL_SUBJECT': kill_subject.full_path(), 'HLOG_SLAB': hlog_slab.full_path()},
-    depends: [kill_subject, hlog_slab, yield_when_idle],
-    kwargs: common,
-  )
+  if variant in main_mpi_variants
+    test(
+      'kill-' + variant,
+      test_python,
+      args: [pytest_args, '-s', files('test_kill.py')],
+      env: env + {'HLOG_KILL_SUBJECT': kill_subject.full_path(), 'HLOG_SLAB': hlog_slab.full_path()},
+      depends: [kill_subject, hlog_slab, yield_when_idle],
+      kwargs: common,
+    )
+  endif
   test(
     'hlogdoctor-' + variant,
     test_python,

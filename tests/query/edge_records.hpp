@@ -13,7 +13,7 @@
 
 #include <hlog/record.hpp>
 
-#include "read/filter/expression.hpp"
+#include "read/query/filter/expression.hpp"
 
 namespace hlog::test {
 

@@ -5,7 +5,7 @@ query_sources = ['model.cpp']
 foreach name : query_names
   query_sources += '@0@_test.cpp'.format(name)
 endforeach
-query_tests = executable('query-test', query_sources, dependencies: [serial_test_dep, sim_dep], kwargs: for_tests)
+query_tests = executable('query-test', query_sources, dependencies: [serial_test_dep, sim_dep], kwargs: for_long_tests)
 foreach name : query_names
   test(
     'query-' + name,

@@ -25,8 +25,10 @@ foreach name : ['python3', '/usr/bin/python3']
 endforeach
 pytest_args = ['-B', files('run_pytest.py'), '-q', '-p', 'no:cacheprovider']
 
-# `mpi_variants` maps a name to the environment for each I/O layer of this MPI; every MPI test runs
-# under each, started by `mpiexec`. Test traffic stays in shared memory.
+# `mpi_variants` maps a name to the environment for each I/O layer of this MPI; the MPI tests run
+# under each, started by `mpiexec`. Test traffic stays in shared memory. MPICH's layer is ROMIO, so
+# with Open MPI's copy of it the slowest tests are not repeated.
+main_mpi_variants = ['mpich', 'ompio']
 mpi_variants = {}
 open_mpi_env = {
   'OMPI_ALLOW_RUN_AS_ROOT': '1',
