@@ -41,7 +41,11 @@ endif
 # Fast-math drops tests for NaN and undoes compensated sums, and Intel's compiler has it by default.
 # This is a dependency because CXXFLAGS would override a project's arguments.
 exact_math = cxx.get_id() == 'intel-llvm' ? '-fp-model=precise' : '-fno-fast-math'
-exact_math_dep = declare_dependency(compile_args: exact_math, link_args: exact_math)
+exact_math_dep = declare_dependency(
+  # Clang warns that one flag undoes another.
+  compile_args: [exact_math, cxx.get_supported_arguments('-Wno-overriding-t-option', '-Wno-overriding-option')],
+  link_args: exact_math,
+)
 
 # For code whose speed does not matter. It compiles in a third of the time.
 unoptimised = {'override_options': ['optimization=0']}

@@ -2,7 +2,9 @@ if bench_wanted.disabled()
   subdir_done()
 endif
 
+bench_programs = []
 subdir('write')
 subdir('bindings')
 subdir('read')
 subdir('scale')
+alias_target('benchmarks', bench_programs)

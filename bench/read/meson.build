@@ -1,1 +1,1 @@
-executable('hlog-bench-read', 'main.cpp', dependencies: [hlog_dep, fmt_dep], kwargs: on_demand)
+bench_programs += executable('hlog-bench-read', 'main.cpp', dependencies: [hlog_dep, fmt_dep], kwargs: on_demand)

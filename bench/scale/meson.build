@@ -3,4 +3,4 @@ scale_dep = declare_dependency(
   link_with: static_library('scale', 'compact_file.cpp', 'measure.cpp', dependencies: sim_dep, kwargs: on_demand),
   dependencies: sim_heap_dep,
 )
-executable('hlog-scale', 'main.cpp', 'unclosed.cpp', dependencies: [scale_dep, tool_common_dep], kwargs: on_demand)
+bench_programs += executable('hlog-scale', 'main.cpp', 'unclosed.cpp', dependencies: [scale_dep, tool_common_dep], kwargs: on_demand)

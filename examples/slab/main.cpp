@@ -89,7 +89,7 @@ void require_same_problem(const slab::Job& job) {
                             "log of hlog-slab",
                             job.path, name));
         }
-        if (found->second != value) {
+        if (number(found->second) != number(value)) {  // Another language may have stored it.
             tool::refuse(
                 fmt::format("cannot resume {}: its {} is {}, but this run's is {}; "
                             "repeat the first run's options, or start another log",

@@ -89,7 +89,10 @@ Lineage lineage_from_provenance(const Attributes& attributes, const std::string&
         const auto* path = find_attribute<std::string>(attributes, source + "path");
         const auto* records = find_attribute<std::uint64_t>(attributes, source + "records");
         if (path == nullptr || records == nullptr) {
-            return input == 0 ? Lineage{{origin}} : all;
+            if (input == 0) {
+                all.push_back({origin});
+            }
+            return all;
         }
         Lineage lineage = lineage_from_provenance(attributes, source + "attribute.", origin);
         if (selection != nullptr) {
@@ -143,7 +146,7 @@ Lineage lineage_of(const Reader& log, const Query& query) {
         records += block.records;
     });
     const std::vector<RunInfo> runs = log.runs();
-    const std::string created = std::to_string(runs.at(0).started);
+    const std::string created = std::to_string(creation_time(log));
     const std::string file_id = std::to_string(format::checksum(header.id));
     const bool intact = log.state() != State::damaged;  // Otherwise `runs` may have gaps.
     Lineage all;

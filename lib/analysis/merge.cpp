@@ -130,7 +130,7 @@ private:
     [[nodiscard]] analysis::Lineage lineage() const {
         std::string numbering;  // The same inputs in the same order get the same IDs.
         for (const Reader& reader : inputs_) {
-            numbering += message(reader.runs().at(0).started, " ", reader.count().records, " ");
+            numbering += message(analysis::creation_time(reader), " ", reader.count().records, " ");
         }
         const std::string axis = analysis::id_axis_for(numbering);
         analysis::Lineage all;

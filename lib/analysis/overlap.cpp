@@ -114,7 +114,7 @@ std::optional<InputPair> overlap_by_path(std::span<const Reader> inputs) {
             }
             const auto found = by_path_and_records.find({*path, *records});
             if (*records != 0 && found != by_path_and_records.end() &&
-                inputs[found->second].runs().at(0).started < inputs[merged].runs().at(0).started) {
+                creation_time(inputs[found->second]) < creation_time(inputs[merged])) {
                 return std::minmax(merged, found->second);
             }
         }

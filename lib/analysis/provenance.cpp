@@ -114,6 +114,11 @@ Attributes attributes_and_earlier_seeds(const Reader& log) {
     return attributes;
 }
 
+std::uint64_t creation_time(const Reader& log) {
+    const std::vector<RunInfo> runs = log.runs();
+    return runs.empty() ? 0 : runs.front().started;
+}
+
 Attributes common_attributes(std::span<const Reader> inputs) {
     Attributes common = inputs.front().attributes();
     std::erase_if(common, [](const auto& entry) {

@@ -30,6 +30,9 @@ const T* find_attribute(const Attributes& attributes, const std::string& name) {
 /// A log's attributes, and the seeds that later runs replaced: "hlog.before_run.1.attribute.seed".
 HLOG_API Attributes attributes_and_earlier_seeds(const Reader& log);
 
+/// When its first run started; 0 if damage has left it no run.
+std::uint64_t creation_time(const Reader& log);
+
 /// The attributes that all inputs have alike, other than their provenance and stat:sum values.
 Attributes common_attributes(std::span<const Reader> inputs);
 

@@ -104,8 +104,8 @@ def test_internals_are_outside_the_public_symbol_version(from_archive):
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols",
                   from_archive.path / "lib/libhlog.so").splitlines()
     internal = re.compile(r"([a-z ]+ for )?hlog::(c|io|read|write|analysis)::")
-    versions = {(bool(internal.match(name)), version)
-                for name, _, version in (line.partition("@@") for line in symbols) if "hlog" in name}
+    named = [line.partition("@@") for line in symbols if "hlog" in line]
+    versions = {(bool(internal.match(name)), version) for name, _, version in named}
     assert versions == {(False, "HLOG_1"), (True, "HLOG_PRIVATE")}
 
 

@@ -63,6 +63,14 @@ def test_a_size_is_decimal_with_a_unit_of_powers_of_1024(size, code, tracks, tmp
     assert code == 0 or "--memory" in done.stderr
 
 
+@pytest.mark.parametrize("call", [["filter", "cut", "out"], ["merge", "out", "cut"]])
+def test_a_log_that_is_cut_off_before_its_first_run_is_salvaged_as_empty(call, tmp_path):
+    logs.write(tmp_path / "whole", hits([1, 2]))
+    (tmp_path / "cut").write_bytes((tmp_path / "whole").read_bytes()[:4 * 4096])
+    tool(*call, "--salvage", code=3, cwd=tmp_path)
+    assert counts(tmp_path / "out") == (0, 0)
+
+
 def test_where_keeps_the_count_of_histories(tracks, tmp_path):
     done = tool("filter", tracks.path, tmp_path / "out", "--where", "E > 1e6 && kind == neutron")
     kept = np.count_nonzero((tracks.records["E"] > 1e6) & (tracks.records["kind"] == 0))
