@@ -271,7 +271,8 @@ TEST_CASE(
           {.batch = Range{1, 3}, .share = {1, 2}}}},
         {{{.limit = 30}, {.skip = 30, .limit = 30}, {.skip = 60}}}};
     for (const auto& [first, second, third] : cuts) {
-        INFO(describe(second));
+        const std::string selection = describe(second);  // Clang 14 cannot capture `second`.
+        INFO(selection);
         filter(dir / "a", dir / "1", first, {.force = true});
         filter(dir / "a", dir / "2", second, {.force = true});
         filter(dir / "a", dir / "3", third, {.force = true});
