@@ -1,4 +1,4 @@
-read_log = executable('read-log', 'read_log.cpp', dependencies: [hlog_dep, json_dep], kwargs: for_tests)
+read_log = executable('read-log', 'read_log.cpp', dependencies: [hlog_dep, json_dep, exact_math_dep], kwargs: for_tests)
 script_lib = static_library('script', 'script.cpp', dependencies: [hlog_dep, json_dep], kwargs: for_tests)
 write_run = executable('write-run', 'write_run.cpp', link_with: script_lib, dependencies: hlog_dep, kwargs: for_tests)
 

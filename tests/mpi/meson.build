@@ -33,7 +33,14 @@ mpi_tests = executable(
 )
 kill_subject = executable('kill-subject', 'kill_subject.cpp', dependencies: histories_dep, kwargs: for_tests)
 broken_mpi = shared_module('broken-mpi', 'broken_mpi.cpp', dependencies: mpi_dep, kwargs: for_tests)
-yield_when_idle = shared_module('yield-when-idle', 'yield_when_idle.cpp', dependencies: dl_dep, kwargs: for_tests)
+yield_when_idle = shared_module(
+  'yield-when-idle',
+  'yield_when_idle.cpp',
+  cpp_args: '-fno-sanitize=all',  # The launcher loads it too.
+  link_args: '-fno-sanitize=all',
+  dependencies: dl_dep,
+  kwargs: for_tests,
+)
 
 launch = find_program(mpiexec[0])
 launch_args = []
