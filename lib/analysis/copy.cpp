@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <optional>
 
 #include "model/element.hpp"
@@ -116,9 +117,9 @@ void Sink::inherit_resume_point(const Reader& input, const Query& query) {
 }
 
 void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {
-    std::optional<EmptyHistories> empty;
+    std::unique_ptr<EmptyHistories> empty;
     if (query.order == Order::key) {
-        empty.emplace(reader, query);
+        empty = std::make_unique<EmptyHistories>(reader, query);
         query.memory_bytes = sorting_share(query.memory_bytes);
         // The sort comes back to all parts of its input, which the output must not displace.
         sink.bypass_cache();
