@@ -22,7 +22,14 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
         fail_with_errno();
     }
     std::string piece(std::size_t{1} << 20, '\0');
-    for (int bytes = 0; (bytes = gzread(in.get(), piece.data(), piece.size())) > 0; magic = {}) {
+    // The status is taken after each read, since from zlib 1.3.2 the next one clears it.
+    int status = Z_OK;
+    for (; status == Z_OK; magic = {}) {
+        const int bytes = gzread(in.get(), piece.data(), piece.size());
+        gzerror(in.get(), &status);
+        if (bytes <= 0) {
+            break;
+        }
         if (!piece.starts_with(magic)) {
             raise(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
         }
@@ -30,8 +37,6 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
             fail_with_errno();
         }
     }
-    int status = Z_OK;
-    gzerror(in.get(), &status);
     if (status != Z_OK) {
         raise(ErrorCode::not_a_log, status == Z_BUF_ERROR
                                         ? "its gzip stream is cut off; copy it again"

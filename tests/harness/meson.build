@@ -3,7 +3,7 @@ harness_env = {'SKIPPING': skipping.full_path()}
 
 # A build with every feature on must run every test file.
 every_feature = true
-foreach name : ['mpi', 'tools', 'hdf5', 'mcpl', 'fortran', 'python']
+foreach name : ['mpi', 'tools', 'hdf5', 'mcpl', 'fortran', 'python', 'bench']
   every_feature = every_feature and get_option(name).enabled()
 endforeach
 if every_feature

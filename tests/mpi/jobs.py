@@ -1,6 +1,7 @@
 """Starts MPI jobs for tests, and ends them through the process IDs that their ranks report."""
 
 import contextlib
+import ctypes
 import os
 import select
 import shlex
@@ -9,6 +10,14 @@ import subprocess
 import tempfile
 
 PATIENCE = 120  # Seconds. Only a hang takes this long.
+PIDFD_SEND_SIGNAL, PIDFD_OPEN = 424, 434  # conda's Python is built without these calls.
+
+
+def system_call(*numbers):
+    result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, numbers))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
 
 
 def mpiexec(ranks):
@@ -39,7 +48,7 @@ class Job:
         self._launcher = subprocess.Popen(
             [*mpiexec(ranks), *map(str, command(path))], env=env,
             stdin=subprocess.DEVNULL, stdout=self._output, stderr=subprocess.STDOUT)
-        self._launcher_end = os.pidfd_open(self._launcher.pid)
+        self._launcher_end = system_call(PIDFD_OPEN, self._launcher.pid, 0)
 
     def __enter__(self):
         return self
@@ -74,7 +83,7 @@ class Job:
             self._launcher.send_signal(number)
         for rank in ranks or []:
             with contextlib.suppress(ProcessLookupError, KeyError):  # It has ended already.
-                signal.pidfd_send_signal(self._processes[rank], number)
+                system_call(PIDFD_SEND_SIGNAL, self._processes[rank], number, 0, 0)
 
     def kill(self, ranks):
         """Sends SIGKILL to `ranks`, and waits until the launcher has ended the rest."""
@@ -98,4 +107,4 @@ class Job:
             if event == "started":
                 # A descriptor cannot come to mean another process, as an ID can.
                 with contextlib.suppress(ProcessLookupError):
-                    self._processes[int(rank)] = os.pidfd_open(int(numbers[0]))
+                    self._processes[int(rank)] = system_call(PIDFD_OPEN, int(numbers[0]), 0)

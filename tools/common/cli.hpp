@@ -26,6 +26,9 @@ namespace hlog::tool {
 /// standard output unless `quiet`. A wrong call raises `ErrorCode::invalid_argument`.
 inline bool parse_arguments(CLI::App& app, int argc, char** argv, bool quiet = false) {
     app.set_version_flag("--version", app.get_name() + " " + HLOG_VERSION);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    app.get_formatter()->enable_footer_formatting(false);  // It would rewrap the examples.
+#endif
     try {
         app.parse(argc, argv);
         return true;
