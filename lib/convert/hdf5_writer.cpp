@@ -51,12 +51,26 @@ void write_hdf5(Export& job, const std::filesystem::path& path) {
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access));
     const std::string& name = job.options().dataset;
     Handle dataset = create_dataset(file, name.empty() ? "records" : name, type);
-    write_rows(job, dataset, type);
-    h5::write_attributes(file, job.attributes(), job);
-    h5::write_attributes(dataset, job.lineage(), job);
-    h5::write_attributes(dataset, annotations(job.schema(), job.outcome().counts.histories), job);
-    h5::write_batches(dataset, job.batches());
-    check(H5Dclose(dataset.release()));
+    // HDF5 2 crashes in closing a file whose data set failed to close, so that file is left open.
+    const auto close_dataset = [&] {
+        const herr_t status = H5Dclose(dataset.release());
+        if (status < 0) {
+            file.release();
+        }
+        return status;
+    };
+    try {
+        write_rows(job, dataset, type);
+        h5::write_attributes(file, job.attributes(), job);
+        h5::write_attributes(dataset, job.lineage(), job);
+        h5::write_attributes(dataset, annotations(job.schema(), job.outcome().counts.histories),
+                             job);
+        h5::write_batches(dataset, job.batches());
+    } catch (...) {
+        close_dataset();
+        throw;
+    }
+    check(close_dataset());
     check(H5Fclose(file.release()));
 }
 

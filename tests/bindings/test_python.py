@@ -2,8 +2,9 @@
 
 import os
 import pickle
+import subprocess
+import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -108,21 +109,38 @@ def test_a_dataframe_has_flat_columns(log, ordered):
 
 
 @pytest.fixture(scope="module")
-def large(tmp_path_factory):
+def large_path(tmp_path_factory):
     path = tmp_path_factory.mktemp("large") / "large.hlog"
     hlog.write(path, np.ones(1 << 19, [("x", "f8", 8)]), sync_on_close=False)
-    yield hlog.Reader(path)
+    yield path
     path.unlink()
 
 
+@pytest.fixture(scope="module")
+def large(large_path):
+    return hlog.Reader(large_path)
+
+
+# In a new process, by the kernel's count: NumPy 2.5 has tracemalloc count a resized array twice.
+PEAK_OF_READ = """
+import sys, hlog
+def memory(name):
+    with open("/proc/self/status") as status:
+        return next(1024 * int(line.split()[1]) for line in status if line.startswith(name))
+log, before = hlog.Reader(sys.argv[1]), memory("VmRSS")
+records = log.read(**{})
+print(memory("VmHWM") - before, records.nbytes, int(records["x"].min()))
+"""
+
+
 @pytest.mark.parametrize("query", [{}, {"where": "x[0] > 0"}, {"fields": "x"}])
-def test_reading_makes_no_second_array(large, query):
-    tracemalloc.start()
-    records = large.read(**query)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert records.nbytes == 32 << 20 and records["x"].min() == 1
-    assert peak < 1.2 * records.nbytes
+def test_reading_makes_no_second_array(large_path, query):
+    printed = subprocess.check_output(
+        [sys.executable, "-c", PEAK_OF_READ.format(query), large_path], timeout=120,
+        env={**os.environ, "NUMPY_MADVISE_HUGEPAGE": "0"})
+    peak, size, least = map(int, printed.split())
+    assert (size, least) == (32 << 20, 1)
+    assert peak < 1.2 * size
 
 
 def test_another_thread_runs_while_one_reads(large):
