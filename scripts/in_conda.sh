@@ -11,7 +11,7 @@ configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dpython=enabled \
 status=0
 # The install suite makes its own builds, which the lines below stand in for.
 test_in "$build" --no-suite install --no-suite large || status=$?
-scripts/count_tests.py "$build"
+scripts/count_tests.py "$build" || status=1
 
 meson install --quiet -C "$build"
 # An installed library would take the place of the one under test in the next run.
