@@ -6,12 +6,9 @@
 #include <span>
 
 #include <hlog/export.hpp>
+#include <hlog/progress.hpp>
 
 namespace hlog {
-
-/// Told now and then that `done` of `total` units of work are behind; `total` is 0 if unknown.
-/// It may throw to cancel the work.
-using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 
 /// A file that appears under its name only when it is complete.
 ///

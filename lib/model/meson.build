@@ -7,4 +7,5 @@ core_sources += files(
   'layout.cpp',
   'names.cpp',
   'schema.cpp',
+  'task.cpp',
 )

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/message.hpp"
+#include "model/task.hpp"
 
 namespace hlog::read {
 
@@ -19,6 +20,7 @@ std::optional<format::FrameHeader> Frames::header_at(std::uint64_t offset) const
     if (offset % page_bytes != 0) {
         return std::nullopt;
     }
+    Task::poll();
     Bytes bytes = read_bytes(*file_, offset, usual_bytes);
     const auto size = format::declared_frame_header_bytes(bytes);
     if (!size) {
@@ -79,6 +81,7 @@ void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit) cons
 std::uint64_t Frames::next_magic(std::uint64_t from, std::uint64_t to) const {
     Bytes window(32 * page_bytes);
     for (std::uint64_t at = from; at < to; at += window.size()) {
+        Task::poll();
         at = file_->next_data(at) / page_bytes * page_bytes;
         if (at >= to) {
             break;
