@@ -21,6 +21,8 @@ core_sources += files(
   'description.cpp',
   'frame.cpp',
   'header.cpp',
+  'id_list.cpp',
+  'index.cpp',
   'run.cpp',
   'summary.cpp',
 )

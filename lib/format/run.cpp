@@ -52,7 +52,7 @@ void encode(Encoder& out, const Footer& footer, const Layout& layout) {
     out.u64(footer.recovered ? 2 : 1).u64(footer.time).u64(footer.run_start).u64(footer.previous);
     out.u64(footer.resume_batch).u64(footer.root ? entry_bytes(layout) : 0);
     if (footer.root) {
-        encode(out, *footer.root, layout);
+        encode_without_list(out, *footer.root, layout);
     }
     out.u64(footer.torn.size());
     for (const TornBlocks& torn : footer.torn) {
@@ -69,7 +69,7 @@ Footer decode_footer(Decoder& in, const Layout& layout) {
     require(end == 1 || end == 2, "it does not say how its run ended");
     Footer footer{end == 2, in.u64(), in.u64(), in.u64(), in.u64()};
     if (Decoder root(in.string()); !root.rest().empty()) {
-        footer.root = decode_entry(root, layout);
+        footer.root = decode_entry_without_list(root, layout);
     }
     for (std::uint64_t left = in.u64(); left != 0; --left) {
         footer.torn.push_back({in.u64(), {in.u64(), in.u64()}});

@@ -130,13 +130,13 @@ std::size_t entry_bytes(const Layout& layout) {
     return 24 + summary_bytes(layout);
 }
 
-void encode(Encoder& out, const Entry& entry, const Layout& layout) {
+void encode_without_list(Encoder& out, const Entry& entry, const Layout& layout) {
     out.u64(static_cast<std::uint64_t>(entry.is_block ? Kind::block : Kind::index));
     out.u64(entry.offset).u64(entry.bytes);
     encode(out, entry.summary, layout);
 }
 
-Entry decode_entry(Decoder& in, const Layout& layout) {
+Entry decode_entry_without_list(Decoder& in, const Layout& layout) {
     const std::uint64_t kind = in.u64();
     Entry entry{kind == static_cast<std::uint64_t>(Kind::block), in.u64(), in.u64()};
     entry.summary = decode_summary(in, layout);
@@ -146,6 +146,17 @@ Entry decode_entry(Decoder& in, const Layout& layout) {
         require(kind == static_cast<std::uint64_t>(Kind::index) && entry.bytes <= largest_index,
                 "an entry has an impossible kind or size");
     }
+    return entry;
+}
+
+void encode(Encoder& out, const Entry& entry, const Layout& layout) {
+    encode_without_list(out, entry, layout);
+    out.varint(entry.id_list.bytes().size()).raw(entry.id_list.bytes());
+}
+
+Entry decode_entry(Decoder& in, const Layout& layout) {
+    Entry entry = decode_entry_without_list(in, layout);
+    entry.id_list = IdList(in.raw(in.varint()));
     return entry;
 }
 

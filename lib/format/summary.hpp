@@ -8,6 +8,7 @@
 #include <hlog/query.hpp>
 
 #include "format/bytes.hpp"
+#include "format/id_list.hpp"
 #include "model/bounds.hpp"
 #include "model/layout.hpp"
 
@@ -74,9 +75,19 @@ struct Entry {
     std::uint64_t offset = 0;
     std::uint64_t bytes = 0;  ///< Of the payload.
     Summary summary{};
+    IdList id_list{};  ///< Only for a block. Its header lacks it, so a scan finds none.
+
+    [[nodiscard]] bool may_hold(const Range& ids) const {
+        return summary.ids.may_hold(ids) && id_list.may_hold(ids);
+    }
 };
 
+/// An entry as an index frame's payload and a footer hold it, in `entry_bytes`.
 std::size_t entry_bytes(const Layout& layout);
+void encode_without_list(Encoder& out, const Entry& entry, const Layout& layout);
+Entry decode_entry_without_list(Decoder& in, const Layout& layout);
+
+/// A whole entry, for a message to another process. Its size varies.
 void encode(Encoder& out, const Entry& entry, const Layout& layout);
 Entry decode_entry(Decoder& in, const Layout& layout);
 

@@ -1,54 +1,57 @@
 #include "write/index_builder.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "format/index.hpp"
 
 namespace hlog::write {
 namespace {
 
-constexpr std::uint64_t node_bytes = 64 << 10;
-constexpr std::uint64_t node_header_bytes = format::common_header_bytes + 8;
-
-/// At least 2, as the smallest extent holds three of the largest entries.
+/// What the entries of one frame may take. The smallest extent holds three of the largest.
 std::size_t node_capacity(const Target& target) {
-    const std::uint64_t bytes =
-        std::clamp<std::uint64_t>(target.extent_bytes, 16 << 10, node_bytes);
-    return (bytes - node_header_bytes) / format::entry_bytes(*target.layout);
-}
-
-/// Writes `entries` as one frame, empties them, and returns the entry that leads there.
-format::Entry write_node(std::vector<format::Entry>& entries, FrameWriter& out) {
-    const Layout& layout = *out.target().layout;
-    format::Encoder payload;
-    payload.bytes.reserve(entries.size() * format::entry_bytes(layout));
-    for (const format::Entry& entry : entries) {
-        format::encode(payload, entry, layout);
-    }
-    format::Entry node{false, 0, payload.bytes.size(), format::summarize(entries)};
-    node.offset = out.write({.kind = format::Kind::index,
-                             .fields = format::Encoder().u64(format::entry_bytes(layout)).bytes},
-                            payload.bytes);
-    entries.clear();
-    return node;
+    return std::clamp<std::uint64_t>(target.extent_bytes, 16 << 10, 64 << 10) -
+           format::index_header_bytes;
 }
 
 }  // namespace
 
+format::Entry IndexBuilder::Level::write(FrameWriter& out) {
+    format::IndexContent content = format::encode_index(entries, *out.target().layout);
+    format::Entry node{false, 0, content.payload.size(), format::summarize(entries)};
+    node.offset = out.write({.kind = format::Kind::index, .fields = std::move(content.fields)},
+                            content.payload);
+    entries.clear();
+    bytes = 0;
+    return node;
+}
+
 void IndexBuilder::add(format::Entry entry, std::size_t level, FrameWriter& out) {
+    const Layout& layout = *out.target().layout;
+    const std::size_t capacity = node_capacity(out.target());
+    const std::size_t least_bytes = format::bytes_in_index({}, layout);
+    entry.id_list.shrink_to(
+        std::min(format::IdList::budget_for(entry.bytes), capacity - least_bytes));
+    const std::size_t bytes = format::bytes_in_index(entry, layout);
     levels_.resize(std::max(levels_.size(), level + 1));
-    levels_[level].push_back(std::move(entry));
-    if (levels_[level].size() == node_capacity(out.target())) {
-        add(write_node(levels_[level], out), level + 1, out);
+    if (levels_[level].bytes + bytes > capacity) {
+        add(levels_[level].write(out), level + 1, out);
+    }
+    levels_[level].entries.push_back(std::move(entry));
+    levels_[level].bytes += bytes;
+    if (levels_[level].bytes + least_bytes > capacity) {
+        add(levels_[level].write(out), level + 1, out);
     }
 }
 
 std::optional<format::Entry> IndexBuilder::finish(FrameWriter& out) {
     std::optional<format::Entry> root;
-    for (std::vector<format::Entry>& level : levels_) {
+    for (std::size_t level = 0; level < levels_.size(); ++level) {
         if (root) {
-            level.push_back(std::move(*root));
+            add(*std::exchange(root, {}), level, out);
         }
-        if (!level.empty()) {
-            root = level.size() == 1 ? level.front() : write_node(level, out);
+        if (Level& rest = levels_[level]; !rest.entries.empty()) {
+            root = rest.entries.size() == 1 ? rest.entries.front() : rest.write(out);
         }
     }
     levels_.clear();

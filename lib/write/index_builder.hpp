@@ -18,9 +18,18 @@ public:
     std::optional<format::Entry> finish(FrameWriter& out);
 
 private:
+    /// The entries of a frame that is not full yet.
+    struct Level {
+        std::vector<format::Entry> entries;
+        std::size_t bytes = 0;
+
+        /// Writes the frame, starts the next, and returns the entry that leads to the first.
+        format::Entry write(FrameWriter& out);
+    };
+
     void add(format::Entry entry, std::size_t level, FrameWriter& out);
 
-    std::vector<std::vector<format::Entry>> levels_;
+    std::vector<Level> levels_;
 };
 
 }  // namespace hlog::write

@@ -3,10 +3,86 @@
 #include <random>
 #include <set>
 
+#include "format/id_list.hpp"
 #include "format/summary.hpp"
 #include "model/id_set.hpp"
 
 namespace hlog::test {
+namespace {
+
+/// Lists `ids`, of which every `empty_every`-th has no record.
+format::IdList list_of(const std::set<std::uint64_t>& ids, std::size_t budget,
+                       std::size_t empty_every = SIZE_MAX) {
+    static const Layout layout(Schema({{.name = "id", .type = Type::uint64, .key = true}}));
+    std::vector<std::uint64_t> keys;
+    std::vector<IdRun> empty;
+    std::size_t count = 0;
+    for (const std::uint64_t id : ids) {
+        ++count % empty_every == 0 ? push_id(empty, id) : keys.push_back(id);
+    }
+    return format::IdList::of(std::as_bytes(std::span(keys)), empty, layout, budget);
+}
+
+}  // namespace
+
+TEST_CASE("an ID list holds every ID of its block within any budget, and no other if it has room") {
+    std::mt19937_64 random(5);
+    for (std::size_t round = 0; round < 640; ++round) {
+        std::set<std::uint64_t> ids;
+        if (round % 5 == 0) {
+            ids = {0, UINT64_MAX};
+        }
+        const std::uint64_t base = random();
+        for (std::uint64_t runs = 2 + random() % 30; runs != 0; --runs) {
+            const std::uint64_t first = base + (random() >> round % 64);
+            for (std::uint64_t i = 0, length = 1 + random() % 9; i < length; ++i) {
+                ids.insert(first + i);
+            }
+        }
+        format::IdList list = list_of(ids, 1000, 1 + round % 7);
+        const std::uint64_t span = *ids.rbegin() - *ids.begin();
+        if (span >> 63 == 0 && span > 2 * ids.size()) {
+            for (const std::uint64_t id : ids) {
+                REQUIRE(list.may_hold(Range{id - 1}) == ids.contains(id - 1));
+                REQUIRE(list.may_hold(Range{id + 1}) == ids.contains(id + 1));
+            }
+        }
+        for (const std::size_t budget : {1000, 100, 40, 20, 0}) {
+            list.shrink_to(budget);
+            REQUIRE(list.bytes().size() <= budget);
+            REQUIRE(list.ranges());
+            for (const std::uint64_t id : ids) {
+                REQUIRE(list.may_hold(Range{id}));
+            }
+            REQUIRE(list.may_hold({0, UINT64_MAX}));
+        }
+    }
+}
+
+TEST_CASE("a byte for each scattered ID rules out nine in ten of the others") {
+    std::mt19937_64 random(6);
+    std::set<std::uint64_t> ids;
+    while (ids.size() < 1000) {
+        ids.insert(random());
+    }
+    const format::IdList list = list_of(ids, ids.size());
+    int admitted = 0;
+    for (int trial = 0; trial < 1000; ++trial) {
+        admitted += list.may_hold(Range{random()}) ? 1 : 0;
+    }
+    CHECK(admitted < 100);
+}
+
+TEST_CASE("an ID list that is cut off does not parse, and hides no ID") {
+    const std::set<std::uint64_t> ids = {3, 4, 900, 70000, 70001, 5000000};
+    const Bytes whole = list_of(ids, 100).bytes();
+    for (std::size_t size = 1; size < whole.size(); ++size) {
+        const format::IdList cut({whole.data(), size});
+        CHECK(!cut.ranges());
+        CHECK(cut.may_hold(Range{5000000}));
+    }
+    CHECK(format::IdList(whole).ranges()->size() == 4);
+}
 
 TEST_CASE("joined covers hold every ID of their parts") {
     std::mt19937_64 random(3);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "format/index.hpp"
 #include "model/message.hpp"
 
 namespace hlog::read {
@@ -134,17 +135,9 @@ format::Footer LogFile::footer(std::uint64_t offset, std::uint64_t run) const {
 
 std::vector<format::Entry> LogFile::node(const format::Entry& entry, std::uint64_t run) const {
     const format::FrameHeader found = expect(entry.offset, Kind::index, run);
-    const std::uint64_t entry_bytes = format::Decoder(found.fields).u64();
-    require(found.payload_bytes == entry.bytes && entry.bytes != 0 &&
-                entry_bytes >= format::entry_bytes(layout) && entry.bytes % entry_bytes == 0,
-            "its size is wrong");
-    const Bytes payload = frames.payload(entry.offset, found);
-    std::vector<format::Entry> entries;
-    entries.reserve(payload.size() / entry_bytes);
-    for (format::Decoder all(payload); !all.rest().empty();) {
-        format::Decoder one(all.raw(entry_bytes));
-        entries.push_back(format::decode_entry(one, layout));
-    }
+    require(found.payload_bytes == entry.bytes, "its size is wrong");
+    std::vector<format::Entry> entries =
+        format::decode_index(found.fields, frames.payload(entry.offset, found), layout);
     require(agrees(entry.summary, format::summarize(entries)), "it differs from its summary");
     return entries;
 }

@@ -3,6 +3,7 @@ core_sources += files(
   'damage.cpp',
   'frames.cpp',
   'log_file.cpp',
+  'lookup_cache.cpp',
   'open_run.cpp',
   'resume_point.cpp',
   'snapshot.cpp',

@@ -79,17 +79,24 @@ void Source::report(const Damage& damage) {
 
 std::shared_ptr<const Source::Entries> Source::children(const read::Run& run,
                                                         const format::Entry& entry,
-                                                        std::size_t depth) {
+                                                        std::size_t depth, bool keep) {
     if (const std::lock_guard lock(mutex_); nodes_.contains(entry.offset)) {
         return nodes_.at(entry.offset);
+    }
+    if (auto kept = lookups.children(run.number, entry); kept && depth < deepest_index) {
+        return kept;
     }
     Entries entries;
     const auto problem = read::damage_in([&] {
         format::require(depth < deepest_index, "it lies too deep");
         entries = log.node(entry, run.number);
     });
-    return std::make_shared<const Entries>(problem ? scan_for(run, entry, *problem)
-                                                   : std::move(entries));
+    auto found = std::make_shared<const Entries>(problem ? scan_for(run, entry, *problem)
+                                                         : std::move(entries));
+    if (keep && !problem) {
+        lookups.keep_children(run.number, entry, found);
+    }
+    return found;
 }
 
 Source::Entries Source::scan_for(const read::Run& run, const format::Entry& entry,

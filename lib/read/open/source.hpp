@@ -12,6 +12,7 @@
 #include <hlog/reader.hpp>
 
 #include "read/open/catalog.hpp"
+#include "read/open/lookup_cache.hpp"
 
 namespace hlog::detail {
 
@@ -41,9 +42,10 @@ public:
     /// Notes `damage`, once, and raises it if it loses data and the policy says so.
     void report(const Damage& damage);
 
-    /// The entries under an index entry. If its frame is bad, they come from a scan.
+    /// The entries under an index entry. If its frame is bad, they come from a scan. With
+    /// `keep`, an intact frame goes to `lookups`.
     std::shared_ptr<const Entries> children(const read::Run& run, const format::Entry& entry,
-                                            std::size_t depth);
+                                            std::size_t depth, bool keep = false);
 
     /// Reads a block into `out`. Returns false if it is torn, or is lost and to be skipped.
     bool load(const read::Run& run, const format::Entry& entry, read::Block& out);
@@ -63,6 +65,7 @@ public:
     const read::LogFile log;
     const std::string path;
     const ReadOptions options;
+    read::LookupCache lookups;
 
 private:
     using RunBlock =

@@ -31,7 +31,9 @@ bool IndexWalk::next() {
 }
 
 void IndexWalk::enter() {
-    levels_.push_back({source_->children(run(), entry(), depth())});
+    // The next lookup is likely to need the frames that this one has to search.
+    const bool keep = history_ && !all_selected();
+    levels_.push_back({source_->children(run(), entry(), depth(), keep)});
 }
 
 bool IndexWalk::may_be_selected() const {
@@ -39,7 +41,7 @@ bool IndexWalk::may_be_selected() const {
     return summary.batch_min <= std::min(batch_.last, run().last_batch) &&
            summary.batch_max >= batch_.first && run().rank_of(summary.first.writer) <= rank_.last &&
            run().rank_of(summary.last.writer) >= rank_.first &&
-           (!history_ || summary.ids.may_hold(*history_));
+           (!history_ || entry_->may_hold(*history_));
 }
 
 bool IndexWalk::all_selected() const {
