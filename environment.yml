@@ -12,6 +12,7 @@ dependencies:
   - pkg-config
   - libboost-headers
   - xxhash >=0.8
+  - zstd >=1.4
   - mpich
   # The programs
   - cli11
@@ -35,3 +36,4 @@ dependencies:
   - h5py
   - pytest
   - python-xxhash
+  - zstandard

@@ -13,9 +13,10 @@ if boost_version < 107100
   error('hlog needs Boost 1.71 or later, not 1.@0@; set BOOST_ROOT to a newer one'.format(boost_version / 100 % 1000))
 endif
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0', include_type: 'system')
+zstd_dep = dependency('libzstd', version: '>=1.4.0', include_type: 'system')
 threads_dep = dependency('threads')
 
-core_deps = [boost_dep, xxhash_dep, threads_dep, exact_math_dep]
+core_deps = [boost_dep, xxhash_dep, zstd_dep, threads_dep, exact_math_dep]
 
 # One unit for each folder. In Meson 1.0, a library whose objects are extracted fails to link if it
 # has a multiple of `unity_size` sources, so this size is out of reach, whatever the user's is.
@@ -33,7 +34,7 @@ subdir('mpi')
 
 # Each folder lists its `core_sources`, and may add to `core_objects` and `mpi_sources`.
 core_objects = []
-foreach folder : ['model', 'format', 'io', 'read', 'write', 'analysis', 'c']
+foreach folder : ['model', 'format', 'codec', 'io', 'read', 'write', 'analysis', 'c']
   core_sources = []
   subdir(folder)
   part = static_library('hlog-' + folder, core_sources, dependencies: core_deps, kwargs: internal_library)

@@ -3,11 +3,11 @@
 
 packages=(
     g++ gfortran meson ninja-build pkg-config ccache cmake git
-    mpich libmpich-dev libboost-dev libxxhash-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-    doctest-dev libhdf5-dev libmcpl-dev mcpl
+    mpich libmpich-dev libboost-dev libxxhash-dev libzstd-dev libcli11-dev libfmt-dev
+    nlohmann-json3-dev doctest-dev libhdf5-dev libmcpl-dev mcpl
     python3-dev pybind11-dev python3-numpy python3-pandas python3-h5py python3-xxhash
     python3-mpi4py openmpi-bin python3-pytest python3-mesonpy python3-pip python3-venv
-    python3-matplotlib
+    python3-matplotlib python3-zstandard
 )
 
 install_missing() {

@@ -118,6 +118,8 @@ typedef struct hlog_attribute {
 
 typedef enum hlog_mode { HLOG_CREATE, HLOG_REPLACE, HLOG_RESUME, HLOG_CREATE_OR_RESUME } hlog_mode;
 typedef enum hlog_allocator { HLOG_FETCH_ADD, HLOG_RMA, HLOG_SHARED_POINTER } hlog_allocator;
+typedef enum hlog_compression { HLOG_UNCOMPRESSED, HLOG_FAST, HLOG_SMALL } hlog_compression;
+typedef enum hlog_io { HLOG_BLOCKING, HLOG_BACKGROUND, HLOG_DIRECT } hlog_io;
 
 /** `hlog::Options`. Start from `HLOG_OPTIONS_INIT`: later versions add members at the end, and
  * tell from `size` which ones the caller knows. */
@@ -137,12 +139,15 @@ typedef struct hlog_options {
     size_t attribute_count;
     const hlog_attribute* hints; /**< MPI-IO hints; each is text. */
     size_t hint_count;
+    hlog_compression compression;
+    hlog_io io;
+    const char* precision; /**< As in "23" or "r=23,u=15". Null keeps every bit. */
 } hlog_options;
 
 #define HLOG_OPTIONS_INIT                                                                       \
     {                                                                                           \
         sizeof(hlog_options), HLOG_CREATE, HLOG_FETCH_ADD, 0, 0, 1, 0.0, HLOG_NONE, true, true, \
-            true, NULL, 0, NULL, 0                                                              \
+            true, NULL, 0, NULL, 0, HLOG_UNCOMPRESSED, HLOG_BLOCKING, NULL                      \
     }
 
 /** An open log, or one of its appenders. One thread at a time may use each. Only opening and

@@ -72,11 +72,18 @@ struct BlockInfo {
     std::uint64_t sequence = 0;  ///< Counts its writer's blocks, from 1.
     std::uint64_t batch = 0;
     std::uint64_t offset = 0;  ///< Of its first frame.
-    std::uint64_t bytes = 0;   ///< Of its payload.
+    std::uint64_t bytes = 0;   ///< Of its payload, as stored.
     std::uint64_t records = 0;
     std::uint64_t histories = 0;
     std::optional<Range> ids{};    ///< Empty histories included.
     std::vector<Bounds> bounds{};  ///< One for each of `Schema::bounded_columns()`.
+};
+
+/// What one column, or one long array, takes.
+struct ColumnSize {
+    std::string name;
+    std::uint64_t raw_bytes = 0;
+    std::uint64_t stored_bytes = 0;
 };
 
 struct Damage {

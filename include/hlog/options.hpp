@@ -9,6 +9,7 @@
 
 #include <hlog/attributes.hpp>
 #include <hlog/export.hpp>
+#include <hlog/precision.hpp>
 
 namespace hlog {
 
@@ -31,6 +32,28 @@ HLOG_API std::string_view to_string(AllocatorKind allocator);
 
 /// The inverse of `to_string`. An unknown name raises an error that lists the known ones.
 HLOG_API AllocatorKind parse_allocator(std::string_view name);
+
+/// How blocks are compressed. Each choice is lossless.
+enum class Compression : std::uint8_t {
+    none,
+    fast,   ///< For a running simulation.
+    small,  ///< A few percent smaller, in several times the time. As fast to read.
+};
+
+/// The enumerator's spelling, and its inverse.
+HLOG_API std::string_view to_string(Compression compression);
+HLOG_API Compression parse_compression(std::string_view name);
+
+/// Who writes the blocks, and how.
+enum class Io : std::uint8_t {
+    blocking,    ///< The appending thread, through MPI-IO.
+    background,  ///< A thread of hlog's own, while the simulation goes on.
+    direct,      ///< The same, past the page cache where the file system allows it.
+};
+
+/// The enumerator's spelling, and its inverse.
+HLOG_API std::string_view to_string(Io io);
+HLOG_API Io parse_io(std::string_view name);
 
 /// How a log is written. All ranks pass the same values, but only rank 0's attributes are stored.
 struct Options {
@@ -61,6 +84,16 @@ struct Options {
     bool grouping_known = true;
     /// MPI-IO hints, such as `striping_factor`. Those that the system does not know are skipped.
     std::map<std::string, std::string> hints{};
+    /// Only a log that was created with compression can have it. A resume that gives `none` goes
+    /// on with the log's choice.
+    Compression compression = Compression::none;
+    /// Rounds floats before they are stored. A resume that gives none goes on with the log's, and
+    /// one that gives another is refused.
+    Precision precision{};
+    /// For records that were rounded before, as in a copy of a log. Nothing is rounded to it, but
+    /// the new log claims no more.
+    Precision source_precision{};
+    Io io = Io::blocking;
 };
 
 }  // namespace hlog

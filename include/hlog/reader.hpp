@@ -61,6 +61,12 @@ public:
     /// False if the log does not say which records belong to one history.
     [[nodiscard]] bool grouping_known() const;
 
+    /// What the log was created with.
+    [[nodiscard]] Compression compression() const;
+
+    /// The bits that its floats have kept, at the least. Lists only the fields that lost some.
+    [[nodiscard]] Precision precision() const;
+
     /// These two cover the damage met so far. `verify` looks for all of it.
     [[nodiscard]] State state() const;
     [[nodiscard]] std::vector<Damage> damage() const;
@@ -76,13 +82,25 @@ public:
     /// Visits, in stored order, the blocks that may hold what `query` selects.
     void blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query = {}) const;
 
+    /// What each column takes in those blocks. Where a block is compressed by rows, its bytes are
+    /// shared out by the columns' widths.
+    [[nodiscard]] std::vector<ColumnSize> column_sizes(const Query& query = {}) const;
+
     /// The selected records, packed, a chunk at a time.
     [[nodiscard]] Scan scan(const Query& query = {}) const;
+
+    /// The same, for a caller that looks only at `columns`, which are of `schema()`. In a
+    /// compressed log the others need not be decoded, and their bytes then mean nothing.
+    [[nodiscard]] Scan scan(const Query& query, std::span<const Column> columns) const;
+
+    /// The same, for a caller that converts the records to `layout`.
+    [[nodiscard]] Scan scan(const Query& query, const Schema& layout) const;
 
     /// The selected records as a described struct. `Converter` says which structs fit.
     template <class T>
     [[nodiscard]] Records<T> records(const Query& query = {}) const {
-        return Records<T>(scan(query), converter_to(schema_of<T>()));
+        const Schema layout = schema_of<T>();
+        return Records<T>(scan(query, layout), converter_to(layout));
     }
 
     /// The records with this ID, in every batch, in stored order.

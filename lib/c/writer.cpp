@@ -23,6 +23,8 @@ namespace {
 
 static_assert(HLOG_CREATE_OR_RESUME == static_cast<int>(Mode::create_or_resume));
 static_assert(HLOG_SHARED_POINTER == static_cast<int>(AllocatorKind::shared_pointer));
+static_assert(HLOG_SMALL == static_cast<int>(Compression::small));
+static_assert(HLOG_DIRECT == static_cast<int>(Io::direct));
 
 template <class Number>
 Number number_of(const hlog_attribute& given) {
@@ -79,6 +81,9 @@ Options options_of(const hlog_options& passed) {
         .sync_on_close = given.sync_on_close,
         .histories_known = given.histories_known,
         .grouping_known = given.grouping_known,
+        .compression = enumerator(given.compression, Compression::small, "compression"),
+        .precision = parse_precision(given.precision == nullptr ? "" : given.precision),
+        .io = enumerator(given.io, Io::direct, "io"),
     };
     if (given.rollback_to_batch != HLOG_NONE) {
         options.rollback_to_batch = given.rollback_to_batch;

@@ -52,7 +52,7 @@ Bytes encode(const BlockFields& fields, const Layout& layout) {
     Encoder out;
     out.bytes.reserve(bytes);
     out.u64(fields.part).u64(fields.next).u64(fields.total_bytes);
-    out.u32(0).u32(0);  // Record type and codec.
+    out.u32(0).u32(static_cast<std::uint32_t>(fields.codec));  // The record type is 0.
     encode(out, fields.summary, layout);
     out.bytes.resize(bytes);
     return std::move(out.bytes);
@@ -61,14 +61,22 @@ Bytes encode(const BlockFields& fields, const Layout& layout) {
 BlockFields decode_block_fields(const FrameHeader& header, const Layout& layout) {
     Decoder in(header.fields);
     BlockFields fields{in.u64(), in.u64(), in.u64()};
-    for (const char* what : {"record type", "codec"}) {
-        if (const std::uint32_t number = in.u32(); number != 0) {
+    const auto known = [&in](const char* what, std::uint32_t highest) {
+        const std::uint32_t number = in.u32();
+        if (number > highest) {
             raise(ErrorCode::unsupported, "a block has the unknown ", what, " ", number,
                   "; upgrade hlog");
         }
-    }
+        return number;
+    };
+    known("record type", 0);
+    const Codec highest = layout.compressed ? Codec::rows : Codec::raw;
+    fields.codec = static_cast<Codec>(known("codec", static_cast<std::uint32_t>(highest)));
     fields.summary = decode_summary(in, layout);
     check_block({true, 0, fields.total_bytes, fields.summary}, layout);
+    require(fields.codec != Codec::raw ||
+                fields.summary.records * layout.record_bytes <= fields.total_bytes,
+            "it declares sizes past the limits");
     require(fields.summary.first == BlockId{header.progress.writer, header.progress.sequence},
             "its summary is that of another block");
     return fields;

@@ -17,11 +17,15 @@ namespace hlog::format {
 
 inline constexpr std::uint64_t most_empty_ids = 1 << 20;
 
+/// How a payload holds the records and the trailer.
+enum class Codec : std::uint32_t { raw, columns, rows };
+
 struct BlockFields {
     std::uint64_t part = 0;
     std::uint64_t next = 0;
     std::uint64_t total_bytes = 0;
     Summary summary{};
+    Codec codec = Codec::raw;
 };
 
 /// The size of the block headers that this library writes: records start on a cache line.

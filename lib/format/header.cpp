@@ -15,6 +15,50 @@ constexpr std::size_t id_offset = 32;
 constexpr std::uint64_t histories_unknown = 1;
 constexpr std::uint64_t grouping_unknown = 2;
 
+constexpr std::string_view compression_feature = "compression";
+constexpr std::string_view precision_feature = "precision";
+
+/// The name and the settings of each required feature.
+std::vector<std::pair<std::string_view, Bytes>> features_of(const Header& header) {
+    std::vector<std::pair<std::string_view, Bytes>> features;
+    if (header.compression != Compression::none) {
+        features.emplace_back(compression_feature,
+                              Bytes{static_cast<std::byte>(header.compression)});
+    }
+    if (const ByteView kept = std::as_bytes(std::span(header.kept_bits)); !kept.empty()) {
+        features.emplace_back(precision_feature, Bytes(kept.begin(), kept.end()));
+    }
+    return features;
+}
+
+std::vector<std::string> decode_feature_names(Decoder& in) {
+    std::vector<std::string> names;
+    for (std::uint64_t left = in.u64(); left != 0; --left) {
+        const std::string name = in.text();
+        if (name != compression_feature && name != precision_feature) {
+            raise(ErrorCode::unsupported, "it needs the feature '", name.substr(0, 255),
+                  "', which this hlog lacks; upgrade hlog");
+        }
+        require(std::find(names.begin(), names.end(), name) == names.end(),
+                "it names a feature twice");
+        names.push_back(name);
+    }
+    return names;
+}
+
+void decode_feature(std::string_view name, ByteView settings, Header& header) {
+    if (name == compression_feature) {
+        const bool small =
+            !settings.empty() && settings[0] == static_cast<std::byte>(Compression::small);
+        header.compression = small ? Compression::small : Compression::fast;
+        return;
+    }
+    for (const std::byte bits : settings) {
+        header.kept_bits.push_back(static_cast<std::uint8_t>(bits));
+    }
+    require(is_valid(header.kept_bits, header.schema), "its precision does not fit its fields");
+}
+
 }  // namespace
 
 FileId decode_file_id(Decoder& in) {
@@ -28,9 +72,16 @@ Bytes encode(const Header& header) {
     out.u32(version).u32(xxh3_64).raw(header.id);
     out.u64((header.histories_known ? 0 : histories_unknown) |
             (header.grouping_known ? 0 : grouping_unknown));
-    out.u64(0);  // Required features.
+    const auto features = features_of(header);
+    out.u64(features.size());
+    for (const auto& [name, settings] : features) {
+        out.string(name);
+    }
     encode(out, header.schema);
     encode(out, header.attributes);
+    for (const auto& [name, settings] : features) {
+        out.string(settings);
+    }
     out.bytes.resize(pad(out.bytes.size()));
     store_u64(&out.bytes[seal_bytes], out.bytes.size());
     seal(out.bytes, header_magic);
@@ -71,16 +122,16 @@ Header decode_header(ByteView bytes) {
     check_version(bytes);
     Decoder in(bytes.subspan(header_prefix_bytes));
     const std::uint64_t flags = in.u64();
-    if (in.u64() != 0) {
-        raise(ErrorCode::unsupported, "it needs the feature '", in.text().substr(0, 255),
-              "', which this hlog lacks; upgrade hlog");
-    }
+    const std::vector<std::string> features = decode_feature_names(in);
     Header header{.id = declared_file_id(bytes),
                   .schema = decode_schema(in),
                   .histories_known = (flags & histories_unknown) == 0,
                   .grouping_known = (flags & grouping_unknown) == 0,
                   .bytes = bytes.size()};
     header.attributes = decode_attributes(in);
+    for (const std::string& name : features) {
+        decode_feature(name, in.string(), header);
+    }
     require(header.grouping_known || header.schema.key() == nullptr,
             "it has a key but no grouping");
     return header;

@@ -6,11 +6,13 @@
 #include <optional>
 
 #include <hlog/attributes.hpp>
+#include <hlog/options.hpp>
 #include <hlog/schema.hpp>
 
 #include "format/bytes.hpp"
 #include "format/checksum.hpp"
 #include "format/file_id.hpp"
+#include "model/precision.hpp"
 
 namespace hlog::format {
 
@@ -26,6 +28,8 @@ struct Header {
     Attributes attributes{};
     bool histories_known = true;
     bool grouping_known = true;
+    Compression compression = Compression::none;
+    KeptBits kept_bits{};
     std::uint64_t bytes = 0;  ///< Of one copy. Set by `decode_header`.
 };
 

@@ -164,8 +164,9 @@ void check_block(const Entry& entry, const Layout& layout) {
     const Summary& summary = entry.summary;
     const IdCover& ids = summary.ids;
     const std::uint64_t named = layout.keyed ? summary.histories - summary.unnamed : 0;
+    const std::uint64_t raw_bytes = layout.compressed ? largest_payload : entry.bytes;
     require(entry.bytes <= largest_payload &&
-                summary.records <= std::min<std::uint64_t>(entry.bytes, limits::history_bytes) /
+                summary.records <= std::min<std::uint64_t>(raw_bytes, limits::history_bytes) /
                                        layout.record_bytes &&
                 summary.empty <= (layout.keyed ? most_empty_ids : 0),
             "it declares sizes past the limits");

@@ -48,6 +48,8 @@ module hlog_c
         integer(c_size_t) :: attribute_count
         type(c_ptr) :: hints
         integer(c_size_t) :: hint_count
+        integer(c_int) :: compression, io
+        type(c_ptr) :: precision
     end type
 
     type, bind(C) :: c_read_options

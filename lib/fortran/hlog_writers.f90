@@ -13,6 +13,8 @@ module hlog_writers
     integer, parameter, public :: hlog_create = 0, hlog_replace = 1, hlog_resume = 2, &
         hlog_create_or_resume = 3
     integer, parameter, public :: hlog_fetch_add = 0, hlog_rma = 1, hlog_shared_pointer = 2
+    integer, parameter, public :: hlog_uncompressed = 0, hlog_fast = 1, hlog_small = 2
+    integer, parameter, public :: hlog_blocking = 0, hlog_background = 1, hlog_direct = 2
 
     !> Stands for a number that is absent or unknown.
     integer(c_int64_t), parameter, public :: hlog_none = -1
@@ -29,6 +31,9 @@ module hlog_writers
         integer(c_int64_t) :: rollback_to_batch = hlog_none
         logical :: histories_known = .true., grouping_known = .true.
         type(hlog_attribute), allocatable :: hints(:)
+        integer :: compression = hlog_uncompressed
+        character(len=:), allocatable :: precision  !< As in "23" or "r=23,u=15".
+        integer :: io = hlog_blocking
     end type
 
     !> An open log, or one of its appenders. One thread at a time may use each. It is a handle:
@@ -87,6 +92,7 @@ contains
         integer, intent(in), optional :: comm
         type(hlog_options), target :: chosen
         type(c_attribute), allocatable, target :: attributes(:), hints(:)
+        character(kind=c_char, len=:), allocatable, target :: precision
         type(c_options) :: passed
         type(c_ptr) :: layout, handle
         type(outcome) :: opened
@@ -94,10 +100,13 @@ contains
         integer :: record_bits
 
         if (present(options)) chosen = options
+        precision = c_null_char
+        if (allocated(chosen%precision)) precision = trim(chosen%precision)//c_null_char
         passed = c_options(c_sizeof(passed), chosen%mode, chosen%allocator, chosen%block_bytes, &
                            chosen%extent_bytes, chosen%threads, chosen%flush_interval, &
                            chosen%rollback_to_batch, chosen%sync_on_close, chosen%histories_known, &
-                           chosen%grouping_known, c_null_ptr, 0, c_null_ptr, 0)
+                           chosen%grouping_known, c_null_ptr, 0, c_null_ptr, 0, &
+                           chosen%compression, chosen%io, c_loc(precision))
         call tabulate_attributes(chosen%attributes, attributes, passed%attributes, &
                                  passed%attribute_count)
         call tabulate_attributes(chosen%hints, hints, passed%hints, passed%hint_count)

@@ -12,7 +12,7 @@ namespace hlog {
 
 /// A packed schema, with what the inner loops need of it.
 struct Layout {
-    explicit Layout(const Schema& any);
+    explicit Layout(const Schema& any, bool may_compress = false);
 
     /// The ID in a record; 0 without a key.
     [[nodiscard]] std::uint64_t id(const std::byte* record) const {
@@ -24,6 +24,7 @@ struct Layout {
     bool keyed;
     std::size_t key_offset;
     std::vector<Column> bounded;
+    bool compressed;  ///< Whether a block may take less than its records do.
 };
 
 }  // namespace hlog

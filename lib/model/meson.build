@@ -6,6 +6,7 @@ core_sources += files(
   'key_sort.cpp',
   'layout.cpp',
   'names.cpp',
+  'precision.cpp',
   'schema.cpp',
   'task.cpp',
 )

@@ -119,6 +119,17 @@ std::optional<Range> range_in(const py::dict& given, const char* name,
     return Range{number_of(ends[0], name), number_of(ends[1], name)};
 }
 
+Precision precision_in(const py::dict& given) {
+    if (!py::isinstance<py::dict>(given["precision"])) {
+        return parse_precision(text_of(given["precision"]));
+    }
+    Precision precision;
+    for (const auto& [name, bits] : py::dict(given["precision"])) {
+        precision.bits[text_of(name)] = static_cast<int>(unsigned_of(bits, "precision"));
+    }
+    return precision;
+}
+
 Options options_of(const py::dict& given) {
     return {
         .mode = static_cast<Mode>(unsigned_in(given, "mode")),
@@ -130,6 +141,9 @@ Options options_of(const py::dict& given) {
         .rollback_to_batch = optional_in(given, "rollback_to_batch"),
         .histories_known = py::bool_(given["histories_known"]),
         .grouping_known = py::bool_(given["grouping_known"]),
+        .compression = static_cast<Compression>(unsigned_in(given, "compression")),
+        .precision = precision_in(given),
+        .io = static_cast<Io>(unsigned_in(given, "io")),
     };
 }
 
@@ -307,6 +321,15 @@ void bind_reader(py::module_& module) {
         .def("state", [](const Reader& reader) { return to_string(reader.state()); })
         .def("damage", [](const Reader& reader) { return damage_list(reader.damage()); })
         .def("grouping_known", &Reader::grouping_known)
+        .def("compression", [](const Reader& reader) { return to_string(reader.compression()); })
+        .def("precision",
+             [](const Reader& reader) {
+                 py::dict found;
+                 for (const auto& [name, bits] : reader.precision().bits) {
+                     found[to_python(name)] = bits;
+                 }
+                 return found;
+             })
         .def("digest", &Reader::digest, WithoutGil())
         .def("histogram", &histogram_tuple)
         .def("count",

@@ -179,6 +179,14 @@ bool Reader::grouping_known() const {
     return source_->log.header.grouping_known;
 }
 
+Compression Reader::compression() const {
+    return source_->log.header.compression;
+}
+
+Precision Reader::precision() const {
+    return precision_of(schema(), source_->log.header.kept_bits);
+}
+
 State Reader::state() const {
     if (!damage().empty()) {
         return State::damaged;
@@ -215,6 +223,14 @@ void Reader::blocks(const std::function<void(const BlockInfo&)>& visit, const Qu
 
 Scan Reader::scan(const Query& query) const {
     return Scan(with_context(path(), [&] { return read::scan(source_, query); }));
+}
+
+Scan Reader::scan(const Query& query, std::span<const Column> /*columns*/) const {
+    return scan(query);
+}
+
+Scan Reader::scan(const Query& query, const Schema& /*layout*/) const {
+    return scan(query);
 }
 
 Scan Reader::follow(const Query& query) const {

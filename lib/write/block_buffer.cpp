@@ -245,7 +245,7 @@ void BlockBuffer::summarize_ids(format::Summary& summary) {
     }
 }
 
-SealedBlock BlockBuffer::seal() {
+SealedBlock BlockBuffer::seal(const Rounder& round) {
     format::Summary summary{.blocks = 1,
                             .records = records().size() / layout_.record_bytes,
                             .empty = empty_.size(),
@@ -258,6 +258,7 @@ SealedBlock BlockBuffer::seal() {
     }
     summary.histories =
         (joined_.empty() ? summary.records : trailer_.lengths.size()) + summary.empty + unnamed_;
+    round(records());
     summary.extremes = find_extremes(layout_, records());
     format::swap_if_big_endian(records(), layout_);
 

@@ -10,6 +10,7 @@
 #include "format/block.hpp"
 #include "model/buffer.hpp"
 #include "model/key_sort.hpp"
+#include "model/precision.hpp"
 
 namespace hlog::write {
 
@@ -17,6 +18,7 @@ namespace hlog::write {
 struct SealedBlock {
     format::Summary summary;
     std::span<std::byte> payload;
+    format::Codec codec = format::Codec::raw;
 };
 
 /// Collects histories and turns them into a block. Records go straight to `next`; those that are
@@ -42,9 +44,9 @@ public:
     void add_empty(std::uint64_t id) { empty_.push_back(id); }
     void add_unnamed(std::uint64_t histories) { unnamed_ += histories; }
 
-    /// Sorts and summarises the histories; the summary lacks its batch and place. The result is
-    /// valid until `reset`, which must come next.
-    SealedBlock seal();
+    /// Sorts, rounds and summarises the histories; the summary lacks its batch and place. The
+    /// result is valid until `reset`, which must come next.
+    SealedBlock seal(const Rounder& round);
 
     /// Frees all but room for one record, which `next` then points to.
     void discard();

@@ -23,7 +23,8 @@ format::Entry FrameWriter::write_block(SealedBlock block, const format::WriterPr
     const Layout& layout = *target_.layout;
     const std::size_t header_bytes = format::block_header_bytes(layout);
     format::BlockFields fields{.total_bytes = block.payload.size(),
-                               .summary = std::move(block.summary)};
+                               .summary = std::move(block.summary),
+                               .codec = block.codec};
     make_room(header_bytes + 1);
     const std::uint64_t first_offset = end().value_or(0);
     // Each part's header overwrites the end of the part before, which is in the file by then.

@@ -12,7 +12,8 @@ Bytes encode(const Plan& plan) {
     format::Encoder out;
     out.string(plan.name).raw(plan.id).u64(plan.header_bytes).u64(plan.run).u64(plan.start);
     out.u64(plan.extent_bytes).u64(plan.block_bytes).u64(plan.first_batch);
-    out.u64(plan.resumed_histories);
+    out.u64(plan.resumed_histories).u64(static_cast<std::uint64_t>(plan.compression));
+    out.string(std::as_bytes(std::span(plan.kept_bits)));
     for (const auto& [batch, runs] : plan.finished) {
         out.u64(batch).u64(runs.size());
         for (const IdRun& run : runs) {
@@ -28,6 +29,10 @@ Plan decode_plan(format::Decoder in) {
               in.u64(),  in.u64(),
               in.u64(),  in.u64(),
               in.u64()};
+    plan.compression = static_cast<Compression>(in.u64());
+    for (const std::byte bits : in.string()) {
+        plan.kept_bits.push_back(static_cast<std::uint8_t>(bits));
+    }
     while (!in.rest().empty()) {
         std::vector<IdRun>& runs = plan.finished[in.u64()];
         runs.resize(in.u64());
@@ -115,8 +120,13 @@ private:
             prepare_resume(log_);
         } else {
             plan.id = backend_.new_file_id();
-            header = format::encode({plan.id, log_.layout.schema, options.attributes,
-                                     options.histories_known, options.grouping_known});
+            const Schema& schema = log_.layout.schema;
+            plan.compression = options.compression;
+            plan.kept_bits = kept_bits(schema, options.precision);
+            header = format::encode(
+                {plan.id, schema, options.attributes, options.histories_known,
+                 options.grouping_known, options.compression,
+                 coarser(plan.kept_bits, kept_bits(schema, options.source_precision))});
             plan.header_bytes = header.size();
             ledger.footer.run_start = format::first_frame_offset(header.size());
         }
@@ -152,6 +162,8 @@ private:
 
     void make_streams() {
         const Plan& plan = log_.plan;
+        log_.layout.compressed = plan.compression != Compression::none;
+        log_.round = Rounder(log_.layout, plan.kept_bits);
         log_.target = {log_.file.get(),
                        &log_.layout,
                        plan.id,

@@ -47,6 +47,7 @@ public:
     std::unique_ptr<io::File> file;
     std::unique_ptr<write::Allocator> allocator;
     write::Plan plan;
+    Rounder round;
     write::Target target;
     write::RunLedger ledger;  ///< On rank 0.
     std::vector<std::unique_ptr<write::Stream>> streams;

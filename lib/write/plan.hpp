@@ -3,7 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include <hlog/options.hpp>
+
 #include "format/file_id.hpp"
+#include "model/precision.hpp"
 #include "read/query/finished.hpp"
 
 namespace hlog::write {
@@ -19,6 +22,8 @@ struct Plan {
     std::uint64_t block_bytes = 0;
     std::uint64_t first_batch = 0;
     std::uint64_t resumed_histories = 0;
+    Compression compression = Compression::none;
+    KeptBits kept_bits{};  ///< What to round to.
     read::FinishedIds finished{};
 };
 

@@ -58,6 +58,20 @@ void check_same_log(const format::Header& header, const detail::OpenLog& log) {
         header.grouping_known != log.options.grouping_known) {
         raise(ErrorCode::mismatch, "histories_known and grouping_known must be as at its creation");
     }
+    if (header.compression == Compression::none && log.options.compression != Compression::none) {
+        raise(ErrorCode::mismatch,
+              "it was created without compression, and cannot gain it; resume without, or first "
+              "copy it with 'hlogtool merge --compress'");
+    }
+    const KeptBits given = kept_bits(header.schema, log.options.precision);
+    const KeptBits lowest = coarser(given.empty() ? header.kept_bits : given,
+                                    kept_bits(header.schema, log.options.source_precision));
+    if (lowest != header.kept_bits) {
+        raise(ErrorCode::mismatch, "its precision is ",
+              to_string(precision_of(header.schema, header.kept_bits)),
+              ", and a resume cannot change that to ",
+              to_string(precision_of(header.schema, lowest)));
+    }
 }
 
 std::uint64_t first_batch_from(ResumePoint point, std::optional<std::uint64_t> rollback) {
@@ -100,6 +114,9 @@ void prepare_resume(detail::OpenLog& log) {
     }
     const auto catalog = source->catalog();
     plan.id = header.id;
+    plan.compression =
+        log.options.compression == Compression::none ? header.compression : log.options.compression;
+    plan.kept_bits = header.kept_bits;
     plan.header_bytes = header.bytes;
     log.ledger.generation = catalog->generation;
     log.ledger.footer.previous = catalog->runs.back().footer_offset;

@@ -14,6 +14,8 @@ namespace {
 
 // A block should stay in a core's cache until it is written, unless stripes call for more.
 constexpr Range default_block{512 << 10, 1 << 20};
+// Each column costs a few microseconds and some bytes in every compressed block.
+constexpr std::uint64_t compressed_block = 1 << 20;
 constexpr std::uint64_t largest_block = 256 << 20;
 constexpr std::uint64_t smallest_extent = 16 << 10;
 
@@ -25,9 +27,12 @@ constexpr std::uint64_t default_extent(std::uint64_t writers) {
 void check_options(const Options& options, const Schema& schema, std::uint64_t ranks) {
     constexpr auto invalid = ErrorCode::invalid_argument;
     if (options.mode > Mode::create_or_resume ||
-        options.allocator > AllocatorKind::shared_pointer) {
-        raise(invalid, "the mode or the allocator is unknown");
+        options.allocator > AllocatorKind::shared_pointer ||
+        options.compression > Compression::small || options.io > Io::direct) {
+        raise(invalid, "the mode, the allocator, the compression or io is unknown");
     }
+    kept_bits(schema, options.precision);
+    kept_bits(schema, options.source_precision);
     if (options.block_bytes != 0 &&
         !Range{format::page_bytes, largest_block}.contains(options.block_bytes)) {
         raise(invalid, "block_bytes is ", options.block_bytes, ", not from 4 KiB to 256 MiB");
@@ -75,7 +80,10 @@ std::vector<Setting> list_settings(const std::string& path, const Options& optio
              options.rollback_to_batch ? message(*options.rollback_to_batch) : "none"},
             {"histories_known", flag(options.histories_known)},
             {"grouping_known", flag(options.grouping_known)},
-            {"hints", hints}};
+            {"hints", hints},
+            {"compression", std::string(to_string(options.compression))},
+            {"precision", to_string(options.precision)},
+            {"io", std::string(to_string(options.io))}};
 }
 
 }  // namespace
@@ -116,9 +124,10 @@ void choose_sizes(Plan& plan, const Options& options, std::uint64_t ranks,
                   std::uint64_t stripe_bytes) {
     const std::uint64_t stripe =
         format::pad(std::clamp(stripe_bytes, format::page_bytes, largest_block));
-    plan.block_bytes = options.block_bytes != 0
-                           ? format::pad(options.block_bytes)
-                           : std::clamp(stripe, default_block.first, default_block.last);
+    const std::uint64_t block = plan.compression == Compression::none
+                                    ? std::clamp(stripe, default_block.first, default_block.last)
+                                    : compressed_block;
+    plan.block_bytes = options.block_bytes != 0 ? format::pad(options.block_bytes) : block;
     const std::uint64_t extent = default_extent(ranks * options.threads);
     plan.extent_bytes = options.extent_bytes != 0
                             ? format::pad(options.extent_bytes)

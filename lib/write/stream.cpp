@@ -15,6 +15,7 @@ Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
       plain_bytes_(log.pack.only_copies() ? log.source_bytes : 0),
       log_(log),
       out_(log.allocator->make_writer(log.target)),
+      encoder_(log.layout, log.plan.compression),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
       block_batch_(log.plan.first_batch),
       has_timer_(has_timer) {
@@ -84,15 +85,19 @@ void Stream::restart_interval() {
 
 void Stream::begin_block() {
     // Blocks are cut to fill their extent, unless that would make them very small.
+    // The size of a compressed one cannot be foreseen, so it goes on in the next extent.
     const std::uint64_t block_bytes = log_.plan.block_bytes;
-    const std::uint64_t left = out_->room();
+    const std::uint64_t left = log_.plan.compression == Compression::none ? out_->room() : 0;
     reset(left >= block_bytes / 8 ? std::min(left, block_bytes) : block_bytes);
     block_batch_ = progress_.open_batch;
     set_limit();
 }
 
 SealedBlock Stream::seal_block() {
-    SealedBlock block = seal();
+    SealedBlock block = seal(log_.round);
+    const codec::Payload stored = encoder_.encode(block.payload, block.summary.records);
+    block.payload = stored.bytes;
+    block.codec = stored.codec;
     block.summary.batch_min = block.summary.batch_max = block_batch_;
     block.summary.first = block.summary.last = {progress_.writer, ++progress_.sequence};
     return block;
@@ -101,7 +106,7 @@ SealedBlock Stream::seal_block() {
 void Stream::write_block() {
     format::Entry entry = out_->write_block(seal_block(), progress_);
     unsynced_ = true;
-    if (entry.bytes > 2 * log_.plan.block_bytes + log_.layout.record_bytes) {
+    if (entry.summary.records > 2 * log_.plan.block_bytes / log_.layout.record_bytes + 1) {
         discard();  // A long history made the buffer grow.
     }
     if (entry.offset == 0) {

@@ -12,6 +12,7 @@
 #include <hlog/error.hpp>
 #include <hlog/info.hpp>
 
+#include "codec/payload.hpp"
 #include "write/block_buffer.hpp"
 #include "write/frame_writer.hpp"
 #include "write/index_builder.hpp"
@@ -118,6 +119,7 @@ private:
     std::size_t plain_bytes_;  ///< The size of a record that needs no packing, or 0.
     const detail::OpenLog& log_;
     std::unique_ptr<FrameWriter> out_;
+    codec::PayloadEncoder encoder_;
     format::WriterProgress progress_;
     std::uint64_t block_batch_;
     std::uint64_t unnamed_total_ = 0;

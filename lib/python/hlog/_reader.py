@@ -94,6 +94,8 @@ class Reader:
         self.schema: Schema = Schema._of(self._log.schema())
         self.attributes: dict[str, Attribute] = self._log.attributes()
         self.grouping_known: bool = self._log.grouping_known()
+        self.compression: str = self._log.compression()
+        self.precision: dict[str, int] = self._log.precision()  # Of the fields that were rounded.
 
     @property
     def _log(self) -> _hlog.Reader:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Record = Union[Tuple[Any, ...], np.void]
 Records = Union[Array, Sequence[Record], "pandas.DataFrame"]
+Precision = Union[int, str, Mapping[str, int], None]
 
 
 class Writer:
@@ -42,7 +43,10 @@ class Writer:
                  attributes: Mapping[str, Attribute] | None = None, block_bytes: int = 0,
                  extent_bytes: int = 0, flush_interval: float = 0, sync_on_close: bool = True,
                  rollback_to_batch: int | None = None, histories_known: bool = True,
-                 grouping_known: bool = True) -> None:
+                 grouping_known: bool = True,
+                 compression: Literal["none", "fast", "small"] = "none",
+                 precision: Precision = None,
+                 io: Literal["blocking", "background", "direct"] = "blocking") -> None:
         self._lock = threading.Lock()
         self._inherited = False
         with on_all_ranks(comm):
@@ -54,7 +58,10 @@ class Writer:
                 attributes=attributes or {}, block_bytes=block_bytes, extent_bytes=extent_bytes,
                 flush_interval=flush_interval, sync_on_close=sync_on_close,
                 rollback_to_batch=rollback_to_batch, histories_known=histories_known,
-                grouping_known=grouping_known))
+                grouping_known=grouping_known,
+                compression=choice("compression", compression, ("none", "fast", "small")),
+                precision=bits_by_field(precision),
+                io=choice("io", io, ("blocking", "background", "direct"))))
         self._log = _hlog.Writer(name, self.schema._native, options, comm)
         _writers.add(self)
 
@@ -157,6 +164,20 @@ class Writer:
             self.fail(repr(error))
             with contextlib.suppress(Error):  # This rank has the original to show.
                 self.close()
+
+
+def bits_by_field(precision: Precision) -> str | dict[str, int]:
+    """The empty name stands for all floats. Text is left for the library to parse."""
+    if precision is None or isinstance(precision, str):
+        return precision or ""
+    given = dict(precision) if isinstance(precision, Mapping) else {"": precision}
+    for name, bits in given.items():
+        if not isinstance(name, str) or isinstance(bits, bool) or \
+                not isinstance(bits, (int, np.integer)) or not 1 <= bits <= 52:
+            raise InvalidArgumentError(
+                "precision must be a number of bits from 1 to 52, or a dict of them by field, "
+                f"not {precision!r}")
+    return given
 
 
 @contextlib.contextmanager

@@ -35,18 +35,12 @@ bool agrees(const format::Summary& parent, format::Summary sum) {
 }
 
 /// Memory for a payload and its padding: the caller's `room` if they fit, or else `storage`.
-std::byte* memory_for(std::uint64_t payload_bytes, const io::File& file, Block& block) {
-    const auto fits = [payload_bytes](std::size_t size) {
-        return size >= format::page_bytes && payload_bytes <= size - format::page_bytes;
-    };
-    if (fits(block.room.size())) {
-        return block.room.data();
+std::byte* memory_for(std::uint64_t payload_bytes, std::span<std::byte> room, Buffer& storage) {
+    if (payload_bytes + format::page_bytes <= room.size()) {
+        return room.data();
     }
-    if (!fits(block.storage.size())) {
-        require(payload_bytes <= file.size(), "the file ends inside it");
-        block.storage.reserve(format::pad(payload_bytes + format::page_bytes));
-    }
-    return block.storage.data();
+    storage.reserve(format::pad(payload_bytes + format::page_bytes));
+    return storage.data();
 }
 
 }  // namespace
@@ -95,7 +89,7 @@ bool has_file_id(const io::File& file, std::uint64_t header_bytes, const format:
 LogFile::LogFile(std::shared_ptr<const io::File> opened, format::Header found)
     : file(std::move(opened)),
       header(std::move(found)),
-      layout(header.schema),
+      layout(header.schema, header.compression != Compression::none),
       frames(*file, header.id) {}
 
 Slots LogFile::slots() const {
@@ -142,9 +136,9 @@ std::vector<format::Entry> LogFile::node(const format::Entry& entry, std::uint64
     return entries;
 }
 
-void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
-                    Block& out) const {
-    std::byte* memory = nullptr;
+codec::Payload LogFile::payload(const format::Entry& entry, std::uint64_t run, bool checksums,
+                                Block& out) const {
+    codec::Payload stored;
     std::uint64_t filled = 0;
     std::uint64_t offset = entry.offset;
     for (std::uint64_t part = 0; part == 0 || offset != 0; ++part) {
@@ -154,22 +148,42 @@ void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksum
             fields.summary.extremes.clear();
         }
         require(fields.part == part && fields.total_bytes == entry.bytes &&
-                    fields.summary == entry.summary,
+                    fields.summary == entry.summary && (part == 0 || fields.codec == stored.codec),
                 "it differs from its summary");
         require(found.payload_bytes <= entry.bytes - filled &&
                     (found.payload_bytes != 0 || (part == 0 && fields.next == 0)),
                 "its parts do not add up");
-        memory = memory_for(entry.bytes, *file, out);
-        frames.read_payload(offset, found, memory + filled, checksums);
-        const bool as_stored = part == 0 && std::endian::native == std::endian::little;
+        const bool raw = fields.codec == format::Codec::raw;
+        if (part == 0) {
+            const std::span room = raw ? out.room : std::span<std::byte>();
+            Buffer& storage = raw ? out.storage : out.compressed;
+            require(
+                entry.bytes < std::max(room.size(), storage.size()) || entry.bytes <= file->size(),
+                "the file ends inside it");
+            stored = {fields.codec, {memory_for(entry.bytes, room, storage), entry.bytes}};
+        }
+        frames.read_payload(offset, found, stored.bytes.data() + filled, checksums);
+        const bool as_stored = raw && part == 0 && std::endian::native == std::endian::little;
         out.offset = as_stored ? offset + found.header_bytes() : 0;
         filled += found.payload_bytes;
         offset = fields.next;
     }
     require(filled == entry.bytes, "its parts do not add up");
-    const std::span payload(memory, entry.bytes);
-    out.records = payload.first(entry.summary.records * layout.record_bytes);
-    format::decode_trailer(payload.subspan(out.records.size()), entry.summary, out.trailer);
+    return stored;
+}
+
+void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
+                    Block& out) const {
+    const codec::Payload stored = payload(entry, run, checksums, out);
+    const std::uint64_t rows = entry.summary.records;
+    std::span raw = stored.bytes;
+    if (stored.codec != format::Codec::raw) {
+        const std::uint64_t bytes = codec::decoded_bytes(stored.bytes, rows, layout);
+        raw = {memory_for(bytes, out.room, out.storage), bytes};
+        codec::decode_payload(stored, rows, layout, out.wanted, raw);
+    }
+    out.records = raw.first(rows * layout.record_bytes);
+    format::decode_trailer(raw.subspan(out.records.size()), entry.summary, out.trailer);
     format::swap_if_big_endian(out.records, layout);
 }
 

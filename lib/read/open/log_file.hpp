@@ -9,6 +9,7 @@
 
 #include <hlog/info.hpp>
 
+#include "codec/payload.hpp"
 #include "format/block.hpp"
 #include "format/header.hpp"
 #include "format/run.hpp"
@@ -22,7 +23,9 @@ struct Block {
     std::span<std::byte> records{};  ///< In this machine's byte order.
     format::Trailer trailer{};
     Buffer storage{};
+    Buffer compressed{};
     std::span<std::byte> room{};  ///< The caller's memory, used if the block fits.
+    codec::WantedBytes wanted{};  ///< Set by the caller too.
     /// Where the file holds `records` byte for byte. 0 once they are filtered or decoded.
     std::uint64_t offset = 0;
 };
@@ -54,6 +57,10 @@ public:
 
     /// Loads the block that `entry` leads to, checked against it. The entry may lack its extremes.
     void block(const format::Entry& entry, std::uint64_t run, bool checksums, Block& out) const;
+
+    /// Loads its payload and leaves it as stored: in `out.compressed`, unless it is raw.
+    codec::Payload payload(const format::Entry& entry, std::uint64_t run, bool checksums,
+                           Block& out) const;
 
     const std::shared_ptr<const io::File> file;
     const format::Header header;

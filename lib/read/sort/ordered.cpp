@@ -24,13 +24,16 @@ public:
           // The rest is for the lists of blocks, the output and the program itself.
           budget_(query.memory_bytes / 3 * 2),
           chunk_bytes_(std::clamp<std::size_t>(query.memory_bytes / 1024, 16 << 10, 256 << 10)) {
+        const Layout& layout = source->log.layout;
         for (const PlannedBlock& planned : blocks_) {
             const format::Summary& summary = planned.entry.summary;
             const std::uint64_t histories = summary.histories_with_records();
+            const std::uint64_t decoded =
+                layout.compressed ? summary.records * layout.record_bytes : 0;
             if (summary.records != 0) {
                 segments_.push_back({{summary.batch_min, summary.ids.min},
                                      {summary.batch_min, summary.ids.max},
-                                     planned.entry.bytes + segment_overhead +
+                                     planned.entry.bytes + decoded + segment_overhead +
                                          (histories == summary.records ? 0 : 8 * histories) +
                                          2 * sizeof(IdRun) * summary.empty,
                                      segments_.size(),

@@ -1,0 +1,4 @@
+core_sources += files(
+  'byte_stream.cpp',
+  'payload.cpp',
+)

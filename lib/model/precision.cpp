@@ -1,0 +1,217 @@
+#include "model/precision.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <unordered_map>
+
+#include "model/message.hpp"
+
+namespace hlog {
+namespace {
+
+constexpr int most_kept_bits = 52;
+
+struct FloatField {
+    std::string path;
+    const Field* field;
+    const Field* top;
+};
+
+int mantissa_bits(const Field& field) {
+    return field.type == Type::float32 ? 23 : most_kept_bits;
+}
+
+void list_floats(const Field& field, const std::string& path, const Field& top,
+                 std::vector<FloatField>& found) {
+    if (is_float(field.type)) {
+        found.push_back({path, &field, &top});
+    }
+    for (const Field& member : field.fields) {
+        list_floats(member, path + "." + member.name, top, found);
+    }
+}
+
+std::vector<FloatField> float_fields(const Schema& schema) {
+    std::vector<FloatField> found;
+    for (const Field& field : schema.fields()) {
+        list_floats(field, field.name, field, found);
+    }
+    return found;
+}
+
+bool covers(std::string_view name, const FloatField& field) {
+    const std::string_view path = field.path;
+    return name.empty() || path == name ||
+           (name.size() >= field.top->name.size() && path.starts_with(name) &&
+            path[name.size()] == '.');
+}
+
+[[noreturn]] void refuse_precision_of(const Schema& schema, const std::string& name) {
+    const auto columns = with_context("precision", [&] { return schema.columns(name); });
+    const bool has_floats = std::any_of(columns.begin(), columns.end(), [](const Column& column) {
+        return is_float(column.field->type);
+    });
+    raise(ErrorCode::invalid_argument, "precision: '", name, "' is ",
+          has_floats ? "part of an array; name the whole field" : "not a float");
+}
+
+std::string_view without_blanks(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+template <class Float, class Bits>
+void round_floats(std::byte* at, std::size_t count, std::size_t rows, std::size_t stride,
+                  int dropped_bits) {
+    constexpr Bits least_normal = Bits{1} << (std::numeric_limits<Float>::digits - 1);
+    constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
+    constexpr Bits infinite = sign - least_normal;
+    const Bits dropped = (Bits{1} << dropped_bits) - 1;
+    const Bits rounds_to_infinity = infinite - dropped / 2 - 1;
+    for (std::size_t row = 0; row < rows; ++row, at += stride) {
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto bits = load<Bits>(at + i * sizeof(Bits));
+            const Bits size = bits & ~sign;
+            // A tie goes to the even neighbour.
+            Bits rounded = (bits + dropped / 2 + (size >> dropped_bits & 1)) & ~dropped;
+            if (size - 1 < least_normal - 1 || size >= rounds_to_infinity) [[unlikely]] {
+                rounded = size < least_normal || size >= infinite ? bits : bits & ~dropped;
+            }
+            std::memcpy(at + i * sizeof(Bits), &rounded, sizeof rounded);
+        }
+    }
+}
+
+}  // namespace
+
+std::string to_string(const Precision& precision) {
+    std::string text;
+    for (const auto& [name, bits] : precision.bits) {
+        text += message(text.empty() ? "" : ",", name, name.empty() ? "" : "=", bits);
+    }
+    return text.empty() ? "full" : text;
+}
+
+Precision parse_precision(std::string_view text) {
+    Precision precision;
+    if (without_blanks(text).empty() || without_blanks(text) == "full") {
+        return precision;
+    }
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+        end = std::min(text.find(',', begin), text.size());
+        const std::string_view item = text.substr(begin, end - begin);
+        const std::size_t equals = item.rfind('=');
+        const bool named = equals != std::string_view::npos;
+        const std::string name(named ? without_blanks(item.substr(0, equals)) : "");
+        const std::string_view number = without_blanks(named ? item.substr(equals + 1) : item);
+        int bits = 0;
+        const auto parsed = std::from_chars(number.data(), number.data() + number.size(), bits);
+        if (parsed.ec != std::errc() || parsed.ptr != number.data() + number.size() ||
+            (named && name.empty())) {
+            raise(ErrorCode::invalid_argument, "precision: '", item,
+                  "' is not BITS or FIELD=BITS, as in 23 or r=23,u=15");
+        }
+        if (!precision.bits.emplace(name, bits).second) {
+            raise(ErrorCode::invalid_argument,
+                  "precision: ", named ? "'" + name + "'" : "that of all floats",
+                  " is given twice");
+        }
+    }
+    return precision;
+}
+
+KeptBits kept_bits(const Schema& schema, const Precision& precision) {
+    const std::vector<FloatField> fields = float_fields(schema);
+    KeptBits full;
+    for (const FloatField& field : fields) {
+        full.push_back(static_cast<std::uint8_t>(mantissa_bits(*field.field)));
+    }
+    KeptBits kept = full;
+    // A name sorts before the longer ones that start with it, so those win.
+    for (const auto& [name, bits] : precision.bits) {
+        if (bits < 1 || bits > most_kept_bits) {
+            raise(ErrorCode::invalid_argument,
+                  "precision: ", name.empty() ? "all floats" : "'" + name + "'", " cannot keep ",
+                  bits, " bits; give 1 to 52");
+        }
+        bool found = name.empty();
+        for (std::size_t i = 0; i < fields.size(); ++i) {
+            if (covers(name, fields[i])) {
+                kept[i] = std::min(static_cast<std::uint8_t>(bits), full[i]);
+                found = true;
+            }
+        }
+        if (!found) {
+            refuse_precision_of(schema, name);
+        }
+    }
+    return kept == full ? KeptBits() : kept;
+}
+
+KeptBits coarser(const KeptBits& a, const KeptBits& b) {
+    KeptBits least = a.empty() ? b : a;
+    for (std::size_t i = 0; i < b.size(); ++i) {
+        least[i] = std::min(least[i], b[i]);
+    }
+    return least;
+}
+
+bool is_valid(const KeptBits& kept, const Schema& schema) {
+    const std::vector<FloatField> fields = float_fields(schema);
+    return std::equal(kept.begin(), kept.end(), fields.begin(), fields.end(),
+                      [](int bits, const FloatField& field) {
+                          return bits >= 1 && bits <= mantissa_bits(*field.field);
+                      });
+}
+
+Precision precision_of(const Schema& schema, const KeptBits& kept) {
+    const std::vector<FloatField> fields = float_fields(schema);
+    Precision precision;
+    for (std::size_t first = 0, end = 0; first < kept.size(); first = end) {
+        bool alike = true;
+        for (; end < kept.size() && fields[end].top == fields[first].top; ++end) {
+            alike &= kept[end] == kept[first];
+        }
+        for (std::size_t i = first; i < end; ++i) {
+            if (kept[i] < mantissa_bits(*fields[i].field)) {
+                precision.bits[alike ? fields[i].top->name : fields[i].path] = kept[i];
+            }
+        }
+    }
+    return precision;
+}
+
+Rounder::Rounder(const Layout& layout, const KeptBits& kept) : record_bytes_(layout.record_bytes) {
+    if (kept.empty()) {
+        return;
+    }
+    std::unordered_map<const Field*, int> dropped;
+    auto bits = kept.begin();
+    for (const FloatField& field : float_fields(layout.schema)) {
+        dropped[field.field] = mantissa_bits(*field.field) - *bits++;
+    }
+    for_each_leaf(layout.schema.fields(), 0, [&](const Field& field, std::size_t offset) {
+        if (const int count = dropped[&field]; count != 0) {
+            floats_.push_back({offset, field.elements(), field.size, count});
+        }
+    });
+}
+
+void Rounder::operator()(std::span<std::byte> records) const {
+    if (floats_.empty()) {
+        return;
+    }
+    const std::size_t rows = records.size() / record_bytes_;
+    const std::size_t tile = (16 << 10) / record_bytes_ + 1;  // Stays in the L1 cache.
+    for (std::size_t row = 0; row < rows; row += tile) {
+        for (const Floats& floats : floats_) {
+            const auto round = floats.width == sizeof(float) ? round_floats<float, std::uint32_t>
+                                                             : round_floats<double, std::uint64_t>;
+            round(&records[row * record_bytes_ + floats.offset], floats.count,
+                  std::min(tile, rows - row), record_bytes_, floats.dropped_bits);
+        }
+    }
+}
+
+}  // namespace hlog

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hlog/precision.hpp>
+
+#include "model/layout.hpp"
+
+namespace hlog {
+
+/// A precision as a file holds it: the bits kept by each float field, in the schema's order.
+/// Empty if all keep every bit.
+using KeptBits = std::vector<std::uint8_t>;
+
+/// Raises if `precision` names no float field, or its bits are out of range.
+KeptBits kept_bits(const Schema& schema, const Precision& precision);
+
+/// The lower of the two for each field.
+KeptBits coarser(const KeptBits& a, const KeptBits& b);
+
+/// Whether `kept` could have come from `kept_bits`.
+bool is_valid(const KeptBits& kept, const Schema& schema);
+
+/// Names each top-level field that is rounded or, if its floats differ, each of those.
+Precision precision_of(const Schema& schema, const KeptBits& kept);
+
+/// Rounds packed records in place.
+class Rounder {
+public:
+    Rounder() = default;
+    Rounder(const Layout& layout, const KeptBits& kept);
+
+    void operator()(std::span<std::byte> records) const;
+
+private:
+    /// Adjacent floats of one size.
+    struct Floats {
+        std::size_t offset;
+        std::size_t count;
+        std::size_t width;
+        int dropped_bits;
+    };
+
+    std::size_t record_bytes_ = 0;
+    std::vector<Floats> floats_;
+};
+
+}  // namespace hlog
