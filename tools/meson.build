@@ -8,6 +8,7 @@ tool_common_dep = declare_dependency(
     'common/numbers.cpp',
     'common/output.cpp',
     'common/program.cpp',
+    'common/progress_line.cpp',
     'common/selection.cpp',
     'common/text.cpp',
     include_directories: tool_include,

@@ -14,6 +14,7 @@
 #include "analysis/history_stream.hpp"
 #include "analysis/scores.hpp"
 #include "model/message.hpp"
+#include "read/query/records_to_read.hpp"
 
 namespace hlog {
 
@@ -62,7 +63,12 @@ public:
     }
 
     Diff run() {
-        pair_by_identity();
+        // Each record counts once as it is loaded, which a sort may do early, and once as it is
+        // paired.
+        Task task(2 * (read::records_to_read(*readers_[0], query_) +
+                       read::records_to_read(*readers_[1], query_)),
+                  Task::Units::records_loaded);
+        pair_by_identity(task);
         pair_by_content();
         report_unmatched();
         result_.schema = comparison_.schema_difference();
@@ -81,10 +87,10 @@ private:
                 Pile(readers_[1]->schema().record_bytes())};
     }
 
-    void pair_by_identity() {
+    void pair_by_identity(Task& task) {
         const bool by_record = !readers_[0]->grouping_known() || !readers_[1]->grouping_known();
-        Streams streams{HistoryStream(*readers_[0], query_, by_record),
-                        HistoryStream(*readers_[1], query_, by_record)};
+        Streams streams{HistoryStream(*readers_[0], query_, by_record, &task),
+                        HistoryStream(*readers_[1], query_, by_record, &task)};
         while (step(streams, identity)) {
             // The heads have one identity.
             if (comparison_.agree(streams[0].head()->records, streams[1].head()->records)) {

@@ -7,6 +7,7 @@
 
 #include "analysis/scores.hpp"
 #include "model/message.hpp"
+#include "read/query/records_to_read.hpp"
 
 namespace hlog {
 
@@ -135,6 +136,8 @@ Histogram histogram(const Reader& reader, const Column& column, const Binning& b
     require_numeric(reader, column);
     check(binning);
     WeightedScan scan(reader, weight, query);
+    const std::uint64_t passes = binning.limits ? 1 : 2;
+    const Task task(passes * read::records_to_read(reader, query), Task::Units::records_loaded);
     Histogram result{.edges = choose_edges(reader, column, binning, query)};
 
     std::vector<Slot> slots(slot_of(NAN, result.edges) + 1);

@@ -22,10 +22,11 @@ class NamelessBackend final : public write::Backend {
 
 }  // namespace
 
-HistoryStream::HistoryStream(const Reader& reader, const Query& query, bool by_record)
+HistoryStream::HistoryStream(const Reader& reader, const Query& query, bool by_record, Task* task)
     : scan_(reader.scan(query)),
       record_bytes_(reader.schema().record_bytes()),
       by_record_(by_record),
+      task_(task),
       chunk_(scan_.next()) {
     if (query.order == Order::key) {
         key_offset_ = reader.schema().key()->offset;
@@ -35,6 +36,7 @@ HistoryStream::HistoryStream(const Reader& reader, const Query& query, bool by_r
 
 void HistoryStream::advance() {
     while (chunk_ != nullptr && next_byte_ == chunk_->data.size()) {
+        task_ != nullptr ? task_->advance(chunk_->records) : Task::poll();
         chunk_ = scan_.next();
         next_byte_ = next_history_ = 0;
     }

@@ -11,6 +11,8 @@
 #include <hlog/reader.hpp>
 #include <hlog/writer.hpp>
 
+#include "model/task.hpp"
+
 namespace hlog::analysis {
 
 /// Where a history stood in its log.
@@ -38,8 +40,10 @@ struct SavedHistory {
 
 class HistoryStream {
 public:
-    /// With `by_record`, each record comes as a history of its own.
-    HistoryStream(const Reader& reader, const Query& query, bool by_record = false);
+    /// With `by_record`, each record comes as a history of its own. `task` advances by the records
+    /// that have gone by.
+    HistoryStream(const Reader& reader, const Query& query, bool by_record = false,
+                  Task* task = nullptr);
 
     /// Null at the end. IDs are filled in only in `Order::key`.
     [[nodiscard]] const History* head() const { return chunk_ == nullptr ? nullptr : &head_; }
@@ -53,6 +57,7 @@ private:
     std::size_t record_bytes_;
     std::optional<std::size_t> key_offset_;
     bool by_record_;
+    Task* task_;
     const Chunk* chunk_ = nullptr;
     std::size_t next_byte_ = 0;
     std::size_t next_history_ = 0;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "analysis/scores.hpp"
+#include "read/query/records_to_read.hpp"
 
 namespace hlog {
 
@@ -91,9 +92,11 @@ Statistics statistics(const Reader& reader, std::span<const Column> columns,
         accumulators.emplace_back(column, weight && weight->offset != column.offset);
     }
     WeightedScan scan(reader, weight, query);
+    const Task task(read::records_to_read(reader, query), Task::Units::records_loaded);
     while (const Chunk* chunk = scan.next()) {
         for (ColumnAccumulator& accumulator : accumulators) {
             accumulator.add(*chunk, scan.weights());
+            Task::poll();
         }
     }
     Statistics result{.sample = scan.sample()};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "convert/support.hpp"
+#include "model/task.hpp"
 
 namespace hlog::convert {
 
@@ -25,6 +26,7 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
     // The status is taken after each read, since from zlib 1.3.2 the next one clears it.
     int status = Z_OK;
     for (; status == Z_OK; magic = {}) {
+        Task::poll();
         const int bytes = gzread(in.get(), piece.data(), piece.size());
         gzerror(in.get(), &status);
         if (bytes <= 0) {

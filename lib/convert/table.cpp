@@ -5,6 +5,7 @@
 #include <hlog/converter.hpp>
 
 #include "convert/support.hpp"
+#include "model/task.hpp"
 
 namespace hlog::convert {
 
@@ -77,6 +78,7 @@ void Table::read(std::uint64_t first, std::span<std::byte> out) {
                                                std::to_string(rows()));
     }
     if (count > 0) {
+        Task::poll();
         fetch(first, count, out.data());
     }
 }

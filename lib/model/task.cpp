@@ -7,6 +7,7 @@ namespace hlog {
 namespace {
 
 thread_local ProgressScope* innermost_scope = nullptr;
+thread_local ProgressScope* scope_of_loads = nullptr;  // Its task counts the records loaded.
 
 }  // namespace
 
@@ -17,16 +18,20 @@ ProgressScope::~ProgressScope() {
     innermost_scope = outer_;
 }
 
-Task::Task(std::uint64_t total) {
+Task::Task(std::uint64_t total, Units units) {
     if (innermost_scope != nullptr && !innermost_scope->measured_) {
         measured_ = innermost_scope;
         measured_->measured_ = true;
         measured_->total_ = total;
+        if (units == Units::records_loaded && scope_of_loads == nullptr) {
+            scope_of_loads = measured_;
+        }
     }
 }
 
 Task::~Task() {
     if (measured_ != nullptr) {
+        scope_of_loads = scope_of_loads == measured_ ? nullptr : scope_of_loads;
         measured_->measured_ = false;
         measured_->done_ = measured_->total_ = 0;
     }
@@ -37,6 +42,12 @@ void Task::advance(std::uint64_t units) {
         measured_->done_ += units;
     }
     poll();
+}
+
+void Task::count_loaded(std::uint64_t records) {
+    if (scope_of_loads != nullptr && scope_of_loads == innermost_scope) {
+        scope_of_loads->done_ += records;
+    }
 }
 
 void Task::poll() {

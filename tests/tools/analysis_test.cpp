@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <random>
 
 #include <hlog/diff.hpp>
+#include <hlog/progress.hpp>
 #include <hlog/statistics.hpp>
 #include <hlog/writer.hpp>
 
@@ -212,4 +214,42 @@ TEST_CASE_FIXTURE(Logs, "a long run of equal histories pairs in a small budget")
     first.resize(40000, {{0, 2}});
     const Histories second(first.rbegin(), first.rend());
     CHECK(diff(make(first), make(second), {.query = {.memory_bytes = 1 << 20}}).same());
+}
+
+TEST_CASE_FIXTURE(Logs,
+                  "a long call reports rising progress up to its total, and can be cancelled") {
+    const Reader log = make(singles(std::vector<double>(5000, 1)));
+    const std::map<std::string, std::function<void()>> calls{
+        {"statistics", [&] { statistics_of(log, "x"); }},
+        {"histogram", [&] { histogram(log, column(log, "x")); }},
+        {"digest", [&] { static_cast<void>(log.digest({.where = "x > 0"})); }},
+        {"diff", [&] { diff(log, log); }}};
+    for (const auto& call : calls) {
+        INFO(call.first);
+        std::vector<double> shares;
+        {
+            const ProgressScope scope([&](std::uint64_t done, std::uint64_t total) {
+                if (total != 0) {
+                    shares.push_back(static_cast<double>(done) / static_cast<double>(total));
+                }
+            });
+            call.second();
+        }
+        REQUIRE(shares.size() >= log.count().blocks);
+        CHECK(std::is_sorted(shares.begin(), shares.end()));
+        CHECK(std::ranges::any_of(shares, [](double share) { return 0.4 < share && share < 0.6; }));
+        CHECK(shares.back() > 0.9);
+
+        int late_reports = 0;
+        const ProgressScope scope([&](std::uint64_t done, std::uint64_t total) {
+            if (done > total / 2) {
+                ++late_reports;
+                throw Error(ErrorCode::aborted, "enough");
+            }
+        });
+        check_error(ErrorCode::aborted, "enough", call.second);
+        CHECK(late_reports == 1);
+    }
+    CHECK(log.state() == State::closed);
+    CHECK(statistics_of(log, "x").tally.sum == 5000);
 }

@@ -5,6 +5,8 @@
 
 #include <hlog/error.hpp>
 
+#include "common/progress_line.hpp"
+
 namespace hlog::tool {
 
 Output::Output(const std::filesystem::path& path)
@@ -15,6 +17,7 @@ Output::Output(const std::filesystem::path& path)
 }
 
 void Output::flush() {
+    ProgressLine::erase();
     std::fwrite(buffer_.data(), 1, buffer_.size(), file_.get());
     buffer_.clear();
     if (std::ferror(file_.get()) != 0 || std::fflush(file_.get()) != 0) {

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <map>
 
+#include <hlog/progress.hpp>
+
 #include "common/cli.hpp"
+#include "common/progress_line.hpp"
 #include "hlogdump/commands.hpp"
 
 namespace hlog::dump {
@@ -173,6 +176,26 @@ void add_flags(CLI::App& app, Request& request) {
     app.option_defaults()->group("Options");
 }
 
+/// What the progress line says during `command`. Empty for those whose output shows their progress.
+std::string_view activity_of(Command* command) {
+    const std::map<Command*, std::string_view> activities{
+        {verify, "verifying"},    {show_diff, "comparing"},      {show_digest, "hashing"},
+        {show_count, "counting"}, {show_statistics, "tallying"}, {show_histogram, "tallying"}};
+    return activities.contains(command) ? activities.at(command) : "";
+}
+
+/// Runs `work`, and shows on a terminal how far the library has come with it.
+template <class Work>
+auto showing_progress(std::string_view activity, const Work& work) {
+    tool::ProgressLine line(activity);
+    if (activity.empty() || !line.on_terminal()) {
+        return work();
+    }
+    const ProgressScope scope(
+        [&line](std::uint64_t done, std::uint64_t total) { line.update(done, total); });
+    return work();
+}
+
 int run(int argc, char** argv) {
     CLI::App app("Shows what an hlog file holds. It never changes a log.", "hlogdump");
     Request request;
@@ -184,9 +207,11 @@ int run(int argc, char** argv) {
     }
     Command* const command = choose_command(app, request);
 
-    const Reader reader = tool::open_skipping_damage(request.file);
+    const Reader reader =
+        showing_progress("opening", [&] { return tool::open_skipping_damage(request.file); });
     tool::Output out;
-    const tool::ExitCode code = command(reader, request, out);
+    const tool::ExitCode code =
+        showing_progress(activity_of(command), [&] { return command(reader, request, out); });
     out.flush();
     if (command == verify || command == follow) {
         return code;

@@ -1,20 +1,11 @@
 #include "hlogtool/progress.hpp"
 
-#include <unistd.h>
-
-#include <chrono>
 #include <csignal>
-#include <cstdio>
-#include <string>
 
-#include <fmt/format.h>
-
-#include "common/text.hpp"
+#include "common/progress_line.hpp"
 
 namespace hlog::tool {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 volatile std::sig_atomic_t received = 0;
 
@@ -25,38 +16,11 @@ void note_signal(int signal) {
     std::signal(signal, SIG_DFL);
 }
 
-/// One line on the terminal, which short work never shows and which is erased at the end.
-class ProgressLine {
-public:
-    explicit ProgressLine(std::string_view label) : label_(label) {}
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine() {
-        if (shown_) {
-            std::fputs("\r\x1b[K", stderr);
-        }
+void stop_if_signalled() {
+    if (received != 0) {
+        throw Interrupted();
     }
-
-    void update(std::uint64_t done, std::uint64_t total) {
-        if (!on_terminal_ || Clock::now() < due_) {
-            return;
-        }
-        due_ = Clock::now() + interval;
-        shown_ = true;
-        const std::string amount =
-            total == 0 ? counted(done, "record")
-                       : fmt::format("{:.0f}%", 100.0 * double(done) / double(total));
-        std::fputs(fmt::format("\r{}: {}\x1b[K", label_, amount).c_str(), stderr);
-    }
-
-private:
-    static constexpr std::chrono::milliseconds interval{200};
-
-    std::string_view label_;
-    bool on_terminal_ = ::isatty(STDERR_FILENO) == 1;
-    bool shown_ = false;
-    Clock::time_point due_ = Clock::now() + interval;
-};
+}
 
 }  // namespace
 
@@ -68,10 +32,10 @@ void with_progress(std::string_view label, const std::function<void(const Progre
     }
     try {
         ProgressLine line(label);
+        // Opening, sorting and packing take time between two reports of the work itself.
+        const ProgressScope scope([](std::uint64_t, std::uint64_t) { stop_if_signalled(); });
         work([&](std::uint64_t done, std::uint64_t total) {
-            if (received != 0) {
-                throw Interrupted();
-            }
+            stop_if_signalled();
             line.update(done, total);
         });
     } catch (...) {

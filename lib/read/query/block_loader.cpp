@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/id_set.hpp"
+#include "model/task.hpp"
 #include "read/query/repeats.hpp"
 
 namespace hlog::read {
@@ -119,6 +120,12 @@ bool BlockLoader::may_match(const format::Summary& summary) const {
 bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
     const format::Summary& summary = planned.entry.summary;
     const Layout& layout = source_->log.layout;
+    Task::count_loaded(summary.records);
+    if (history_ && !source_->lookups.may_hold(planned.entry, *history_)) {
+        out.chunk = {summary.batch_min};
+        out.block.trailer.empty.clear();
+        return true;
+    }
     if (!source_->load(*planned.run, planned.entry, out.block)) {
         return false;
     }
@@ -129,7 +136,11 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
         const std::size_t end = history_->last == UINT64_MAX
                                     ? chunk.records
                                     : first_row_from(chunk.data, layout, history_->last + 1);
-        keep_rows(out, first_row_from(chunk.data, layout, history_->first), end);
+        const std::size_t first = first_row_from(chunk.data, layout, history_->first);
+        if (first >= end) {
+            source_->lookups.keep_ids(planned.entry, out.block, layout);
+        }
+        keep_rows(out, first, end);
         for (IdRun& run : empty) {
             run = clip(run, *history_);
         }

@@ -5,6 +5,7 @@
 
 #include "format/description.hpp"
 #include "read/open/source.hpp"
+#include "read/query/records_to_read.hpp"
 
 namespace hlog {
 
@@ -13,6 +14,7 @@ std::string Reader::digest(const Query& query) const {
     constexpr std::size_t prefix_bytes = 24;
     format::Hash128 sum;
     Buffer hashed;
+    const Task task(read::records_to_read(*this, query), Task::Units::records_loaded);
     Scan chunks = scan(query);
     while (const Chunk* chunk = chunks.next()) {
         chunk->for_each_history([&](std::span<const std::byte> records) {

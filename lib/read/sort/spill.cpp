@@ -3,6 +3,7 @@
 #include "format/checksum.hpp"
 #include "io/scratch.hpp"
 #include "model/message.hpp"
+#include "model/task.hpp"
 
 namespace hlog::read {
 namespace {
@@ -12,6 +13,7 @@ constexpr const char* spill_context = "sorting through a temporary file (TMPDIR 
 }  // namespace
 
 SpillFile::Location SpillFile::write(const Chunk& chunk, std::uint64_t log_offset) {
+    Task::poll();
     const Location location{end_,
                             chunk.batch,
                             log_offset,
@@ -26,6 +28,7 @@ SpillFile::Location SpillFile::write(const Chunk& chunk, std::uint64_t log_offse
 }
 
 void SpillFile::read(const Location& location, LoadedChunk& out) const {
+    Task::poll();
     Block& block = out.block;
     const std::size_t bytes = location.records * log_.layout.record_bytes;
     block.storage.reserve(format::pad(bytes));
