@@ -56,18 +56,36 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
     records_ = 0;
     rows_by_batch_.clear();
     Bytes scratch;
+    // A format's library may take as long over a few rows as over thousands.
+    constexpr std::size_t least_piece_bytes = 64 << 10;
+    Bytes gathered;
+    const auto pass_on_gathered = [&] {
+        if (!gathered.empty()) {
+            visit(gathered);
+            gathered.clear();
+        }
+    };
     Scan rows = log_.scan(query);
     while (const Chunk* chunk = rows.next()) {
         if (chunk->records > 0) {
             rows_by_batch_[chunk->batch] += chunk->records;
             batches_ascend_ = batches_ascend_ && rows_by_batch_.rbegin()->first == chunk->batch;
-            visit(projection_(chunk->data, scratch));
+            const std::span<const std::byte> piece = projection_(chunk->data, scratch);
+            if (gathered.size() + piece.size() > least_piece_bytes) {
+                pass_on_gathered();
+            }
+            if (piece.size() < least_piece_bytes) {
+                gathered.insert(gathered.end(), piece.begin(), piece.end());
+            } else {
+                visit(piece);
+            }
             records_ += chunk->records;
         }
         if (options_.progress) {
             options_.progress(records_, total);
         }
     }
+    pass_on_gathered();
 }
 
 std::optional<std::uint64_t> Export::histories(std::optional<Range> batch) const {
@@ -102,15 +120,26 @@ std::vector<Batch> Export::batches() {
     }
     // A share is cut from the whole selection, so it cannot be counted batch by batch.
     const bool countable = !cuts_rows(options_.query) && options_.query.share.count == 1;
-    std::map<std::uint64_t, std::uint64_t> rows = rows_by_batch_;
+    std::map<std::uint64_t, Batch> found;
+    for (const auto& [number, rows] : rows_by_batch_) {
+        found.emplace_hint(found.end(), number, Batch{number, rows});
+    }
     if (countable) {
-        log_.blocks([&](const BlockInfo& block) { rows.emplace(block.batch, 0); },
-                    histories_of(options_.query));
+        const bool known = log_.count().histories.has_value();
+        const bool grouped = log_.grouping_known();
+        const auto add = [&](const BlockInfo& block) {
+            Batch& batch = found.try_emplace(block.batch, Batch{block.batch}).first->second;
+            batch.histories += known ? block.histories - (grouped ? 0 : block.records) : 0;
+        };
+        log_.blocks(add, histories_of(options_.query));
     }
     std::vector<Batch> result;
-    if (!rows.empty() && rows.rbegin()->first != 0) {
-        for (const auto& [number, count] : rows) {
-            result.push_back({number, count, countable ? histories(Range{number}).value_or(0) : 0});
+    if (!found.empty() && found.rbegin()->first != 0) {
+        for (auto& [number, batch] : found) {
+            if (countable && options_.query.history) {  // A range of IDs may cut through blocks.
+                batch.histories = histories(Range{number}).value_or(0);
+            }
+            result.push_back(batch);
         }
     }
     return result;

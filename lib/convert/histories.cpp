@@ -1,6 +1,10 @@
 // From rows with IDs to whole histories.
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include <hlog/convert.hpp>
 #include <hlog/converter.hpp>
@@ -119,6 +123,22 @@ std::uint64_t history_start(Table& table, std::uint64_t row) {
     return row;
 }
 
+/// Rows with equal IDs keep their order.
+Bytes sorted_by_id(const Bytes& rows, const Schema& schema) {
+    const IdOf id_of(schema);
+    const std::size_t row_bytes = schema.record_bytes();
+    std::vector<std::pair<std::uint64_t, const std::byte*>> order;
+    for (std::size_t at = 0; at + row_bytes <= rows.size(); at += row_bytes) {
+        order.emplace_back(id_of(&rows[at]), &rows[at]);
+    }
+    std::sort(order.begin(), order.end());
+    Bytes sorted;
+    for (const auto& [id, row] : order) {
+        sorted.insert(sorted.end(), row, row + row_bytes);
+    }
+    return sorted;
+}
+
 }  // namespace
 
 bool keys_ascend(Table& table, Share share) {
@@ -149,30 +169,57 @@ std::uint64_t append_ascending(Table& table, RawWriter& log, Share share) {
     return appender.finish();
 }
 
-/// A log of one-row histories, read in key order, is a stable external sort.
+/// A log of one-row histories, read in key order, is a stable external sort. A few rows, as of a
+/// small batch, are not worth a file.
 struct Gatherer::Scratch {
-    Scratch(Schema layout, std::size_t memory) : schema(std::move(layout)), memory_bytes(memory) {}
+    struct OnDisk {
+        explicit OnDisk(const Schema& schema) : rows(path, schema, {.sync_on_close = false}) {}
+
+        io::ScratchDirectory folder;
+        std::filesystem::path path = folder / "rows.hlog";
+        RawWriter rows;
+    };
+
+    static constexpr std::size_t most_in_memory = 256 << 10;
 
     Schema schema;
     std::size_t memory_bytes;
-    io::ScratchDirectory folder;
-    std::filesystem::path path = folder / "rows.hlog";
-    RawWriter rows{path, schema, {.sync_on_close = false}};
+    Bytes in_memory{};
+    std::optional<OnDisk> on_disk{};
 };
 
 Gatherer::Gatherer(const Schema& schema, std::size_t memory_bytes)
-    : scratch_(std::make_unique<Scratch>(schema, memory_bytes)) {}
+    : scratch_(new Scratch{schema, memory_bytes}) {}
 
 Gatherer::~Gatherer() = default;
 
 void Gatherer::add(std::span<const std::byte> rows) {
-    scratch_->rows.append_each(rows.data(), rows.size() / scratch_->schema.record_bytes());
+    Bytes& in_memory = scratch_->in_memory;
+    auto& on_disk = scratch_->on_disk;
+    const std::size_t row_bytes = scratch_->schema.record_bytes();
+    if (!on_disk && in_memory.size() + rows.size() <= Scratch::most_in_memory) {
+        in_memory.insert(in_memory.end(), rows.begin(), rows.end());
+        return;
+    }
+    if (!on_disk) {
+        on_disk.emplace(scratch_->schema);
+        on_disk->rows.append_each(in_memory.data(), in_memory.size() / row_bytes);
+    }
+    on_disk->rows.append_each(rows.data(), rows.size() / row_bytes);
 }
 
 std::uint64_t Gatherer::append_to(RawWriter& log, const std::function<void(std::uint64_t)>& tick) {
     RunAppender appender(scratch_->schema, log);
-    scratch_->rows.close();
-    const Reader reader(scratch_->path);
+    auto& on_disk = scratch_->on_disk;
+    if (!on_disk) {
+        appender.add(sorted_by_id(scratch_->in_memory, scratch_->schema));
+        if (tick) {
+            tick(scratch_->in_memory.size() / scratch_->schema.record_bytes());
+        }
+        return appender.finish();
+    }
+    on_disk->rows.close();
+    const Reader reader(on_disk->path);
     const Converter unpack(reader.schema(), scratch_->schema);
     Scan scan = reader.scan({.order = Order::key, .memory_bytes = scratch_->memory_bytes});
     Bytes rows;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <hlog/convert.hpp>
@@ -34,6 +35,33 @@ private:
     Table& whole_;
     std::uint64_t first_;
     const Tick& tick_;
+};
+
+/// Serves small reads from a piece that it reads ahead. Each call to HDF5 costs as much as
+/// thousands of rows.
+class ReadAhead : public Table {
+public:
+    explicit ReadAhead(std::unique_ptr<Table> source)
+        : Table(source->description()), source_(std::move(source)) {}
+
+private:
+    void fetch(std::uint64_t first, std::size_t count, std::byte* out) override {
+        const std::size_t row_bytes = schema().record_bytes();
+        if (count > piece_rows(row_bytes) / 4) {
+            return source_->read(first, {out, count * row_bytes});
+        }
+        if (first < first_ || first + count > first_ + piece_.size() / row_bytes) {
+            piece_.resize(std::min<std::uint64_t>(piece_rows(row_bytes), rows() - first) *
+                          row_bytes);
+            first_ = first;
+            source_->read(first, piece_);
+        }
+        std::copy_n(&piece_[(first - first_) * row_bytes], count * row_bytes, out);
+    }
+
+    std::unique_ptr<Table> source_;
+    std::uint64_t first_ = 0;  ///< The row with which `piece_` starts.
+    Bytes piece_;
 };
 
 std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
@@ -143,6 +171,7 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
     if (key) {
         table = with_key(std::move(table), *key);
     }
+    table = std::make_unique<ReadAhead>(std::move(table));
     const Description& description = table->description();
 
     // What the file says of its histories holds for its own key, and unless the caller knows

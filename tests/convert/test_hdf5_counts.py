@@ -63,3 +63,24 @@ def test_a_count_that_h5py_wrote_as_a_plain_number_is_used():
         file["rows"].attrs["hlog.histories"] = 5000
     hlogtool("import", "in.h5", "out", "--key", "history")
     assert counts("out") == (3, 5000)
+
+
+@pytest.mark.parametrize("selection", [[], ["--history", "2..5"], ["--where", "e < 3"]])
+def test_each_of_many_small_batches_keeps_its_rows_and_its_count(selection):
+    with logs.Writer("many.hlog", ROW) as log:
+        for batch in range(700):
+            log.send("set_batch", batch)
+            for first in (4, 0):  # So that the IDs of a batch do not ascend.
+                for history in range(first, first + batch % 5):
+                    log.append(history, np.array([(history, history, batch)] * (history % 3), ROW))
+                log.flush()
+        log.close()
+    hlogtool("export", "many.hlog", "many.h5", *selection)
+    with h5py.File("many.h5") as file:
+        stated = {number: (rows, histories)
+                  for number, rows, histories in file["records"].attrs["hlog.batches"].tolist()}
+    hlogtool("import", "many.h5", "back")
+    assert logs.dump("back", "--digest") == logs.dump("many.hlog", "--digest", *selection)
+    for batch in (2, 354, 699):
+        assert stated[batch] == counts("many.hlog", "--batch", batch, *selection)
+        assert stated[batch] == counts("back", "--batch", batch)

@@ -29,7 +29,29 @@ void LookupCache::keep_children(std::uint64_t run, const format::Entry& parent, 
     }
     const std::lock_guard lock(mutex_);
     if (!nodes_.contains(parent.offset) && reserve(bytes)) {
-        nodes_.emplace(parent.offset, Node{run, parent, std::move(entries)});
+        nodes_.emplace(parent.offset, Node{run, parent, std::move(entries), bytes});
+    }
+}
+
+bool LookupCache::move_to(const Range& batches) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(brief_, [&](const auto& item) {
+        const bool left = item.second.last < batches.first || item.second.first > batches.last;
+        if (const auto node = left ? nodes_.find(item.first) : nodes_.end(); node != nodes_.end()) {
+            bytes_ -= node->second.bytes;
+            full_ = false;
+            nodes_.erase(node);
+        }
+        return left;
+    });
+    first_batches_ = first_batches_.value_or(batches);
+    moved_ = moved_ || batches.first != first_batches_->first;
+    return moved_ && batches.last != UINT64_MAX;
+}
+
+void LookupCache::keep_briefly(const format::Entry& parent) {
+    if (const std::lock_guard lock(mutex_); !full_ && !nodes_.contains(parent.offset)) {
+        brief_[parent.offset] = {parent.summary.batch_min, parent.summary.batch_max};
     }
 }
 

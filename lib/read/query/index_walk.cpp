@@ -10,7 +10,8 @@ IndexWalk::IndexWalk(std::shared_ptr<detail::Source> source, std::shared_ptr<con
       catalog_(std::move(catalog)),
       history_(query.history),
       batch_(query.batch.value_or(Range{0, UINT64_MAX})),
-      rank_(query.rank.value_or(Range{0, UINT64_MAX})) {}
+      rank_(query.rank.value_or(Range{0, UINT64_MAX})),
+      in_turn_(query.batch && !query.history && source_->lookups.move_to(*query.batch)) {}
 
 bool IndexWalk::next() {
     while (!levels_.empty() || runs_begun_ < catalog_->runs.size()) {
@@ -31,8 +32,11 @@ bool IndexWalk::next() {
 }
 
 void IndexWalk::enter() {
-    // The next lookup is likely to need the frames that this one has to search.
-    const bool keep = history_ && !all_selected();
+    // The next query is likely to need the frames that this one takes only a part of.
+    const bool keep = (history_ || in_turn_) && !all_selected();
+    if (keep && in_turn_) {
+        source_->lookups.keep_briefly(entry());
+    }
     levels_.push_back({source_->children(run(), entry(), depth(), keep)});
 }
 

@@ -45,6 +45,7 @@ private:
     std::optional<Range> history_;
     Range batch_;
     Range rank_;
+    bool in_turn_;  ///< This is one of several queries for batches.
     std::size_t runs_begun_ = 0;
     std::vector<Level> levels_;
     const format::Entry* entry_ = nullptr;
