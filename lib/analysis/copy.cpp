@@ -52,19 +52,6 @@ private:
 
 }  // namespace
 
-void refuse_damage(const Reader& reader, bool salvage) {
-    if (!salvage && reader.state() == State::damaged) {
-        raise(ErrorCode::damaged, reader.path(), ": ", reader.damage().front().message,
-              ". Use --salvage to take what is intact");
-    }
-}
-
-Reader open_input(const std::filesystem::path& path, bool salvage) {
-    Reader reader(path, {.on_damage = salvage ? OnDamage::skip : OnDamage::raise});
-    refuse_damage(reader, salvage);
-    return reader;
-}
-
 void Meter::advance(std::uint64_t units) {
     done_ += units;
     if (progress_) {

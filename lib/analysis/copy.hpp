@@ -18,13 +18,6 @@
 
 namespace hlog::analysis {
 
-/// Without `salvage`, raises `ErrorCode::damaged` if `reader` has met damage, even of a kind that
-/// loses no data.
-void refuse_damage(const Reader& reader, bool salvage);
-
-/// A reader that skips damage if `salvage` is set, and otherwise raises it.
-Reader open_input(const std::filesystem::path& path, bool salvage);
-
 /// Calls `visit` with each ID of `runs`.
 template <class Visit>
 void for_each_id(std::span<const IdRun> runs, Visit&& visit) {

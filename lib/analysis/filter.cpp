@@ -6,6 +6,7 @@
 #include <hlog/merge.hpp>
 
 #include "analysis/copy.hpp"
+#include "analysis/input_files.hpp"
 #include "analysis/lineage.hpp"
 #include "analysis/projection.hpp"
 #include "analysis/provenance.hpp"
@@ -64,7 +65,7 @@ std::vector<Query> in_batch_order(const Reader& reader, Query query) {
 
 Rewritten filter(const std::filesystem::path& input, const std::filesystem::path& output,
                  const Query& query, const FilterOptions& options) {
-    Rewritten result{.inputs = {analysis::open_input(input, options.salvage)}};
+    Rewritten result{.inputs = analysis::open_inputs({&input, 1}, options.salvage)};
     const Reader& reader = result.inputs.front();
     const analysis::Projection projection(reader.schema(), options.fields);
     OutputFile file(output, options.force, std::span(&input, 1));

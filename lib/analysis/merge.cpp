@@ -8,6 +8,7 @@
 
 #include "analysis/copy.hpp"
 #include "analysis/id_ledger.hpp"
+#include "analysis/input_files.hpp"
 #include "analysis/lineage.hpp"
 #include "analysis/overlap.hpp"
 #include "analysis/provenance.hpp"
@@ -301,10 +302,7 @@ Rewritten merge(std::span<const fs::path> inputs, const fs::path& output,
         raise(ErrorCode::invalid_argument, "a merge needs at least one input");
     }
     OutputFile file(output, options.force, inputs);
-    Rewritten result;
-    for (const fs::path& input : inputs) {
-        result.inputs.push_back(analysis::open_input(input, options.salvage));
-    }
+    Rewritten result{.inputs = analysis::open_inputs(inputs, options.salvage)};
     Merge job(result.inputs, file.path(), options);
     job.write();
     job.report(result);

@@ -3,6 +3,7 @@ core_sources += files(
   'filter.cpp',
   'flat.cpp',
   'id_ledger.cpp',
+  'input_files.cpp',
   'lineage.cpp',
   'lineage_text.cpp',
   'merge.cpp',

@@ -173,12 +173,23 @@ def test_an_unclosed_input_merges_with_a_notice(tmp_path):
     assert counts(tmp_path / "out") == (10, 10)
 
 
-def test_more_inputs_than_the_soft_limit_on_open_files(tmp_path):
-    inputs = [logs.write(tmp_path / f"job-{job}", hits([job])) for job in range(40)]
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    tool("merge", tmp_path / "out", *inputs,
-         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (30, hard)))
-    assert counts(tmp_path / "out") == (40, 40)
+@pytest.mark.parametrize("flags", [[], ["--ordered", "--renumber"]])
+def test_more_inputs_than_the_hard_limit_on_open_files(tmp_path, flags):
+    inputs = [tmp_path / f"job-{job}" for job in range(40)]
+    for job, path in enumerate(inputs):
+        with logs.Writer(path, HIT) as log:
+            for batch in range(3):
+                log.send("set_batch", batch)
+                log.append_each(hits([job]))
+            if job % 2:
+                log.close()
+            else:
+                log.flush()
+    tool("merge", tmp_path / "few", *inputs, *flags,
+         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20)))
+    tool("merge", tmp_path / "many", *inputs, *flags)
+    assert counts(tmp_path / "few") == (120, 120)
+    assert logs.dump(tmp_path / "few", "--digest") == logs.dump(tmp_path / "many", "--digest")
 
 
 def test_an_existing_output_needs_force_and_an_input_is_never_replaced(tracks, tmp_path):

@@ -1,7 +1,5 @@
 #include "hlogtool/rewrite.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -28,14 +26,6 @@ int report(const std::string& output, const Rewritten& result) {
     return code;
 }
 
-/// A merge holds all its inputs open, and the usual soft limit is only 1,024 files.
-void allow_many_open_files() {
-    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        ::setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 }  // namespace
 
 void print_counts(const std::string& path, const Counts& counts) {
@@ -57,7 +47,6 @@ int run_filter(FilterCall call) {
 }
 
 int run_merge(MergeCall call) {
-    allow_many_open_files();
     const std::vector<std::filesystem::path> inputs(call.inputs.begin(), call.inputs.end());
     Rewritten result;
     with_progress("merging", [&](const Progress& progress) {
