@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pty
 import re
 import signal
 import subprocess
@@ -174,3 +175,34 @@ def test_follow_ends_when_its_pipe_closes_though_the_job_is_idle(tmp_path):
         assert next_words(process, 1) == ["history"]
         process.stdout.close()
         assert process.wait() == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize("flags, label", [
+    (["--stats"], b"tallying"), (["--hist", "E"], b"tallying"), (["--digest"], b"hashing"),
+    (["--diff", "a"], b"comparing")])
+def test_long_work_shows_a_percentage_on_a_terminal(tmp_path, flags, label):
+    logs.write(tmp_path / "a", hits(*range(50_000)))
+    slow = "E" + "%7" * 30_000 + " < 9"
+    terminal, stderr = pty.openpty()
+    with subprocess.Popen(logs.command("a", *flags, "--where", slow), stderr=stderr,
+                          cwd=tmp_path) as job:
+        os.close(stderr)
+        shown = b""
+        while b"%" not in shown:
+            shown += os.read(terminal, 100)
+        job.terminate()
+    os.close(terminal)
+    assert re.search(rb"\r" + label + rb": \d+%", shown)
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_the_overview_tells_how_to_compact_a_log_that_is_mostly_holes(tmp_path, filled):
+    path = logs.write(tmp_path / "a", hits(1, 2, 3))
+    assert "holes" not in dump(path).replace(str(path), "")
+    with open(path, "ab") as file:
+        file.write(bytes(70 << 20)) if filled else file.truncate(70 << 20)
+    logs.write(path, hits(4), resume=True)
+    shown = dump(path)
+    assert re.search(r"mostly holes: the log needs at most [\d.]+ KiB of the file's 70.\d MiB", shown)
+    assert f"hlogtool merge NEW.hlog {path}" in shown
+    path.unlink()

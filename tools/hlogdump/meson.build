@@ -2,6 +2,7 @@ hlogdump = executable(
   'hlogdump',
   'checks.cpp',
   'histogram.cpp',
+  'holes.cpp',
   'json.cpp',
   'labels.cpp',
   'records.cpp',

@@ -8,6 +8,7 @@
 
 #include "common/text.hpp"
 #include "hlogdump/commands.hpp"
+#include "hlogdump/holes.hpp"
 #include "hlogdump/json.hpp"
 #include "hlogdump/labels.hpp"
 #include "hlogdump/table.hpp"
@@ -218,6 +219,14 @@ tool::ExitCode show_overview(const Reader& reader, const Request& request, tool:
               reader.grouping_known() ? "" : ", not grouped by history",
               byte_size(counts.records * record_bytes), counted(counts.blocks, "block"),
               counted(record_bytes, "byte"));
+    if (const auto holes = mostly_holes(reader, counts)) {
+        out.print(
+            "mostly holes: the log needs at most {} of the file's {}, and tar or rsync may copy "
+            "all\n"
+            "  for a compact copy: hlogtool merge NEW.hlog {}\n",
+            byte_size(holes->used_bytes), byte_size(holes->file_bytes),
+            terminal_safe(reader.path()));
+    }
     print_runs(reader.runs(), out);
     print_attributes(reader.attributes(), out);
     out.print("\n");
