@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Iterable, Iterator
 
+from . import id_list
 from .block import Block, Part
 from .encoding import U64_MAX, Attributes, Cursor, File, Invalid, require
 from .frames import BLOCK, FOOTER, INDEX, MARKER, RUN_START, Description, Footer, Frame, Frames
@@ -67,7 +68,7 @@ class Log:
         """Checks every block, and gives those that are part of the log in stored order."""
         for run in self.runs:
             found = self._indexed(run, run.footer) if run.footer else self._unindexed(run)
-            for block, above in found:
+            for block, path in found:
                 if block.batch >= run.dropped_from:
                     continue
                 try:
@@ -76,8 +77,9 @@ class Log:
                     self._lose(run, block.summary.first, fault)
                     continue
                 ids = block.ids()
-                self.damage += [f"the entry for the index frame at {entry.offset} excludes an ID"
-                                for entry in above if not entry.summary.admits(ids)]
+                self.damage += [f"the entry for the frame at {entry.offset} excludes an ID"
+                                for entry in path if not (entry.summary.admits(ids)
+                                                          and id_list.is_true(entry.id_list, ids))]
                 yield block
 
     def _lose(self, run: Run, place: Place, fault: Invalid) -> None:
@@ -177,7 +179,7 @@ class Log:
                     block = Block(self.frames, frame, self.schema)
                     require((block.size, block.summary) == (entry.size, entry.summary),
                             "it differs from its entry")
-                    yield block, entry.above
+                    yield block, entry.above + [entry]
             except Invalid as fault:
                 if entry.kind == BLOCK:
                     self._lose(run, entry.summary.first, fault)

@@ -7,6 +7,7 @@ from typing import Iterable, NamedTuple, Sequence
 
 from .encoding import GIB, MIB, U64_MAX, Cursor, require
 from .frames import BLOCK, INDEX, PAYLOAD_LIMIT, Frame
+from .id_list import split_lists
 from .schema import Schema
 
 # A block's writer and sequence.
@@ -94,6 +95,7 @@ class Entry:
     summary: Summary
     # The entries through which the index leads to this one, from the root.
     above: list["Entry"] = field(default_factory=list)
+    id_list: bytes = b""
 
 
 def read_entry(data: bytes, schema: Schema) -> Entry:
@@ -127,6 +129,7 @@ def read_index(frame: Frame, parent: Entry, schema: Schema) -> list[Entry]:
             and (stated.first, stated.last) == (below[0].first, below[-1].last)
             and stated.bounds == encode_bounds(schema, bounds[0::2], bounds[1::2]),
             "it differs from its entry")
-    for entry in entries:
-        entry.above = parent.above + [parent]
+    for entry, id_list in zip(entries, split_lists(frame.fields[8:], len(entries))):
+        require(entry.kind == BLOCK or not id_list, "it has an ID list for an index frame")
+        entry.above, entry.id_list = parent.above + [parent], id_list
     return entries
