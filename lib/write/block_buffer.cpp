@@ -260,13 +260,20 @@ SealedBlock BlockBuffer::seal(const Rounder& round) {
         (joined_.empty() ? summary.records : trailer_.lengths.size()) + summary.empty + unnamed_;
     round(records());
     summary.extremes = find_extremes(layout_, records());
+    format::IdList id_list;
+    if (layout_.keyed && !summary.regular) {
+        id_list = format::IdList::of(records(), trailer_.empty, layout_,
+                                     format::IdList::budget_for(records().size() + 1));
+    }
     format::swap_if_big_endian(records(), layout_);
 
     Bytes& trailer = encoded_trailer_.bytes;
     trailer.clear();
     format::encode(encoded_trailer_, trailer_);
     reserve(trailer.size());
-    return {std::move(summary), {begin(), std::copy(trailer.begin(), trailer.end(), next)}};
+    return {.summary = std::move(summary),
+            .payload = {begin(), std::copy(trailer.begin(), trailer.end(), next)},
+            .id_list = std::move(id_list)};
 }
 
 }  // namespace hlog::write

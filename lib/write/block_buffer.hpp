@@ -19,6 +19,7 @@ struct SealedBlock {
     format::Summary summary;
     std::span<std::byte> payload;
     format::Codec codec = format::Codec::raw;
+    format::IdList id_list{};
 };
 
 /// Collects histories and turns them into a block. Records go straight to `next`; those that are

@@ -45,7 +45,8 @@ format::Entry FrameWriter::write_block(SealedBlock block, const format::WriterPr
                                    .fields = format::encode(fields, layout)};
         put(offset, format::wrap_frame(header, target_.id, part));
     }
-    return {true, first_offset, fields.total_bytes, std::move(fields.summary)};
+    return {true, first_offset, fields.total_bytes, std::move(fields.summary),
+            std::move(block.id_list)};
 }
 
 std::uint64_t FrameWriter::write(format::FrameHeader header, format::ByteView payload) {
