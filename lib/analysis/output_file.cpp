@@ -10,6 +10,7 @@
 #include "io/posix_file.hpp"
 #include "io/publish.hpp"
 #include "model/message.hpp"
+#include "write/takeover.hpp"
 
 namespace hlog {
 namespace {
@@ -24,10 +25,14 @@ using io::PosixFile;
 
 // The job would go on writing to a file without a name, and lose all that it computes.
 void refuse_if_being_written(const fs::path& path) {
-    if (::access(path.c_str(), R_OK) == 0 &&
-        PosixFile(path, PosixFile::Access::read).writer() == Liveness::alive) {
+    if (::access(path.c_str(), R_OK) != 0) {
+        return;
+    }
+    const PosixFile old(path, PosixFile::Access::read);
+    if (old.writer() == Liveness::alive) {
         raise(ErrorCode::busy, path.string(), " is being written by a job; choose another name");
     }
+    with_context(path.string(), [&] { write::refuse_if_perhaps_live(old); });
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <hlog/export.hpp>
 #include <hlog/info.hpp>
 
+#include "io/file_system.hpp"
+
 namespace hlog::io {
 
 /// An open file. Threads may use it at once, on different ranges. Failures raise `hlog::Error`
@@ -35,6 +37,15 @@ public:
     /// Whether the file has lost its last name, so that it will vanish once it is closed.
     [[nodiscard]] virtual bool is_deleted() const { return false; }
 
+    [[nodiscard]] virtual FileSystem file_system() const { return {}; }
+
+    /// By this host's clock, so it may be negative.
+    [[nodiscard]] virtual std::int64_t seconds_since_write() const { return INT64_MAX; }
+
+    /// Where a lost host's cached writes could still arrive later, waits until those before
+    /// `offset` have reached the servers. That bounds what a recovery has to keep clear of.
+    virtual void send_writes_before(std::uint64_t /*offset*/) {}
+
     // The rest is advice. Where it is not supported, it does nothing.
 
     virtual void preallocate(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
@@ -54,7 +65,7 @@ public:
     /// if anyone else holds it. Returns false if the file system has no locks.
     virtual bool lock(bool /*first*/) { return false; }
 
-    /// Whether another open file holds the liveness lock.
+    /// Whether another open file holds the liveness lock. `gone` only if locks reach all hosts.
     [[nodiscard]] virtual Liveness writer() const { return Liveness::unknown; }
 };
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -182,23 +183,54 @@ bool PosixFile::is_deleted() const {
     if (::statx(descriptor_, "", AT_EMPTY_PATH, STATX_NLINK, &found) != 0) {
         return errno == ESTALE || errno == ENOENT;
     }
-    // NFS keeps a deleted file that is open under such a name, until it is closed.
+    // NFS keeps a removed name of an open file in this form. It counts as a link, and may be the
+    // temporary name of a log that has another.
     std::error_code ignored;
     const std::string name =
         std::filesystem::read_symlink(message("/proc/self/fd/", descriptor_), ignored).filename();
-    return ((found.stx_mask & STATX_NLINK) != 0 && found.stx_nlink == 0) ||
-           (name.starts_with(".nfs") && name.size() > 4 &&
-            name.find_first_not_of("0123456789abcdef", 4) == std::string::npos);
+    const bool renamed = name.starts_with(".nfs") && name.size() > 4 &&
+                         name.find_first_not_of("0123456789abcdef", 4) == std::string::npos;
+    return (found.stx_mask & STATX_NLINK) != 0 && found.stx_nlink <= (renamed ? 1U : 0U);
+}
+
+FileSystem PosixFile::file_system() const {
+    std::call_once(examined_, [this] { file_system_ = file_system_of(descriptor_); });
+    return file_system_;
+}
+
+std::int64_t PosixFile::seconds_since_write() const {
+    return std::time(nullptr) - status(descriptor_).st_mtime;
+}
+
+void PosixFile::send_writes_before(std::uint64_t offset) {
+    if (offset == 0 || file_system().fences_lost_hosts) {
+        return;
+    }
+    constexpr unsigned flags =
+        SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
+    const auto send = [&] {
+        return ::sync_file_range(descriptor_, 0, static_cast<off_t>(offset), flags);
+    };
+    // Waiting takes the report of a lost write away from the next sync.
+    const std::lock_guard lock(sync_mutex_);
+    if (retrying(send) != 0 && errno != ENOSYS && errno != EINVAL && errno != EOPNOTSUPP) {
+        sync_error_ = errno;
+        raise_errno(sync_error_, "write");
+    }
 }
 
 void PosixFile::preallocate(std::uint64_t offset, std::uint64_t bytes) {
-    const SizeLimitGuard guard;
-    ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+    if (file_system().preallocation_helps) {
+        const SizeLimitGuard guard;
+        ::fallocate(descriptor_, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+    }
 }
 
 void PosixFile::release(std::uint64_t offset, std::uint64_t bytes) {
-    ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
-                static_cast<off_t>(bytes));
+    if (file_system().preallocation_helps) {
+        ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                    static_cast<off_t>(offset), static_cast<off_t>(bytes));
+    }
 }
 
 void PosixFile::start_writeback(std::uint64_t offset, std::uint64_t bytes) {
@@ -211,6 +243,10 @@ void PosixFile::evict() const {
 }
 
 std::uint64_t PosixFile::next_data(std::uint64_t offset) const {
+    // Few clusters can seek holes, and Lustre does it by locking the writers out of all the rest.
+    if (file_system().is_remote()) {
+        return offset;
+    }
     const std::uint64_t end = size();  // First, since the file may grow meanwhile.
     const off_t found = ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_DATA);
     if (found >= 0) {
@@ -220,7 +256,7 @@ std::uint64_t PosixFile::next_data(std::uint64_t offset) const {
 }
 
 std::uint64_t PosixFile::stripe_bytes() const {
-    return static_cast<std::uint64_t>(status(descriptor_).st_blksize);
+    return layout_stripe_bytes(descriptor_).value_or(status(descriptor_).st_blksize);
 }
 
 bool PosixFile::lock(bool first) {
@@ -243,7 +279,15 @@ Liveness PosixFile::writer() const {
     if (::fcntl(descriptor_, F_OFD_GETLK, &probe) != 0) {
         return Liveness::unknown;
     }
-    return probe.l_type == F_UNLCK ? Liveness::gone : Liveness::alive;
+    if (probe.l_type != F_UNLCK) {
+        return Liveness::alive;
+    }
+    return file_system().has_global_locks ? Liveness::gone : Liveness::unknown;
+}
+
+bool PosixFile::has_locks() const {
+    struct flock probe = liveness_lock(F_WRLCK);
+    return ::fcntl(descriptor_, F_OFD_GETLK, &probe) == 0;
 }
 
 void sync_directory(const std::string& directory) {

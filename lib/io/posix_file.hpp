@@ -35,6 +35,9 @@ public:
     void truncate(std::uint64_t size) override;
     void close() override;
     [[nodiscard]] bool is_deleted() const override;
+    [[nodiscard]] FileSystem file_system() const override;
+    [[nodiscard]] std::int64_t seconds_since_write() const override;
+    void send_writes_before(std::uint64_t offset) override;
     void preallocate(std::uint64_t offset, std::uint64_t bytes) override;
     void release(std::uint64_t offset, std::uint64_t bytes) override;
     void start_writeback(std::uint64_t offset, std::uint64_t bytes) override;
@@ -47,6 +50,9 @@ public:
     /// the page cache.
     void evict() const;
 
+    /// Whether calls for locks succeed, however far the locks reach.
+    [[nodiscard]] bool has_locks() const;
+
     [[nodiscard]] int descriptor() const { return descriptor_; }
 
 private:
@@ -57,6 +63,8 @@ private:
     bool locked_ = false;
     std::mutex sync_mutex_;
     int sync_error_ = 0;
+    mutable std::once_flag examined_;
+    mutable FileSystem file_system_;
 };
 
 /// Raises the error that `number`, an `errno`, stands for: "cannot <action>: <cause>; <remedy>".

@@ -18,29 +18,41 @@
 namespace hlog::io {
 namespace {
 
+/// Whether `other` is the very file that `path` is, and not a symbolic link to it.
+bool is_hard_link(const std::string& path, const std::string& other) {
+    struct stat one {};
+    struct stat two {};
+    return ::lstat(path.c_str(), &one) == 0 && ::lstat(other.c_str(), &two) == 0 &&
+           one.st_dev == two.st_dev && one.st_ino == two.st_ino;
+}
+
 /// False if `to` exists.
 bool rename_if_free(const std::string& from, const std::string& to) {
-    if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) {
-        return true;
-    }
-    // NFS and Lustre refuse that flag, and give the same promise through a hard link.
-    if ((errno == EINVAL || errno == ENOSYS) && ::link(from.c_str(), to.c_str()) == 0) {
-        ::unlink(from.c_str());
-        return true;
-    }
-    // Some FUSE mounts have neither. There, a job that starts at the same moment goes unnoticed.
-    if (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS) {
-        if (::access(to.c_str(), F_OK) == 0) {
-            return false;
-        }
-        if (::rename(from.c_str(), to.c_str()) == 0) {
+    int error = ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0
+                    ? 0
+                    : errno;
+    // NFS, Lustre and BeeGFS refuse that flag. A hard link fails on a taken name too.
+    if (error == EINVAL || error == ENOSYS) {
+        error = ::link(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+        // The result proves little: NFS may fail a request that it has carried out and repeated,
+        // and BeeGFS may make a symbolic link, which only reserves the name.
+        if (is_hard_link(from, to)) {
+            ::unlink(from.c_str());
             return true;
         }
+        // Some mounts have no links. There, a job that starts at the same moment goes unnoticed.
+        if (error == EPERM || error == EXDEV || error == EOPNOTSUPP || error == ENOSYS) {
+            struct stat taken {};
+            error = ::lstat(to.c_str(), &taken) == 0 ? EEXIST : 0;
+        }
+        if (error == 0 && ::rename(from.c_str(), to.c_str()) != 0) {
+            error = errno;
+        }
     }
-    if (errno != EEXIST) {
-        raise_errno(errno, "give the file its name");
+    if (error != 0 && error != EEXIST) {
+        raise_errno(error, "give the file its name");
     }
-    return false;
+    return error == 0;
 }
 
 /// Copies the owner, the group, the mode and the access list, as far as this user may.

@@ -1,5 +1,6 @@
 #include "mpi/allocators.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <new>
@@ -172,8 +173,9 @@ private:
 class SharedPointer final : public write::FrameAppender {
 public:
     SharedPointer(MpiGroup& group, const std::string& name, std::uint64_t start,
-                  const Options& options) {
-        write::on_all_ranks(group, [&] { check_usable(name); });
+                  const Options& options, const write::Sharing& sharing)
+        : page_bytes_(sharing.page_bytes) {
+        write::on_all_ranks(group, [&] { check_usable(name, sharing); });
         // MPI removes its side file by name, perhaps after the directory has changed.
         std::error_code ignored;
         const std::string absolute = std::filesystem::absolute(name, ignored);
@@ -196,6 +198,12 @@ public:
         const std::lock_guard one_thread(mutex_);
         const auto lock = gate_.enter();
         free_->check_usable();
+        Bytes padded;
+        if (frame.size() % page_bytes_ != 0) {
+            padded.resize(format::round_up(frame.size(), page_bytes_));
+            std::copy(frame.begin(), frame.end(), padded.begin());
+            frame = padded;
+        }
         MPI_Status status;
         errno = 0;
         const int result = MPI_File_write_shared(handle_, frame.data(),
@@ -212,18 +220,17 @@ private:
     }
 
     /// ROMIO ends the job if a lock fails, and both MPIs if their side files' names are too long.
-    void check_usable(const std::string& name) {
+    void check_usable(const std::string& name, const write::Sharing& sharing) {
         if (!is_plain_path(name)) {
             refuse("a path without a colon and of under 200 bytes");
         }
-        probe_.emplace(name, io::PosixFile::Access::update);
-        if (!probe_->lock(false)) {
-            refuse("file locks, which this file system lacks");
+        if (!sharing.locks_reach_ranks) {
+            refuse("file locks that all ranks see, which this file system lacks");
         }
+        probe_.emplace(name, io::PosixFile::Access::read);
         if (locks_defeat_mpi_io(*probe_)) {
             refuse("an MPI that does not lock the whole file, as Open MPI does on NFS");
         }
-        probe_.emplace(name, io::PosixFile::Access::read);
     }
 
     /// Collective. ROMIO opens the pointer's side file at a rank's first use, and a rank that
@@ -245,6 +252,7 @@ private:
         });
     }
 
+    std::uint64_t page_bytes_;
     MPI_File handle_ = MPI_FILE_NULL;
     std::optional<CollectiveFree> free_;
     std::optional<io::PosixFile> probe_;
@@ -255,7 +263,8 @@ private:
 }  // namespace
 
 std::unique_ptr<write::Allocator> make_allocator(MpiGroup& group, const std::string& name,
-                                                 std::uint64_t start, const Options& options) {
+                                                 std::uint64_t start, const Options& options,
+                                                 const write::Sharing& sharing) {
     if (options.allocator == AllocatorKind::fetch_add) {
         return std::make_unique<WindowFetchAdd>(group);
     }
@@ -270,7 +279,7 @@ std::unique_ptr<write::Allocator> make_allocator(MpiGroup& group, const std::str
     if (options.allocator == AllocatorKind::rma) {
         return std::make_unique<Rma>(group);
     }
-    return std::make_unique<SharedPointer>(group, name, start, options);
+    return std::make_unique<SharedPointer>(group, name, start, options, sharing);
 }
 
 }  // namespace hlog::mpi

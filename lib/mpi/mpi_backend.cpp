@@ -27,7 +27,7 @@ public:
 
     std::unique_ptr<write::Allocator> make_allocator(const std::string& name, std::uint64_t start,
                                                      const Options& options) override {
-        return mpi::make_allocator(group_, name, start, options);
+        return mpi::make_allocator(group_, name, start, options, sharing());
     }
 
     /// After `MPI_Finalize` no space can be claimed, so a log that is still open flushes before.

@@ -67,6 +67,15 @@ Hints::Hints(const std::map<std::string, std::string>& hints) {
     for (const auto& [name, value] : hints) {
         MPI_Info_set(info_, name.c_str(), value.c_str());
     }
+#ifdef OPEN_MPI
+    // Older releases of OMPIO know the standard's hints only by names of their own.
+    for (const auto& [standard, own] : {std::pair("striping_unit", "stripe_size"),
+                                        std::pair("striping_factor", "stripe_width")}) {
+        if (hints.contains(standard) && !hints.contains(own)) {
+            MPI_Info_set(info_, own, hints.at(standard).c_str());
+        }
+    }
+#endif
     MPI_Info_set(info_, "romio_no_indep_rw", "false");
 }
 

@@ -1,21 +1,27 @@
 #include "mpi/mpi_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 
+#include "io/scratch.hpp"
 #include "model/message.hpp"
 
 namespace hlog::mpi {
 namespace {
+
+#ifdef OPEN_MPI
+constexpr bool is_open_mpi = true;
+#else
+constexpr bool is_open_mpi = false;
+#endif
 
 // Above 2 GiB some MPIs abort, and others stop silently.
 constexpr std::size_t largest_transfer = std::size_t{1} << 30;
@@ -27,10 +33,43 @@ std::string alias_of(int descriptor) {
 
 void create_with_hints(const std::string& name, const Hints& hints) {
     MPI_File handle = MPI_FILE_NULL;
-    constexpr int mode = MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL;
+    // Not MPI_MODE_EXCL: to stripe a file on Lustre, OMPIO creates it and then opens it with this
+    // mode. The name is random, so nobody else has it.
+    constexpr int mode = MPI_MODE_RDWR | MPI_MODE_CREATE;
     check(MPI_File_open(MPI_COMM_SELF, name.c_str(), mode, hints.get(), &handle),
           "create the file");
     check(MPI_File_close(&handle), "create the file");
+}
+
+/// NFS may report a full disk or quota only at a sync or a close, and MPI then loses the cause.
+/// `errno` must have been cleared before the call that gave `result`.
+void check_space(int result, const char* action) {
+    if (const int number = errno; result != MPI_SUCCESS && (number == ENOSPC || number == EDQUOT)) {
+        io::raise_errno(number, action);
+    }
+}
+
+std::uint64_t hinted_stripe(const Options& options) {
+    std::uint64_t bytes = 0;
+    if (const auto hint = options.hints.find("striping_unit"); hint != options.hints.end()) {
+        std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), bytes);
+    }
+    return bytes;
+}
+
+/// At each open, OMPIO creates, locks and removes NAME.locktest.RANK, and on `MPI_COMM_SELF` every
+/// process is rank 0. So each gives it a name of its own for the file: a link in `directory`.
+/// Returns `name` if that cannot be made.
+std::string private_name(const std::string& name, std::optional<io::ScratchDirectory>& directory) {
+    if (failure_of([&] { directory.emplace(); })) {
+        return name;
+    }
+    // OMPIO also names a semaphore, which the whole host sees, after the path's last part.
+    const std::filesystem::path unique = (*directory / "").parent_path().filename();
+    const std::string link = *directory / unique.c_str();
+    std::error_code error;
+    std::filesystem::create_symlink(std::filesystem::absolute(name, error), link, error);
+    return !error && is_plain_path(link) ? link : name;
 }
 
 }  // namespace
@@ -40,9 +79,10 @@ bool is_plain_path(const std::string& name) {
 }
 
 bool locks_defeat_mpi_io(const io::PosixFile& file) {
-    struct statfs system {};
-    const bool nfs = ::fstatfs(file.descriptor(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
-#ifdef OPEN_MPI
+    const bool nfs = file.file_system().type == io::FileSystem::Type::nfs;
+    if (!is_open_mpi) {
+        return nfs && !file.has_locks();  // ROMIO locks what it writes there, or ends the job.
+    }
     // On NFS, or when told to, OMPIO locks the whole file to write. It would wait for ever for
     // the liveness lock.
     const auto locks_whole_file = [](const char* parameter) {
@@ -51,10 +91,6 @@ bool locks_defeat_mpi_io(const io::PosixFile& file) {
     };
     return nfs || locks_whole_file("OMPI_MCA_fs_ufs_lock_algorithm") ||
            locks_whole_file("OMPI_MCA_fs_lustre_lock_algorithm");
-#else
-    // On NFS, ROMIO locks what it writes, and ends the job if it cannot.
-    return nfs && file.writer() == Liveness::unknown;
-#endif
 }
 
 std::size_t check_write(int result, const MPI_Status& status, std::size_t bytes, std::size_t least,
@@ -110,14 +146,19 @@ void MpiFile::create(const std::string& name, const Options& options) {
 }
 
 MpiFile::MpiFile(const std::string& name, const Options& options)
-    : PosixFile(name, Access::update) {
+    : PosixFile(name, Access::update), hinted_stripe_(hinted_stripe(options)) {
     const Hints hints(options.hints);
-    if (locks_defeat_mpi_io(*this)) {
+    // On Lustre OMPIO asks the name's directory for the layout, so no private name would open.
+    if (locks_defeat_mpi_io(*this) ||
+        (is_open_mpi && file_system().type == io::FileSystem::Type::lustre)) {
         return;
     }
     // OMPIO also fails on a path of one character.
-    const std::string alias =
-        name.size() > 1 && is_plain_path(name) ? name : alias_of(descriptor());
+    std::string alias = name.size() > 1 && is_plain_path(name) ? name : alias_of(descriptor());
+    std::optional<io::ScratchDirectory> directory;
+    if (is_open_mpi && file_system().is_remote()) {
+        alias = private_name(alias, directory);
+    }
     check(MPI_File_open(MPI_COMM_SELF, alias.c_str(), MPI_MODE_RDWR, hints.get(), &handle_),
           "open the file with MPI-IO");
     MPI_File_set_errhandler(handle_, MPI_ERRORS_RETURN);
@@ -156,19 +197,33 @@ void MpiFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
 void MpiFile::sync() {
     // The standard lets MPI hold data back until this call, which some drivers do not pass on to
     // the disk. So both are needed.
+    int result = MPI_SUCCESS;
     if (uses_mpi()) {
         const auto lock = gate_.enter();
-        check(MPI_File_sync(handle_), "sync");
+        errno = 0;
+        result = MPI_File_sync(handle_);
+        check_space(result, "sync");
     }
-    PosixFile::sync();
+    PosixFile::sync();  // Its error comes first, as it names the cause.
+    check(result, "sync");
 }
 
 void MpiFile::close() {
     closer_.reset();
+    errno = 0;
     const int result = uses_mpi() ? MPI_File_close(&handle_) : MPI_SUCCESS;
+    const auto no_space = failure_of([result] { check_space(result, "close"); });
     handle_ = MPI_FILE_NULL;
     PosixFile::close();
+    if (no_space) {
+        raise(*no_space);
+    }
     check(result, "close");
+}
+
+std::uint64_t MpiFile::stripe_bytes() const {
+    const bool hint_counts = hinted_stripe_ != 0 && !io::layout_stripe_bytes(descriptor());
+    return hint_counts ? hinted_stripe_ : PosixFile::stripe_bytes();
 }
 
 }  // namespace hlog::mpi

@@ -28,10 +28,12 @@ public:
     void write(std::uint64_t offset, std::span<const std::byte> bytes) override;
     void sync() override;
     void close() override;
+    [[nodiscard]] std::uint64_t stripe_bytes() const override;
 
 private:
     [[nodiscard]] bool uses_mpi() const;
 
+    std::uint64_t hinted_stripe_;  ///< 0 if there is no such hint.
     MPI_File handle_ = MPI_FILE_NULL;
     ThreadGate gate_;
     std::optional<AtFinalize> closer_;

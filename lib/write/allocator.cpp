@@ -28,6 +28,7 @@ private:
         const Target& to = target();
         while (room() < bytes) {
             release();
+            to.file->send_writes_before(limit_ - std::min(limit_, to.extent_bytes));
             const std::uint64_t extent = to.start / to.extent_bytes + allocator_.claim();
             next_ = std::max(to.start, extent * to.extent_bytes);
             limit_ = (extent + 1) * to.extent_bytes;

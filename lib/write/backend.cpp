@@ -10,6 +10,7 @@
 #include "io/posix_file.hpp"
 #include "io/publish.hpp"
 #include "model/message.hpp"
+#include "write/takeover.hpp"
 
 namespace hlog::write {
 namespace {
@@ -46,6 +47,20 @@ std::unique_ptr<io::File> Backend::open(const std::string& name, bool create,
     return std::make_unique<io::PosixFile>(name, create ? Access::create : Access::update);
 }
 
+void Backend::share(io::File& file) {
+    constexpr std::uint64_t largest_memory_page = 64 << 10;  // As on ARM and POWER.
+    Group& ranks = group();
+    const io::FileSystem system = file.file_system();
+    // Each rank looks before it locks, so the first on each host can see only another host's lock.
+    const bool sees = ranks.rank() == 0 || file.writer() == Liveness::alive;
+    const bool shares = file.lock(false) && sees;
+    const std::uint64_t doubt = ranks.max(shares ? (system.has_global_locks ? 0 : 1) : 2);
+    const bool remote = ranks.max(system.is_remote() ? 1 : 0) != 0;
+    sharing_ = {.page_bytes = remote && ranks.size() > 1 ? largest_memory_page : format::page_bytes,
+                .locks_reach_ranks = doubt < 2,
+                .locks_reach_all_hosts = doubt == 0};
+}
+
 std::string Backend::temporary_name(const std::string& path, bool replace) {
     const std::string directory = io::directory_of(path);
     struct stat found {};
@@ -57,7 +72,8 @@ std::string Backend::temporary_name(const std::string& path, bool replace) {
         if (!replace) {
             raise_exists();
         }
-        io::PosixFile(path, Access::update).lock(true);
+        io::PosixFile old(path, Access::update);
+        take_over(old);
     } else if (errno != ENOENT || path.empty()) {
         io::raise_errno(errno, "use that name");
     }

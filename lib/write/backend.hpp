@@ -7,12 +7,23 @@
 #include <hlog/export.hpp>
 #include <hlog/options.hpp>
 
+#include "format/bytes.hpp"
 #include "format/file_id.hpp"
 #include "io/file.hpp"
 #include "write/allocator.hpp"
 #include "write/group.hpp"
 
 namespace hlog::write {
+
+/// What the ranks of a job have found out about the file that they share.
+struct Sharing {
+    /// A host may write back a whole page of this size, so no two ranks may write to one.
+    std::uint64_t page_bytes = format::page_bytes;
+    /// Whether the ranks see each other's locks.
+    bool locks_reach_ranks = true;
+    /// Whether, moreover, the mounts say that any other host sees them.
+    bool locks_reach_all_hosts = true;
+};
 
 /// All that one rank's writer needs from the world. The defaults are those of a single process on
 /// a POSIX file system; the MPI library and the tests override them.
@@ -25,6 +36,12 @@ public:
     /// Opens `name` to read and write. With `create`, it must not exist yet.
     virtual std::unique_ptr<io::File> open(const std::string& name, bool create,
                                            const Options& options);
+
+    /// Collective, once all ranks have the file open and rank 0 has locked it. Takes the liveness
+    /// lock on the others, and fills in `sharing()`.
+    void share(io::File& file);
+
+    [[nodiscard]] const Sharing& sharing() const { return sharing_; }
 
     /// A new log is made under a temporary name, which this returns. Raises if `path` cannot
     /// become that log: it exists and `replace` is false, or a job is writing it.
@@ -55,6 +72,9 @@ public:
 
     /// Whether a sleeping thread can wait for `elapsed` to pass.
     [[nodiscard]] virtual bool has_real_clock() const { return true; }
+
+private:
+    Sharing sharing_;
 };
 
 }  // namespace hlog::write

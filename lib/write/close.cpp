@@ -88,7 +88,9 @@ private:
 
     /// Collective. Returns where this rank may write `bytes`, packed after all else.
     std::uint64_t place(std::uint64_t bytes) {
-        const Group::Sum sum = group_.sum(bytes);
+        const std::uint64_t page = log_.backend->sharing().page_bytes;
+        const Group::Sum sum = group_.sum(format::round_up(bytes, page));
+        end_ = format::round_up(end_, page);
         return std::exchange(end_, end_ + sum.total) + sum.before;
     }
 

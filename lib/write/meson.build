@@ -13,5 +13,6 @@ core_sources += files(
   'settings.cpp',
   'stop.cpp',
   'stream.cpp',
+  'takeover.cpp',
   'writer.cpp',
 )

@@ -4,6 +4,7 @@
 #include "write/open_log.hpp"
 #include "write/resume.hpp"
 #include "write/settings.hpp"
+#include "write/takeover.hpp"
 
 namespace hlog::write {
 namespace {
@@ -73,6 +74,7 @@ public:
                 join(plan);
             }
         });
+        share_file();
         log_.allocator = backend_.make_allocator(log_.plan.name, log_.plan.start, log_.options);
         on_all_ranks(group_, [this] { make_streams(); });
         on_all_ranks(group_, [this] {
@@ -114,8 +116,7 @@ private:
             log_.file = backend_.open(temporary_, true, options);
         }
         plan.name = resumes ? log_.path : temporary_;
-        start.locked = log_.file->lock(true);
-        Bytes header;
+        take_over(*log_.file);
         if (resumes) {
             prepare_resume(log_);
         } else {
@@ -123,25 +124,21 @@ private:
             const Schema& schema = log_.layout.schema;
             plan.compression = options.compression;
             plan.kept_bits = kept_bits(schema, options.precision);
-            header = format::encode(
+            header_ = format::encode(
                 {plan.id, schema, options.attributes, options.histories_known,
                  options.grouping_known, options.compression,
                  coarser(plan.kept_bits, kept_bits(schema, options.source_precision))});
-            plan.header_bytes = header.size();
-            ledger.footer.run_start = format::first_frame_offset(header.size());
+            plan.header_bytes = header_.size();
+            ledger.footer.run_start = format::first_frame_offset(header_.size());
         }
         choose_sizes(plan, options, group_.size(), log_.file->stripe_bytes());
         ledger.header_bytes = plan.header_bytes;
         start.ranks = group_.size();
         start.threads = options.threads;
         start.allocator = options.allocator;
-        start.extent_bytes = plan.extent_bytes;
         start.time = backend_.now();
         start.first_batch = plan.first_batch;
         plan.start = ledger.footer.run_start + run_start_bytes(ledger);
-        if (!resumes) {
-            write_preamble({.file = log_.file.get(), .id = plan.id}, ledger, header);
-        }
     }
 
     void join(const Bytes& encoded_plan) {
@@ -157,7 +154,17 @@ private:
         if (plan.run != 0 && !read::has_file_id(*log_.file, plan.header_bytes, plan.id)) {
             raise(ErrorCode::mismatch, "this rank sees another file than rank 0", remedy);
         }
-        log_.file->lock(false);
+    }
+
+    /// Collective. Fits the plan to what the ranks find out about their mounts.
+    void share_file() {
+        backend_.share(*log_.file);
+        const Sharing& sharing = backend_.sharing();
+        Plan& plan = log_.plan;
+        plan.start = format::round_up(plan.start, sharing.page_bytes);
+        plan.extent_bytes = format::round_up(plan.extent_bytes, sharing.page_bytes);
+        log_.ledger.footer.start.extent_bytes = plan.extent_bytes;
+        log_.ledger.footer.start.locked = sharing.locks_reach_all_hosts;
     }
 
     void make_streams() {
@@ -189,6 +196,7 @@ private:
             backend_.sync_name(log_.path);  // An earlier run may never have.
             return;
         }
+        write_preamble(log_.target, log_.ledger, header_);
         if (log_.options.sync_on_close) {
             log_.file->sync();
         }
@@ -203,6 +211,7 @@ private:
     Backend& backend_;
     Group& group_;
     std::string temporary_;
+    Bytes header_;  ///< Of a new log, on rank 0.
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "model/message.hpp"
 #include "write/open.hpp"
+#include "write/takeover.hpp"
 
 namespace hlog::write {
 namespace {
@@ -33,9 +34,7 @@ void close_open_run(detail::Source& source, io::File& file, Backend& backend, Re
                         .id = source.log.header.id,
                         .run = run.number,
                         .extent_bytes = extent_bytes};
-    // A dead node's last writes may still land, but only in the extents that it had claimed.
-    FrameWriter out(target,
-                    format::round_up(std::max(file.size(), catalog->frames_end), extent_bytes));
+    FrameWriter out(target, past_late_writes(file, run.footer.start, catalog->frames_end));
     IndexBuilder index;
     for (const format::Entry& entry : run.top) {
         index.add(entry, out);
@@ -128,7 +127,7 @@ void prepare_resume(detail::OpenLog& log) {
 Recovery recover(Backend& backend, const std::string& path) {
     return with_context(path, [&] {
         const std::unique_ptr<io::File> file = backend.open(path, false, {});
-        file->lock(true);
+        take_over(*file);
         const SourcePointer source = read_checking_all(*file, path);
         complete_last_frame(*source, *file);
         const auto catalog = source->catalog();

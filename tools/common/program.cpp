@@ -72,10 +72,12 @@ void report_damage(const Reader& reader) {
 ExitCode report_state(const Reader& reader) {
     report_damage(reader);
     if (reader.state() == State::unclosed) {
-        notice(fmt::format("{} is unclosed: {}", reader.path(),
-                           reader.writer() == Liveness::alive
-                               ? "its job is still writing, so more histories may follow"
-                               : "the histories that its job had not flushed are missing"));
+        const Liveness writer = reader.writer();
+        notice(fmt::format(
+            "{} is unclosed: {}{}", reader.path(),
+            writer == Liveness::unknown ? "its job may still be writing; if not, " : "",
+            writer == Liveness::alive ? "its job is still writing, so more histories may follow"
+                                      : "the histories that its job had not flushed are missing"));
     }
     return reader.state() == State::damaged ? exit_damaged : exit_ok;
 }

@@ -69,6 +69,7 @@ public:
     [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override {
         return file_->next_data(offset);
     }
+    [[nodiscard]] io::FileSystem file_system() const override { return file_->file_system(); }
     bool lock(bool first) override { return file_->lock(first); }
     [[nodiscard]] Liveness writer() const override { return file_->writer(); }
 
