@@ -86,6 +86,10 @@ TEST_CASE("a failed sync raises at once on its rank, and at close on all") {
     check_write_failure(ErrorCode::io, {.errors = {{"MPI_File_sync", MPI_ERR_IO}}});
 }
 
+TEST_CASE("a quota that shows only at a sync is named as the cause") {
+    check_write_failure(ErrorCode::no_space, {.sync_errno = EDQUOT});
+}
+
 TEST_CASE("a sync error that the kernel reports once reaches every appender") {
     const SharedDir dir;
     Log log(MPI_COMM_WORLD, dir / "log", {.threads = 2});

@@ -16,6 +16,7 @@ histories_dep = declare_dependency(
 )
 mpi_tests = executable(
   'mpi-tests',
+  'cluster_test.cpp',
   'failure_test.cpp',
   'finalize_test.cpp',
   'independence_test.cpp',
@@ -24,6 +25,7 @@ mpi_tests = executable(
   'opening_test.cpp',
   'platform_test.cpp',
   'shim.cpp',
+  'shim_system.cpp',
   'world.cpp',
   'writing_test.cpp',
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',

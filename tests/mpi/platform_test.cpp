@@ -27,13 +27,23 @@ TEST_CASE("without windows, only rma is refused") {
                                                        {"MPI_Win_allocate_shared", MPI_ERR_WIN}}});
 }
 
-TEST_CASE("with neither hard links nor an exclusive rename, a log is made and then kept") {
-    const SharedDir dir;
-    shim::faults.plain_rename_only = true;
-    write_log(dir / "log", 10);
-    check_error_on_all(ErrorCode::exists, "exists", [&] { write_log(dir / "log", 20); });
-    check_log(dir / "log", 10);
-    CHECK(dir.names() == "log");
+TEST_CASE("without an exclusive rename, a log is made and then kept, whatever link does") {
+    for (const shim::Links links :
+         {shim::Links::none, shim::Links::symbolic, shim::Links::renaming}) {
+        const SharedDir dir;
+        shim::faults.links = links;
+        write_log(dir / "log", 10);
+        check_error_on_all(ErrorCode::exists, "exists", [&] { write_log(dir / "log", 20); });
+        check_log(dir / "log", 10);
+        CHECK(std::filesystem::is_regular_file(std::filesystem::symlink_status(dir / "log")));
+        CHECK(dir.names() == (links == shim::Links::renaming ? ".nfs0123 log" : "log"));
+    }
+}
+
+TEST_CASE("where ranks do not see each other's locks, only shared-pointer is refused") {
+    if (ranks() > 1) {
+        check_only_refused(AllocatorKind::shared_pointer, {.lock_domain = rank() % 2});
+    }
 }
 
 TEST_CASE("without file locks, only shared-pointer is refused") {
@@ -42,7 +52,7 @@ TEST_CASE("without file locks, only shared-pointer is refused") {
 }
 
 TEST_CASE("on NFS without locks, where MPI-IO would end the job, no write goes through it") {
-    check_only_refused(AllocatorKind::shared_pointer, {.no_locks = true, .nfs = true});
+    check_only_refused(AllocatorKind::shared_pointer, {.no_locks = true, .mount = shim::nfs});
     const SharedDir dir;
     shim::seen = {};
     write_log(dir / "log", 500);
@@ -56,7 +66,7 @@ TEST_CASE("an MPI that locks the whole file for each write does not wait for hlo
 
 #ifdef OPEN_MPI
 TEST_CASE("on NFS, Open MPI is known to lock the whole file") {
-    check_only_refused(AllocatorKind::shared_pointer, {.nfs = true});
+    check_only_refused(AllocatorKind::shared_pointer, {.mount = shim::nfs});
 }
 #endif
 

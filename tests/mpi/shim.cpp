@@ -1,16 +1,9 @@
 #include "mpi/shim.hpp"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdarg>
+#include <fstream>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -165,6 +158,10 @@ WATCH(MPI_File_seek_shared, waits, (MPI_File a, MPI_Offset b, int c), (a, b, c))
 extern "C" int MPI_File_open(MPI_Comm comm, const char* name, int mode, MPI_Info info,
                              MPI_File* file) {
     note_open(mode, info);
+    seen.names.emplace_back(name);
+    if (faults.creates_before_opening && (mode & MPI_MODE_CREATE) != 0) {
+        std::ofstream(name).close();
+    }
     return intercept("MPI_File_open", Kind::makes_handle,
                      [&] { return PMPI_File_open(comm, name, mode, info, file); });
 }
@@ -176,55 +173,12 @@ extern "C" int MPI_File_close(MPI_File* file) {
 
 extern "C" int MPI_File_sync(MPI_File file) {
     return intercept(
-        "MPI_File_sync", Kind::waits, [&] { return PMPI_File_sync(file); }, file);
-}
-
-extern "C" int fdatasync(int descriptor) {
-    if (faults.sync_errno != 0) {
-        errno = faults.sync_errno;
-        return -1;
-    }
-    return static_cast<int>(::syscall(SYS_fdatasync, descriptor));
-}
-
-extern "C" int renameat2(int from_at, const char* from, int to_at, const char* to,
-                         unsigned flags) noexcept {
-    if (faults.plain_rename_only) {
-        errno = EINVAL;
-        return -1;
-    }
-    return static_cast<int>(::syscall(SYS_renameat2, from_at, from, to_at, to, flags));
-}
-
-extern "C" int link(const char* from, const char* to) noexcept {
-    if (faults.plain_rename_only) {
-        errno = EPERM;
-        return -1;
-    }
-    return ::linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
-}
-
-extern "C" int fcntl64(int descriptor, int command, ...) {
-    std::va_list rest;
-    va_start(rest, command);
-    void* const argument = va_arg(rest, void*);
-    va_end(rest);
-    if (faults.no_locks && (command == F_OFD_SETLK || command == F_OFD_GETLK)) {
-        errno = ENOLCK;
-        return -1;
-    }
-    static const auto real = reinterpret_cast<decltype(&fcntl64)>(::dlsym(RTLD_NEXT, "fcntl64"));
-    return real(descriptor, command, argument);
-}
-
-extern "C" int fstatfs64(int descriptor, struct statfs64* found) noexcept {
-    static const auto real =
-        reinterpret_cast<decltype(&fstatfs64)>(::dlsym(RTLD_NEXT, "fstatfs64"));
-    const int result = real(descriptor, found);
-    if (faults.nfs) {
-        found->f_type = NFS_SUPER_MAGIC;
-    }
-    return result;
+        "MPI_File_sync", Kind::waits,
+        [&] {
+            errno = faults.sync_errno;  // As MPI's own fsync would leave it.
+            return errno == EDQUOT ? MPI_ERR_IO : PMPI_File_sync(file);
+        },
+        file);
 }
 
 }  // namespace hlog::test::shim

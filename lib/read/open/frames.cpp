@@ -66,16 +66,35 @@ Bytes Frames::payload(std::uint64_t offset, const format::FrameHeader& header) c
     return bytes;
 }
 
-void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit) const {
-    to = std::min(to, file_->size());
+void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit,
+                  std::uint64_t extent_bytes) const {
+    const std::uint64_t size = file_->size();
+    const bool by_extent = extent_bytes != 0 && file_->file_system().is_remote();
+    to = std::min(to, size);
+    std::uint64_t frame_end = 0;
     for (std::uint64_t at = from; at < to;) {
         if (const auto header = header_at(at)) {
             visit(at, *header);
-            at += header->frame_bytes();
+            at = frame_end = at + header->frame_bytes();
+        } else if (by_extent) {
+            Task::poll();
+            // Zeros anywhere else may be records. And in the last extent, ranks that close the log
+            // write out of order.
+            const bool frame_is_due = at == frame_end || at % extent_bytes == 0;
+            const std::uint64_t end = format::round_up(at + 1, extent_bytes);
+            at = frame_is_due && end < size && is_blank(at)
+                     ? end
+                     : next_magic(at + page_bytes, std::min(end, to));
         } else {
             at = next_magic(at + page_bytes, to);
         }
     }
+}
+
+bool Frames::is_blank(std::uint64_t offset) const {
+    constexpr std::size_t longer_than_padding = 64 << 10;
+    const Bytes bytes = read_bytes(*file_, offset, longer_than_padding);
+    return std::all_of(bytes.begin(), bytes.end(), [](std::byte b) { return b == std::byte{}; });
 }
 
 std::uint64_t Frames::next_magic(std::uint64_t from, std::uint64_t to) const {

@@ -29,9 +29,15 @@ public:
     [[nodiscard]] Bytes payload(std::uint64_t offset, const format::FrameHeader& header) const;
 
     /// Visits the intact headers that start from `from` up to `to`, in order.
-    void scan(std::uint64_t from, std::uint64_t to, const Visit& visit) const;
+    ///
+    /// A remote file system cannot skip holes, so there, pass `extent_bytes` if the range's writers
+    /// filled extents of that size. Blank pages where a frame is due then end an extent. That
+    /// overlooks only frames behind a write that never arrived, or behind damage.
+    void scan(std::uint64_t from, std::uint64_t to, const Visit& visit,
+              std::uint64_t extent_bytes = 0) const;
 
 private:
+    [[nodiscard]] bool is_blank(std::uint64_t offset) const;
     [[nodiscard]] std::uint64_t next_magic(std::uint64_t from, std::uint64_t to) const;
 
     const io::File* file_;
