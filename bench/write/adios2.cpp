@@ -11,15 +11,19 @@ void check(adios2_error status) {
     require(status == adios2_error_none, "an ADIOS2 call");
 }
 
+enum class Way : std::uint8_t { plain, direct, one_file };
+
 /// Opens the output, and has `pass` visit the blocks with a visitor that makes a step of each.
 template <class Pass>
-void step_through(const Job& job, adios2_mode mode, Pass pass) {
+void step_through(const Job& job, Way way, adios2_mode mode, Pass pass) {
     adios2_adios* adios = adios2_init_mpi(MPI_COMM_WORLD);
     adios2_io* io = adios2_declare_io(adios, "bench");
     const std::string parameters =
-        "AggregationType=EveryoneWrites,MinDeferredSize=4096,StatsLevel=0,Profile=Off,"
-        "NumAggregators=" +
-        std::to_string(job.ranks);
+        "AggregationType=EveryoneWrites,MinDeferredSize=4096,StatsLevel=0,Profile=Off" +
+        (",NumAggregators=" + std::to_string(job.ranks)) +
+        (way == Way::direct     ? ",DirectIO=On,DirectIOAlignOffset=4096"
+         : way == Way::one_file ? ",NumSubFiles=1"
+                                : "");
     check(adios2_set_engine(io, "BP5"));
     check(adios2_set_parameters(io, parameters.c_str()));
     const bool writing = mode == adios2_mode_write;
@@ -50,9 +54,12 @@ void step_through(const Job& job, adios2_mode mode, Pass pass) {
     check(adios2_finalize(adios));
 }
 
+template <Way Chosen>
 void write_bp5(const Job& job) {
-    step_through(job, adios2_mode_write, [&](const BlockVisit& put) { write_blocks(job, put); });
-    sync_if_wanted(job, job.shared_file() + "/data." + std::to_string(job.rank));
+    step_through(job, Chosen, adios2_mode_write,
+                 [&](const BlockVisit& put) { write_blocks(job, put); });
+    const int subfile = Chosen == Way::one_file ? 0 : job.rank;
+    sync_if_wanted(job, job.shared_file() + "/data." + std::to_string(subfile));
     if (job.rank == 0) {
         for (const char* metadata : {"/md.0", "/mmd.0", "/md.idx"}) {
             sync_if_wanted(job, job.shared_file() + metadata);
@@ -61,14 +68,19 @@ void write_bp5(const Job& job) {
 }
 
 void read_bp5(const Job& job, const Visit& visit) {
-    step_through(job, adios2_mode_read,
+    step_through(job, Way::plain, adios2_mode_read,
                  [&](const BlockVisit& get) { read_blocks(job, visit, get); });
 }
 
 const Registration bp5("adios2", {"ADIOS2 " ADIOS2_VERSION_STR
                                   " BP5; a file per rank (`EveryoneWrites`); a collective step per "
                                   "block, deferred puts without a copy, no statistics, no profile",
-                                  1 << 20, write_bp5, read_bp5});
+                                  1 << 20, write_bp5<Way::plain>, read_bp5});
+const Registration direct("adios2-direct", {"as `adios2`, with `DirectIO`", 16 << 20,
+                                            write_bp5<Way::direct>, read_bp5});
+const Registration one_file("adios2-one-file",
+                            {"as `adios2`, with all data in one file (`NumSubFiles=1`)", 4 << 20,
+                             write_bp5<Way::one_file>, read_bp5});
 
 }  // namespace
 }  // namespace bench

@@ -1,11 +1,15 @@
 """What the write benchmark compares, and the ratios that hlog aims at."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 BASELINE = "raw"
-PEERS = ("hdf5-independent", "hdf5-collective", "hdf5-checksums", "pnetcdf", "adios2", "mcpl")
+ONE_FILE_PEERS = ("hdf5-independent", "hdf5-collective", "hdf5-checksums", "pnetcdf",
+                  "adios2-one-file")
+PEERS = (*ONE_FILE_PEERS, "adios2", "adios2-direct", "mcpl")
 WRITERS = ("hlog", BASELINE, "raw-tuned", "raw-shared", "raw-fwrite", "mpiio-independent",
            "mpiio-collective", *PEERS)
+TRACK_BYTES = 96
 ALLOCATORS = ("fetch-add", "rma", "shared-pointer")
 
 
@@ -18,7 +22,8 @@ class Entry:
     flags: tuple[str, ...] = ()
     ranks: int = 2
     threads: int = 1
-    record_bytes: int = 64
+    record_bytes: int = 64  # TRACK_BYTES stands for real histories.
+    paced: bool = False  # Computes, so as to make data at half the speed of the baseline.
     scale: float = 1  # All ranks together write this many times --mib.
     records: int | None = None  # For each rank, in place of the scale.
 
@@ -31,9 +36,33 @@ def beside_baseline(*variants: Entry) -> list[Entry]:
     return [replace(entry, writer=name) for entry in variants for name in ("hlog", BASELINE)]
 
 
+def hlog_with(io: str, compression: str = "none") -> Entry:
+    return Entry("hlog", io if compression == "none" else f"{io}, {compression}",
+                 (f"--io={io}", f"--compression={compression}"))
+
+
+def real(*entries: Entry, sync: bool = True, paced: bool = False) -> list[Entry]:
+    return [replace(entry, record_bytes=TRACK_BYTES, paced=paced,
+                    flags=(*entry.flags, *["--sync"] * sync)) for entry in entries]
+
+
+# MCPL's particle has no place for the fields of a track. Direct writes bypass the page cache.
+TO_DISK = [Entry(writer) for writer in WRITERS if writer != "mcpl"]
+TO_CACHE = [entry for entry in TO_DISK if entry.writer != "adios2-direct"]
+THREADED = [hlog_with("background"), hlog_with("direct")]
+
 # The entries of a case are interleaved, so only they can be compared with each other.
 CASES: dict[str, list[Entry]] = {
-    "page-cache": [Entry(writer) for writer in WRITERS],
+    "real-disk": real(TO_DISK[0], *THREADED, hlog_with("blocking", "fast"),
+                      hlog_with("direct", "fast"), *TO_DISK[1:]),
+    "real-page-cache": real(
+        TO_CACHE[0], Entry("hlog", "2 threads in 1 rank", ranks=1, threads=2), *TO_CACHE[1:],
+        sync=False),
+    "paced": real(Entry("hlog"), *THREADED, Entry(BASELINE), paced=True),
+    "paced-spare-core": real(
+        *(replace(entry, ranks=1) for entry in (Entry("hlog"), *THREADED, Entry(BASELINE))),
+        paced=True),
+    "page-cache": [*TO_CACHE, Entry("mcpl")],
     "disk": [Entry(writer, flags=("--sync",)) for writer in WRITERS],
     "modes": [
         Entry("hlog"),
@@ -62,26 +91,33 @@ CASES: dict[str, list[Entry]] = {
 
 @dataclass(frozen=True)
 class Target:
-    """The speed of `entry`, over that of the fastest of `others`, should reach `least`."""
+    """`figure` for `entry`, over the best among `others`, should be `aim` or better."""
 
     title: str
     case: str
     entry: str
     others: tuple[str, ...]
-    least: float
-    # If given, the ratio is divided by that of these two entries.
-    relative_to: tuple[str, str] | None = None
+    aim: float
+    # More speed is better, and fewer seconds.
+    figure: Literal["speed", "cpu_seconds", "inside_seconds"] = "speed"
 
 
 TARGETS = (
-    Target("Page cache, against `raw`", "page-cache", "hlog", (BASELINE,), 1.0),
-    Target("Disk, against `raw`", "disk", "hlog", (BASELINE,), 1.2),
-    Target("Page cache, against the fastest library", "page-cache", "hlog", PEERS, 1.7),
-    Target("Disk, against the fastest library", "disk", "hlog", PEERS, 1.7),
-    Target("Page cache, against HDF5 with checksums", "page-cache", "hlog", ("hdf5-checksums",), 4),
-    Target("Disk, against HDF5 with checksums", "disk", "hlog", ("hdf5-checksums",), 4),
-    Target("Shuffled IDs, against IDs in order", "modes", "hlog, shuffled IDs", ("hlog",), 0.6),
-    Target("2 threads, against 2 ranks", "modes", "hlog, 2 threads in 1 rank", ("hlog",), 0.9),
-    Target("Ten times the data, against the change in `raw`", "volume",
-           "hlog, ten times the data", ("hlog",), 0.9, ("raw, ten times the data", BASELINE)),
+    Target("Page cache, one-record histories: speed against `raw-shared`", "page-cache", "hlog",
+           ("raw-shared",), 1.0),
+    Target("Page cache, real histories: speed against `raw-shared`", "real-page-cache", "hlog",
+           ("raw-shared",), 0.85),
+    Target("Disk, `direct`: speed against `raw`", "real-disk", "hlog, direct", (BASELINE,), 1.4),
+    Target("Disk, `direct`: CPU time against `raw`", "real-disk", "hlog, direct", (BASELINE,), 0.8,
+           "cpu_seconds"),
+    Target("`background`, every core busy: time in calls against `blocking`", "paced",
+           "hlog, background", ("hlog",), 0.2, "inside_seconds"),
+    Target("`background`, a core to spare: time in calls against `blocking`", "paced-spare-core",
+           "hlog, background", ("hlog",), 0.2, "inside_seconds"),
+    Target("2 threads, real histories: speed against 2 ranks", "real-page-cache",
+           "hlog, 2 threads in 1 rank", ("hlog",), 0.9),
+    Target("2 threads, one-record histories: speed against 2 ranks", "modes",
+           "hlog, 2 threads in 1 rank", ("hlog",), 0.9),
+    Target("Shuffled IDs: speed against IDs in order", "modes", "hlog, shuffled IDs", ("hlog",),
+           0.6),
 )

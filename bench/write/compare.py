@@ -9,9 +9,11 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
-from cases import CASES, WRITERS, Entry
+from cases import BASELINE, CASES, TRACK_BYTES, WRITERS, Entry
 from results import Case, Results
 from tables import cases_table, targets_table
 
@@ -27,20 +29,30 @@ def measure(entry: Entry, options: argparse.Namespace) -> dict[str, float]:
     """Runs one job, which checks its own output, and then deletes that output."""
     records = entry.records or int(
         options.mib * 2**20 * entry.scale / (entry.record_bytes * entry.ranks * entry.threads))
+    kind = "--real" if entry.record_bytes == TRACK_BYTES else f"--record-bytes={entry.record_bytes}"
     with tempfile.TemporaryDirectory(prefix="hlog-bench-", dir=options.dir) as scratch:
         output = Path(scratch, "output")
         sample: dict[str, float] = json.loads(output_of(
             *shlex.split(options.mpiexec), "-n", str(entry.ranks), options.program, entry.writer,
-            output, f"--records={records}", f"--record-bytes={entry.record_bytes}",
-            f"--threads={entry.threads}", *entry.flags))
+            output, f"--records={records}", kind, f"--threads={entry.threads}", *entry.flags))
         files = [path.stat() for path in output.rglob("*") if path.is_file()]
     sample["apparent_bytes"] = sum(file.st_size for file in files)
     sample["allocated_bytes"] = sum(file.st_blocks * 512 for file in files)
     return sample
 
 
+def with_pace(entries: list[Entry], options: argparse.Namespace) -> list[Entry]:
+    """Has the ranks together compute data at half the speed at which the baseline stores it."""
+    samples = [measure(replace(entries[0], writer=BASELINE), options) for _ in range(3)]
+    speed = median(sample["bytes"] / sample["write_seconds"] for sample in samples)
+    return [replace(entry, flags=(*entry.flags, f"--pace={speed / 2 / entry.ranks}"))
+            for entry in entries]
+
+
 def run_case(name: str, entries: list[Entry], options: argparse.Namespace) -> Case:
     """Round 0 warms up. Each round has its own order, so no writer always follows another."""
+    if entries[0].paced:
+        entries = with_pace(entries, options)
     rounds: dict[str, list[dict[str, float]]] = {entry.label: [] for entry in entries}
     for number in range(options.rounds + 1):
         print(f"{name}: round {number} of {options.rounds}", file=sys.stderr)
@@ -52,6 +64,8 @@ def run_case(name: str, entries: list[Entry], options: argparse.Namespace) -> Ca
         label: {
             "bytes": int(samples[0]["bytes"]),
             "write_seconds": [round(each["write_seconds"], 6) for each in samples],
+            "inside_seconds": [round(each["inside_seconds"], 6) for each in samples],
+            "cpu_seconds": [round(each["cpu_seconds"], 6) for each in samples],
             "read_seconds": [round(each["read_seconds"], 6) for each in samples],
             "memory_bytes": [int(each["memory_bytes"]) for each in samples],
             "apparent_bytes": [int(each["apparent_bytes"]) for each in samples],

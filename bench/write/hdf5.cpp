@@ -27,7 +27,26 @@ private:
     hid_t id_;
 };
 
+hid_t track_type() {
+    const hsize_t three = 3;
+    const Handle vector(H5Tarray_create2(H5T_NATIVE_DOUBLE, 1, &three));
+    const hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(Track));
+    check(H5Tinsert(type, "history", offsetof(Track, history), H5T_NATIVE_UINT64));
+    check(H5Tinsert(type, "track", offsetof(Track, track), H5T_NATIVE_UINT16));
+    check(H5Tinsert(type, "step", offsetof(Track, step), H5T_NATIVE_UINT16));
+    check(H5Tinsert(type, "r", offsetof(Track, r), vector));
+    check(H5Tinsert(type, "u", offsetof(Track, u), vector));
+    check(H5Tinsert(type, "E", offsetof(Track, energy), H5T_NATIVE_DOUBLE));
+    check(H5Tinsert(type, "time", offsetof(Track, time), H5T_NATIVE_DOUBLE));
+    check(H5Tinsert(type, "wgt", offsetof(Track, weight), H5T_NATIVE_DOUBLE));
+    check(H5Tinsert(type, "cell_id", offsetof(Track, cell), H5T_NATIVE_INT32));
+    return type;
+}
+
 hid_t record_type(const Job& job) {
+    if (job.real) {
+        return track_type();
+    }
     const hsize_t count = job.record_bytes / 8 - 1;
     const Handle values(H5Tarray_create2(H5T_NATIVE_DOUBLE, 1, &count));
     const hid_t type = H5Tcreate(H5T_COMPOUND, job.record_bytes);

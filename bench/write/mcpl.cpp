@@ -17,7 +17,7 @@ std::string file_of(const Job& job) {
 
 void write_mcpl(const Job& job) {
     if (job.record_bytes != sizeof(Particle)) {
-        throw std::invalid_argument("MCPL takes records of 64 bytes only");
+        throw std::invalid_argument("MCPL takes synthetic records of 64 bytes only");
     }
     const mcpl_outfile_t file = mcpl_create_outfile(file_of(job).c_str());
     mcpl_enable_doubleprec(file);

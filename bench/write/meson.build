@@ -1,4 +1,4 @@
-write_bench_sources = files('hlog.cpp', 'main.cpp', 'method.cpp', 'mpiio.cpp', 'raw.cpp')
+write_bench_sources = files('hlog.cpp', 'main.cpp', 'method.cpp', 'mpiio.cpp', 'raw.cpp', 'tracks.cpp')
 write_bench_deps = [hlog_mpi_dep, cli11_dep, fmt_dep, threads_dep]
 
 # Each peer's source file and libraries. They must be built on the MPI that this build uses.
@@ -28,6 +28,7 @@ write_bench = executable(
   'hlog-bench-write',
   write_bench_sources,
   dependencies: write_bench_deps,
+  cpp_args: '-DHLOG_SAMPLE_TRACKS="@0@"'.format(meson.project_source_root() / 'examples/data/openmc_tracks.npy'),
   override_options: 'unity=off',
   kwargs: on_demand,
 )

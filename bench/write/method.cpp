@@ -42,6 +42,26 @@ private:
     std::uint64_t done_ = 0;
 };
 
+void write_track_blocks(const Job& job, const BlockVisit& write) {
+    Blocks blocks(job);
+    Block block = blocks.next();
+    std::span room = block.bytes;
+    job.computing_seconds =
+        job.stream_of(0).for_each_history([&](std::uint64_t, std::span<const Track> history) {
+            for (std::span rest = std::as_bytes(history); !rest.empty();) {
+                const std::size_t bytes = std::min(rest.size(), room.size());
+                std::memcpy(room.data(), rest.data(), bytes);
+                rest = rest.subspan(bytes);
+                room = room.subspan(bytes);
+                if (room.empty()) [[unlikely]] {
+                    write(block);
+                    block = blocks.next();
+                    room = block.bytes;
+                }
+            }
+        });
+}
+
 }  // namespace
 
 Stream Job::stream_of(std::size_t thread) const {
@@ -66,6 +86,10 @@ Registration::Registration(const std::string& name, Method method) {
 }
 
 void write_blocks(const Job& job, const BlockVisit& write) {
+    if (job.real) {
+        write_track_blocks(job, write);
+        return;
+    }
     with_record_type(job.record_bytes, [&]<class R>(R /*sample*/) {
         Blocks blocks(job);
         Block block = blocks.next();

@@ -21,6 +21,8 @@ struct Job {
     std::filesystem::path directory;
     int rank = 0;
     int ranks = 1;
+    /// Whether the records are `Track`s, in real histories, or synthetic ones.
+    bool real = false;
     std::size_t record_bytes = 64;
     /// What a method writes at a time. 0 leaves the choice to hlog.
     std::size_t block_bytes = 0;
@@ -32,6 +34,11 @@ struct Job {
     std::size_t threads = 1;
     std::size_t extent_bytes = 0;
     std::string allocator = "fetch-add";
+    std::string io = "blocking";
+    std::string compression = "none";
+
+    /// Set by a write: how long the main thread spent on computing, outside the writer's calls.
+    mutable double computing_seconds = 0;
 
     [[nodiscard]] Stream stream_of(std::size_t thread) const;
     /// As many as fit a block and fill whole pages.
@@ -70,7 +77,7 @@ struct Block {
 };
 using BlockVisit = std::function<void(const Block&)>;
 
-/// Makes the records one by one in a buffer, and calls `write` whenever it is full.
+/// Puts the records in a buffer as they are made, and calls `write` whenever it is full.
 void write_blocks(const Job& job, const BlockVisit& write);
 
 /// Has `read` fill each of the blocks that `write_blocks` made, and visits it.

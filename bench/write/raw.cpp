@@ -68,12 +68,19 @@ void write_stdio(const Job& job) {
     require(file != nullptr, "fopen");
     std::vector<char> buffer(job.block_bytes);
     require(std::setvbuf(file, buffer.data(), _IOFBF, buffer.size()) == 0, "setvbuf");
-    with_record_type(job.record_bytes, [&]<class R>(R /*sample*/) {
-        job.stream_of(0).for_each_id([&](std::uint64_t id) {
-            const R record = make_record<R>(id);
-            std::fwrite(&record, sizeof(R), 1, file);
+    if (job.real) {
+        job.computing_seconds =
+            job.stream_of(0).for_each_history([&](std::uint64_t, std::span<const Track> history) {
+                std::fwrite(history.data(), sizeof(Track), history.size(), file);
+            });
+    } else {
+        with_record_type(job.record_bytes, [&]<class R>(R /*sample*/) {
+            job.stream_of(0).for_each_id([&](std::uint64_t id) {
+                const R record = make_record<R>(id);
+                std::fwrite(&record, sizeof(R), 1, file);
+            });
         });
-    });
+    }
     require(std::ferror(file) == 0 && std::fclose(file) == 0, "fwrite");
     sync_if_wanted(job, job.own_file());
 }
@@ -111,7 +118,7 @@ const Registration shared("raw-shared",
                           {"one file; `pwrite` at known offsets, and otherwise as `raw-tuned`",
                            1 << 20, write_shared, read_shared});
 
-const Registration stdio("raw-fwrite", {"a file per rank; `fwrite` per record, with `setvbuf`",
+const Registration stdio("raw-fwrite", {"a file per rank; `fwrite` per history, with `setvbuf`",
                                         1 << 20, write_stdio, read_raw});
 
 }  // namespace

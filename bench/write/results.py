@@ -1,7 +1,7 @@
 """The benchmark's JSON, and the figures that follow from it."""
 
 from statistics import median
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from cases import BASELINE, Target
 
@@ -11,6 +11,8 @@ class Samples(TypedDict):
 
     bytes: int
     write_seconds: list[float]
+    inside_seconds: list[float]  # In the writer's calls: the mean over the ranks.
+    cpu_seconds: list[float]  # The sum over the ranks.
     read_seconds: list[float]
     memory_bytes: list[int]
     apparent_bytes: list[int]
@@ -39,6 +41,10 @@ def read_speed(samples: Samples) -> float:
     return samples["bytes"] / median(samples["read_seconds"]) / 1e9
 
 
+def per_gb(samples: Samples, figure: Literal["cpu_seconds", "inside_seconds"]) -> float:
+    return median(samples[figure]) / samples["bytes"] * 1e9
+
+
 def with_spread(samples: Samples) -> str:
     speeds = write_speeds(samples)
     return f"{median(speeds):.2f} ({speeds[0]:.1f}-{speeds[-1]:.1f})"
@@ -60,11 +66,10 @@ def overhead(samples: Samples, sizes: list[int]) -> str:
 
 def ratio(results: Results, target: Target) -> float | None:
     """None unless the results have what the target needs."""
-    speeds = {label: write_speed(samples)
-              for label, samples in results["cases"].get(target.case, {}).items()}
-    if not {target.entry, *target.others, *(target.relative_to or ())} <= speeds.keys():
+    case = results["cases"].get(target.case, {})
+    if not {target.entry, *target.others} <= case.keys():
         return None
-    value = speeds[target.entry] / max(speeds[label] for label in target.others)
-    if target.relative_to:
-        value /= speeds[target.relative_to[0]] / speeds[target.relative_to[1]]
-    return value
+    if target.figure == "speed":
+        return write_speed(case[target.entry]) / max(write_speed(case[x]) for x in target.others)
+    return (per_gb(case[target.entry], target.figure)
+            / min(per_gb(case[x], target.figure) for x in target.others))

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include <stdexcept>
 #include <string>
+
+#include "tracks.hpp"
 
 namespace bench {
 
@@ -22,7 +25,7 @@ struct Record {
 
 inline constexpr std::array<std::size_t, 4> record_sizes{16, 64, 104, 1024};
 
-/// Calls `visit` with a record of `bytes` bytes, which is one of `record_sizes`.
+/// Calls `visit` with a synthetic record of `bytes` bytes, which is one of `record_sizes`.
 template <std::size_t I = 0, class Visit>
 void with_record_type(std::size_t bytes, Visit&& visit) {
     if constexpr (I == record_sizes.size()) {
@@ -59,8 +62,46 @@ struct Stream {
     bool shuffled = false;
     /// One history in 4,096 takes from microseconds to milliseconds of computing.
     bool uneven = false;
+    /// If positive, real histories take as long to compute as this many bytes a second do.
+    double pace = 0;
 
-    /// Calls `emit(id)` once for each record.
+    /// Calls `emit(id, records)` for each real history, going round the sample with new IDs. The
+    /// last is cut short to make `records` in all. Returns the seconds spent on computing.
+    template <class Emit>
+    [[gnu::always_inline]] double for_each_history(Emit&& emit) const {
+        const Stream self = *this;
+        Tracks sample = sample_tracks();
+        const std::size_t histories = sample.starts.size() - 1;
+        std::size_t place = self.index * histories / self.streams;
+        const auto make_history = [&](std::uint64_t id) {
+            const std::span made(sample.records.data() + sample.starts[place],
+                                 sample.starts[place + 1] - sample.starts[place]);
+            place = place + 1 == histories ? 0 : place + 1;
+            for (Track& record : made) {
+                record.history = id;
+            }
+            return made;
+        };
+        double computing = 0;
+        std::uint64_t id = self.index;
+        // A history is made one turn early, so that no writer's copy waits for these stores.
+        std::span<const Track> next = make_history(id);
+        for (std::uint64_t left = self.records; left != 0;) {
+            const std::uint64_t before = left;
+            for (int turn = 0; turn < 256 && left != 0; ++turn, id += self.streams) {
+                const std::span history = next.first(std::min<std::uint64_t>(next.size(), left));
+                next = make_history(id + self.streams);
+                emit(id, history);
+                left -= history.size();
+            }
+            if (self.pace > 0) {
+                computing += spin(static_cast<double>((before - left) * sizeof(Track)) / self.pace);
+            }
+        }
+        return computing;
+    }
+
+    /// Calls `emit(id)` once for each synthetic record.
     template <class Emit>
     [[gnu::always_inline]] void for_each_id(Emit&& emit) const {
         const Stream self = *this;  // In registers, whatever `emit` may alias.
@@ -82,6 +123,16 @@ struct Stream {
     }
 
 private:
+    /// Keeps the core busy for at least `seconds`, and returns how long that was.
+    [[gnu::noinline]] static double spin(double seconds) {
+        const auto start = std::chrono::steady_clock::now();
+        std::chrono::duration<double> passed{};
+        while (passed.count() < seconds) {
+            passed = std::chrono::steady_clock::now() - start;
+        }
+        return passed.count();
+    }
+
     /// Each doubling of the cost is half as likely, over a range of 1 to 512.
     [[gnu::noinline]] static void compute(std::uint64_t id) {
         std::uint64_t hash = (id + 1) * golden;
@@ -97,7 +148,9 @@ private:
 struct Tally {
     std::uint64_t records = 0;
     std::uint64_t id_hash = 0;
-    /// Records whose values do not belong to their ID.
+    /// Of real records, whose values do not follow from their ID.
+    std::uint64_t value_hash = 0;
+    /// Synthetic records whose values do not belong to their ID.
     std::uint64_t wrong = 0;
 
     bool operator==(const Tally&) const = default;
@@ -106,6 +159,14 @@ struct Tally {
         const std::uint64_t hash = (id + 1) * golden;
         id_hash += hash ^ hash >> 32;
         ++records;
+    }
+
+    void add_tracks(std::span<const Track> tracks) {
+        for (const Track& record : tracks) {
+            const std::uint64_t hash = hash_of(record) * golden;
+            value_hash += hash ^ hash >> 32;
+            add_id(record.history);
+        }
     }
 
     template <class R>

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from cases import TARGETS
-from results import Results, against_baseline, overhead, ratio, read_speed, with_spread, write_speed
+from cases import CASES, TARGETS
+from results import (Results, against_baseline, overhead, per_gb, ratio, read_speed, with_spread,
+                     write_speed)
 
 # The writers that the README shows, and its names for them.
 HEADLINE = {
@@ -37,8 +38,8 @@ def headline_table(results: Results) -> str:
 
 
 def cases_table(results: Results, names: Iterable[str]) -> str:
-    rows = [("Case", "Writer", "Write, GB/s", "Against `raw`", "Read, GB/s", "Memory, MiB",
-             "Apparent size", "Allocated size")]
+    rows = [("Case", "Writer", "Write, GB/s", "Against `raw`", "CPU, s/GB", "In calls, s/GB",
+             "Read, GB/s", "Memory, MiB", "Apparent size", "Allocated size")]
     for name in names:
         case = results["cases"][name]
         for place, (label, samples) in enumerate(case.items()):
@@ -47,6 +48,8 @@ def cases_table(results: Results, names: Iterable[str]) -> str:
                 label,
                 with_spread(samples),
                 against_baseline(case, label),
+                "" if CASES[name][0].paced else f"{per_gb(samples, 'cpu_seconds'):.2f}",
+                f"{per_gb(samples, 'inside_seconds'):.3f}",
                 f"{read_speed(samples):.1f}",
                 f"{max(samples['memory_bytes']) / 2**20:.1f}",
                 overhead(samples, samples["apparent_bytes"]),
@@ -56,11 +59,11 @@ def cases_table(results: Results, names: Iterable[str]) -> str:
 
 
 def targets_table(results: Results) -> str:
-    rows = [("hlog's speed", "Measured", "Aim", "Met")]
+    rows = [("Ratio", "Measured", "Aim", "Met")]
     for target in TARGETS:
         if (value := ratio(results, target)) is not None:
-            rows.append((target.title, f"{value:.2f}", f"{target.least:.1f}",
-                         "yes" if value >= target.least else "no"))
+            met = value >= target.aim if target.figure == "speed" else value <= target.aim
+            rows.append((target.title, f"{value:.2f}", f"{target.aim:.2f}", "yes" if met else "no"))
     return table(*rows)
 
 

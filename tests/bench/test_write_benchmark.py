@@ -25,13 +25,15 @@ def launch(*arguments):
 def test_a_tiny_run_stores_every_writer_and_leaves_no_output(tmp_path):
     stored = tmp_path / "results.json"
     done = run(sys.executable, "-B", SCRIPTS / "compare.py", "--program", PROGRAM, "--mib=3",
-               "--rounds=1", "--cases=page-cache", "--dir", tmp_path, "--json", stored)
+               "--rounds=1", "--cases=real-page-cache", "--dir", tmp_path, "--json", stored)
     assert done.returncode == 0, done.stderr
-    assert "Page cache, against `raw`" in done.stdout
-    case = json.loads(stored.read_text())["cases"]["page-cache"]
+    assert "real histories: speed against `raw-shared`" in done.stdout
+    case = json.loads(stored.read_text())["cases"]["real-page-cache"]
     assert case.keys() >= {"hlog", "raw", "raw-tuned", "raw-fwrite", "mpiio-collective"}
     for samples in case.values():
-        assert samples["bytes"] == 3 << 20 <= samples["apparent_bytes"][0]
+        assert samples["bytes"] == 3 << 20
+        assert samples["apparent_bytes"][0] >= (3 << 20) // 96 * 88  # hlog drops the padding.
+        assert 0 < samples["inside_seconds"][0] <= samples["write_seconds"][0]
         assert len(samples["write_seconds"]) == 1
     assert list(tmp_path.iterdir()) == [stored]
 
@@ -43,12 +45,21 @@ def test_threads_with_shuffled_histories_read_back(tmp_path):
     assert json.loads(done.stdout)["bytes"] == 2 * 2 * 20000 * 104
 
 
-@pytest.mark.parametrize("place, spoiled, complaint", [
-    (slice(72, 80), lambda data: bytes(8), "1 with wrong values"),
-    (slice(64, 128), lambda data: data[:64], "0 with wrong values, other IDs"),
-], ids=["changed value", "repeated record"])
-def test_a_spoiled_output_fails_the_check(tmp_path, place, spoiled, complaint):
-    job = ("raw", tmp_path / "out", "--records=100")
+def test_time_spent_on_computing_is_not_time_in_calls(tmp_path):
+    done = launch("hlog", tmp_path / "out", "--records=10000", "--real", "--pace=9.6e6",
+                  "--io=background", "--compression=fast")
+    assert done.returncode == 0, done.stderr
+    times = json.loads(done.stdout)
+    assert times["write_seconds"] - times["inside_seconds"] > 0.099
+
+
+@pytest.mark.parametrize("flags, place, spoiled, complaint", [
+    ([], slice(72, 80), lambda data: bytes(8), "1 with wrong values"),
+    ([], slice(64, 128), lambda data: data[:64], "0 with wrong values, other IDs"),
+    (["--real"], slice(16, 24), lambda data: bytes(8), "some with wrong values, the same IDs"),
+], ids=["changed value", "repeated record", "changed value of a track"])
+def test_a_spoiled_output_fails_the_check(tmp_path, flags, place, spoiled, complaint):
+    job = ("raw", tmp_path / "out", "--records=100", *flags)
     assert launch(*job).returncode == 0
     file = tmp_path / "out" / "1"
     data = bytearray(file.read_bytes())
