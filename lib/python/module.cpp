@@ -1,5 +1,6 @@
 /// `hlog._hlog`: the few calls that the Python package is built on. _hlog.pyi lists them.
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <span>
@@ -10,6 +11,8 @@
 
 #include "c/record_stream.hpp"
 #include "model/message.hpp"
+#include "model/task.hpp"
+#include "python/interrupts.hpp"
 #include "python/ranks.hpp"
 #include "python/values.hpp"
 #include "write/open.hpp"
@@ -58,7 +61,7 @@ public:
     void with_records(py::handle array, Append append) {
         const Memory memory(array, PyBUF_SIMPLE);
         const std::span<const std::byte> bytes = memory.bytes();
-        without_gil([&] { append(bytes.data(), bytes.size() / schema_.record_bytes()); });
+        interruptible([&] { append(bytes.data(), bytes.size() / schema_.record_bytes()); });
     }
 
     /// Refuses an ID that the key field cannot hold.
@@ -66,6 +69,18 @@ public:
         const Field* const key = schema_.key();
         return key == nullptr ? bits_of(id, "id")
                               : exact_bits_of(id, is_signed(key->type), key->name.c_str());
+    }
+
+    /// Finishes a history for each record.
+    void append_each(const std::byte* records, std::size_t count) {
+        const std::size_t stride = schema_.record_bytes();
+        std::size_t first = 0;
+        do {
+            Task::poll();
+            const std::size_t piece = std::min(count - first, records_between_polls());
+            log.append_each(records + first * stride, piece);
+            first += piece;
+        } while (first < count);
     }
 
     /// Finishes a history for each run of records with equal keys.
@@ -79,7 +94,11 @@ public:
             std::memcpy(&id, keys + row * stride, sizeof(id));
             return id;
         };
-        for (std::size_t first = 0, end = 0; first < count; first = end) {
+        for (std::size_t first = 0, end = 0, next_poll = 0; first < count; first = end) {
+            if (first >= next_poll) {
+                Task::poll();
+                next_poll = first + records_between_polls();
+            }
             const std::uint64_t id = id_at(first);
             do {
                 ++end;
@@ -89,11 +108,16 @@ public:
     }
 
 private:
+    [[nodiscard]] std::size_t records_between_polls() const {
+        return (std::size_t{4} << 20) / schema_.record_bytes();
+    }
+
     RawWriter open(const std::string& path, const Options& options, py::handle comm) {
         std::unique_ptr<write::Backend> backend = comm.is_none()
                                                       ? std::make_unique<write::Backend>()
                                                       : std::make_unique<RanksBackend>(comm);
-        return without_gil([&] { return write::open(std::move(backend), path, schema_, options); });
+        return interruptible(
+            [&] { return write::open(std::move(backend), path, schema_, options); });
     }
 
     Schema schema_;
@@ -189,7 +213,7 @@ py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Que
                             ? std::nullopt
                             : std::optional(reader.schema().column(text_of(given["weight"])));
     const Histogram found =
-        without_gil([&] { return histogram(reader, column, binning, weight, query); });
+        interruptible([&] { return histogram(reader, column, binning, weight, query); });
     py::list edges;
     for (const double edge : found.edges) {
         edges.append(edge);
@@ -242,7 +266,7 @@ void bind_writer(py::module_& module) {
              })
         .def("append_each",
              [](PythonWriter& writer, py::handle array) {
-                 writer.with_records(array, [&](auto... all) { writer.log.append_each(all...); });
+                 writer.with_records(array, [&](auto... all) { writer.append_each(all...); });
              })
         .def("append_grouped",
              [](PythonWriter& writer, py::handle array) {
@@ -288,7 +312,7 @@ void bind_writer(py::module_& module) {
     module.def("catch_stop_signals", &catch_stop_signals);
     module.def("stop_requested", &stop_requested);
     module.def("recover", [](const std::string& path) {
-        const Recovery done = without_gil([&] { return recover(path); });
+        const Recovery done = interruptible([&] { return recover(path); });
         return py::make_tuple(done.was_closed, done.torn_blocks);
     });
 }
@@ -297,14 +321,14 @@ void bind_reader(py::module_& module) {
     py::class_<Query>(module, "Query").def(py::init(&query_of));
     py::class_<c::RecordStream>(module, "Scan")
         .def(py::init([](const Reader& reader, const Query& query) {
-            return without_gil([&] {
+            return interruptible([&] {
                 return c::RecordStream(reader, reader.schema(), query, c::RecordStream::Rest::used);
             });
         }))
         .def("read", [](c::RecordStream& stream, py::handle array) {
             const Memory memory(array, PyBUF_WRITABLE);
             std::size_t stored = 0;
-            without_gil([&] {
+            interruptible([&] {
                 stream.read(memory.bytes().data(), memory.bytes().size() / stream.record_bytes(),
                             stored);
             });
@@ -312,7 +336,7 @@ void bind_reader(py::module_& module) {
         });
     py::class_<Reader>(module, "Reader")
         .def(py::init([](const std::string& path, std::uint8_t on_damage, bool checksums) {
-            return without_gil([&] {
+            return interruptible([&] {
                 return Reader(path, {static_cast<OnDamage>(on_damage), checksums});
             });
         }))
@@ -330,14 +354,17 @@ void bind_reader(py::module_& module) {
                  }
                  return found;
              })
-        .def("digest", &Reader::digest, WithoutGil())
+        .def("digest",
+             [](const Reader& reader, const Query& query) {
+                 return interruptible([&] { return reader.digest(query); });
+             })
         .def("histogram", &histogram_tuple)
         .def("count",
              [](const Reader& reader, const Query& query) {
-                 return counts_tuple(without_gil([&] { return reader.count(query); }));
+                 return counts_tuple(interruptible([&] { return reader.count(query); }));
              })
         .def("verify", [](const Reader& reader) {
-            const Verification found = without_gil([&] { return reader.verify(); });
+            const Verification found = interruptible([&] { return reader.verify(); });
             return py::make_tuple(to_string(found.state), counts_tuple(found.counts),
                                   damage_list(found.damage), found.repeats);
         });

@@ -70,3 +70,23 @@ def test_a_stop_signal_lets_a_program_close(tmp_path, number):
                 if history == 41:
                     signal.raise_signal({int(number)})
         """) == ("", "closed", 42)
+
+
+@pytest.mark.parametrize("call", [
+    "reader.count(slow)", "reader.read(slow)", "reader.digest(slow)",
+    "reader.histogram('history', slow)", "reader.read(slow, order='key')"])
+def test_a_signal_stops_a_long_call_and_leaves_the_reader_usable(tmp_path, call):
+    """The call would take minutes, and so pass the time-out, if it ran to its end."""
+    assert run(tmp_path, f"""
+        import numpy
+        with hlog.Writer("run.hlog", schema, block_bytes=4096, sync_on_close=False) as log:
+            log.append_each(numpy.arange(2_000_000, dtype="u8").view(schema.dtype))
+        slow = "history" + "%7" * 30_000 + " > 5"
+        reader = hlog.Reader("run.hlog")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        try:
+            {call}
+        except KeyboardInterrupt:
+            print(reader.state, len(reader.history(7)))
+        """) == ("closed 1\n", "closed", 2_000_000)

@@ -87,7 +87,7 @@ class Writer:
             self.append_each(first if isinstance(first, np.ndarray) else [first])
 
     def append_each(self, records: Records) -> None:
-        """Finishes a history for each record."""
+        """Finishes a history for each record. After Ctrl-C, only the first ones may be there."""
         array = self._packer.pack(records)
         with self._lock:
             self._log.append_each(array)
