@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/cli.hpp"
+#include "lookups.hpp"
 #include "measure.hpp"
 #include "unclosed.hpp"
 
@@ -40,6 +41,34 @@ void report_unclosed(const std::string& path, std::uint64_t mebibytes) {
     }
 }
 
+void report_lookups(const std::string& path, const LookupCase& lookups) {
+    const LookupFigures figures = measure_lookups(path, lookups);
+    fmt::print(
+        "| Records | Data, MB | ID lists, % of data | First lookup, KiB | Average of 200, blocks "
+        "|\n"
+        "| ---: | ---: | ---: | ---: | ---: |\n"
+        "| {} | {:.0f} | {:.2f} | {:.0f} | {:.2f} |\n",
+        lookups.records, figures.data_bytes / 1e6, 100.0 * figures.list_bytes / figures.data_bytes,
+        figures.first_bytes / 1024.0, 1.0 * figures.average_bytes / lookups.block_bytes);
+}
+
+CLI::App* add_lookups(CLI::App& app, std::string& path, LookupCase& lookups) {
+    CLI::App* const command =
+        app.add_subcommand("lookups", "Count what lookups read when IDs are dealt out in chunks");
+    command->add_option("path", path, "A scratch file to create")->required();
+    command->add_option("--records", lookups.records)->check(CLI::PositiveNumber);
+    command->add_option("--appenders", lookups.appenders)->check(CLI::PositiveNumber);
+    command->add_option("--chunk", lookups.chunk, "IDs in each")->check(CLI::PositiveNumber);
+    command->add_option("--record-bytes", lookups.record_bytes)
+        ->check(CLI::IsMember({16, 32, 64, 128, 256}));
+    command->add_flag_callback(
+        "--compressed", [&lookups] { lookups.compression = Compression::fast; },
+        "With Compression::fast");
+    command->add_flag_callback(
+        "--unclosed", [&lookups] { lookups.closed = false; }, "Leave the log without an index");
+    return command;
+}
+
 int run(int argc, char** argv) {
     CLI::App app("Measures how a log grows with its writers, and how fast an unclosed one opens.",
                  "hlog-scale");
@@ -65,6 +94,9 @@ int run(int argc, char** argv) {
     unclosed->add_option("path", path, "A scratch file to create")->required();
     unclosed->add_option("--mib", mebibytes, "Its size")->check(CLI::PositiveNumber);
 
+    LookupCase lookup_case;
+    const CLI::App* const lookups = add_lookups(app, path, lookup_case);
+
     if (!tool::parse_arguments(app, argc, argv)) {
         return tool::exit_ok;
     }
@@ -72,6 +104,8 @@ int run(int argc, char** argv) {
         scale.ids = patterns.at(ids);
         scale.allocator = parse_allocator(allocator);
         report_writers(scale, counts);
+    } else if (*lookups) {
+        report_lookups(path, lookup_case);
     } else {
         report_unclosed(path, mebibytes);
     }

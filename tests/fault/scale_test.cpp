@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include "scale/lookups.hpp"
 #include "scale/measure.hpp"
+#include "support/temp_dir.hpp"
 
 namespace hlog::bench {
 namespace {
@@ -19,10 +21,39 @@ TEST_CASE("twenty times the writers cost a rank little more at close, and a look
     }
 }
 
-TEST_CASE("a lookup among IDs dealt out in chunks reads only blocks whose range covers the ID") {
-    const ScaleFigures figures = measure({.writers = 200, .blocks_each = 20, .ids = Ids::dynamic});
-    CHECK(figures.lookup_blocks >= 1);
-    CHECK(figures.lookup_blocks <= 200);
+TEST_CASE("a lookup among IDs dealt out in chunks reads one block, whichever rank wrote it") {
+    CHECK(measure({.writers = 200, .blocks_each = 10, .ids = Ids::dynamic}).lookup_blocks == 1);
+    CHECK(measure({.writers = 200, .blocks_each = 1, .ids = Ids::dynamic}).lookup_blocks == 1);
+}
+
+TEST_CASE("ID lists are left out where a page for them would be over 2% of the data") {
+    // The entries of 20 blocks just fill a page.
+    const ScaleCase chunks{.writers = 10, .blocks_each = 20, .ids = Ids::dynamic};
+    CHECK(measure(chunks).index_bytes == measure({.writers = 10, .blocks_each = 20}).index_bytes);
+}
+
+TEST_CASE("lookups among chunks in random order average under two blocks, for under 2% of index") {
+    const test::TempDir directory;
+    const LookupCase lookups;
+    const LookupFigures figures = measure_lookups(directory / "log", lookups);
+    CHECK(figures.average_bytes < 2 * lookups.block_bytes);
+    CHECK(figures.list_bytes <= figures.data_bytes / 50);
+}
+
+TEST_CASE("the lists of scattered IDs stay under 2% of the data too") {
+    const test::TempDir directory;
+    const LookupCase lookups{.records = 200'000, .appenders = 8, .chunk = 1, .record_bytes = 64};
+    const LookupFigures figures = measure_lookups(directory / "log", lookups);
+    CHECK(figures.list_bytes > 0);
+    CHECK(figures.list_bytes <= figures.data_bytes / 50);
+    CHECK(figures.average_bytes < figures.data_bytes / 10);
+}
+
+TEST_CASE("lookups in a log without an index read no block in vain twice") {
+    const test::TempDir directory;
+    const LookupCase lookups{.records = 200'000, .appenders = 16, .closed = false};
+    const LookupFigures figures = measure_lookups(directory / "log", lookups);
+    CHECK(figures.average_bytes < 2 * lookups.block_bytes);
 }
 
 }  // namespace
