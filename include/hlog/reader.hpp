@@ -35,6 +35,14 @@ struct ReadOptions {
     bool checksums = true;
 };
 
+struct VerifyOptions {
+    /// What the search for repeated IDs may use, 1 MiB at least. Past it, IDs go to a file in
+    /// `TMPDIR`. Each thread also holds a block.
+    std::size_t memory_bytes = std::size_t{256} << 20;
+    /// 0 picks one for each 16 MiB of the log, up to the processors that are there and to 16.
+    std::size_t threads = 0;
+};
+
 /// Reads a log, closed or not, without MPI. Never changes the file.
 ///
 /// Any number of threads may use the const calls at once. Copies share the open file, what
@@ -127,7 +135,7 @@ public:
     [[nodiscard]] std::string digest(const Query& query = {}) const;
 
     /// Reads the whole log and checks every rule of the format. Reports damage; never raises it.
-    [[nodiscard]] Verification verify() const;
+    [[nodiscard]] Verification verify(const VerifyOptions& options = {}) const;
 
     /// Takes in what has been written since opening or the last refresh. Scans that are under
     /// way do not see it, except those from `follow`.

@@ -45,7 +45,7 @@ void IdLedger::begin_batch(std::uint64_t batch) {
     const std::uint64_t words = std::min((range.last - range.first) / 64, ids.most);
     // A growing list briefly takes three times its size.
     if (words <= memory_bytes_ / sizeof(std::uint64_t) / 3) {
-        in_memory_.emplace(range, ids.most, [this](std::uint64_t id) { note_repeat(id); });
+        in_memory_.emplace([this](std::uint64_t id) { note_repeat(id); });
     } else {
         on_disk_.emplace(scratch_, Options{.sync_on_close = false});
     }

@@ -1,8 +1,9 @@
 #include <hlog/mpi/reader.hpp>
 
+#include "io/posix_file.hpp"
 #include "model/message.hpp"
 #include "mpi/mpi_group.hpp"
-#include "read/open/open.hpp"
+#include "write/restart/shared_log.hpp"
 
 namespace hlog::mpi {
 
@@ -10,18 +11,15 @@ Reader open(MPI_Comm comm, const std::filesystem::path& path, const ReadOptions&
     MpiGroup group = with_context(path.native(), [comm] { return MpiGroup(comm); });
     std::optional<Reader> reader;
     const auto failure = failure_of([&] {
-        Bytes snapshot;
+        std::shared_ptr<const io::File> file;
         write::on_all_ranks(group, [&] {
-            if (group.rank() == 0) {
-                snapshot = read::snapshot(path, options);
-            }
+            file = std::make_shared<io::PosixFile>(path, io::PosixFile::Access::read);
         });
-        group.broadcast(snapshot, 0);
-        write::on_all_ranks(group, [&] { reader = read::open_snapshot(snapshot, path, options); });
+        reader = write::open_reader(group, file, path, options);
     });
     group.close();
     if (failure) {
-        raise(*failure);
+        raise(failure->code(), path.native(), ": ", failure->what());
     }
     return std::move(*reader);
 }

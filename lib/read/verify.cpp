@@ -1,18 +1,20 @@
 // Checks what ordinary reading takes on trust.
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 #include "model/message.hpp"
+#include "model/threads.hpp"
 #include "read/open/damage.hpp"
-#include "read/query/finished.hpp"
+#include "read/query/block_ids.hpp"
 #include "read/query/index_walk.hpp"
+#include "read/query/repeat_finder.hpp"
 
 namespace hlog {
 namespace {
 
 using format::require;
-
-constexpr std::size_t listed_repeats = 100;
 
 void check_order(const read::Block& block, const format::Summary& summary, const Layout& layout) {
     std::uint64_t previous = 0;
@@ -38,37 +40,119 @@ void check_booleans(const read::Block& block, const Layout& layout) {
     });
 }
 
-void check_ids(const std::vector<std::uint64_t>& ids, const format::Summary& summary) {
-    if (ids.empty()) {
-        return;
+/// Whether `cover` holds the residue of each ID of `runs`.
+bool has_residues(const format::IdCover& cover, std::span<const IdRun> runs) {
+    return std::ranges::all_of(runs, [&cover](const IdRun& run) {
+        const std::uint64_t distinct = run.stride % cover.stride == 0 ? 1 : run.count;
+        for (std::uint64_t i = 0; i < distinct; ++i) {
+            if (!cover.may_hold(Range{run.first + i * run.stride})) {
+                return false;
+            }
+        }
+        return true;
+    });
+}
+
+/// Whether `runs`, which lie within `cover` and hold as many IDs as it has steps, take each once.
+bool takes_each_step(const format::IdCover& cover, std::span<const IdRun> runs) {
+    const std::uint64_t steps = (cover.max - cover.min) / cover.stride + 1;
+    if (runs.size() == 1) {
+        return runs[0].count == steps;
     }
-    const format::IdCover& cover = summary.ids;
-    const auto [min, max] = std::minmax_element(ids.begin(), ids.end());
-    bool holds = *min == cover.min && *max == cover.max;
-    std::vector<bool> seen(summary.regular ? ids.size() : 0);
-    for (auto id = ids.begin(); holds && id != ids.end(); ++id) {
-        holds = cover.stride == 1 || cover.may_hold(Range{*id});
-        if (summary.regular) {
-            const std::uint64_t step = (*id - cover.min) / cover.stride;
-            holds = holds && cover.min + step * cover.stride == *id && !seen[step];
-            seen[step] = true;
+    std::vector<bool> seen(steps);
+    for (const IdRun& run : runs) {
+        for (std::uint64_t i = 0, gap = run.first - cover.min; i < run.count;
+             ++i, gap += run.stride) {
+            if (gap % cover.stride != 0 || seen[gap / cover.stride]) {
+                return false;
+            }
+            seen[gap / cover.stride] = true;
         }
     }
-    require(holds, "its IDs differ from its summary");
+    return true;
 }
+
+void check_ids(std::span<const IdRun> runs, const format::Summary& summary) {
+    Range range{UINT64_MAX, 0};
+    for (const IdRun& run : runs) {
+        range = {std::min(range.first, run.first), std::max(range.last, last_id(run))};
+    }
+    const format::IdCover& cover = summary.ids;
+    require(runs.empty() ||
+                (range.first == cover.min && range.last == cover.max && has_residues(cover, runs) &&
+                 (!summary.regular || takes_each_step(cover, runs))),
+            "its IDs differ from its summary");
+}
+
+/// Whether the list in a block's index entry, if it has one, parses and holds each ID of `runs`.
+bool lists_all(const format::IdList& list, std::span<const IdRun> runs) {
+    if (list.bytes().empty()) {
+        return true;
+    }
+    const auto ranges = list.ranges();
+    return ranges && std::ranges::all_of(runs, [&ranges](const IdRun& run) {
+               std::uint64_t listed = 0;
+               for (auto at = std::ranges::lower_bound(*ranges, run.first, {}, &Range::last);
+                    at != ranges->end() && at->first <= last_id(run); ++at) {
+                   listed += clip(run, *at).count;
+               }
+               return listed == run.count;
+           });
+}
+
+/// How much there is to check, by the top of the index.
+struct Workload {
+    std::uint64_t blocks = 0;
+    std::uint64_t bytes = 0;
+    std::uint64_t named_histories = 0;
+
+    explicit Workload(const detail::Source& source) {
+        const auto catalog = source.catalog();
+        for (const read::Run& run : catalog->runs) {
+            for (const format::Entry& entry : run.top) {
+                blocks += entry.summary.blocks;
+                bytes += entry.summary.records * source.log.layout.record_bytes;
+                named_histories += entry.summary.histories - entry.summary.unnamed;
+            }
+        }
+        // The counts have not been checked yet, and the file's size limits what they can be.
+        const std::uint64_t pages = source.log.file->size() / format::page_bytes;
+        bytes = std::min(bytes + blocks * format::page_bytes, pages * format::page_bytes);
+        named_histories = std::min(named_histories, pages * format::most_empty_ids);
+    }
+};
 
 class Verifier {
 public:
-    explicit Verifier(std::shared_ptr<detail::Source> source)
-        : source_(std::move(source)), layout_(source_->log.layout) {}
+    Verifier(const std::shared_ptr<detail::Source>& source, const VerifyOptions& options)
+        : source_(source),
+          layout_(source->log.layout),
+          work_(*source),
+          threads_(options.threads != 0 ? options.threads : threads_for(work_.bytes)),
+          repeats_(work_.named_histories, options.memory_bytes, threads_),
+          walk_(source, source->catalog(), {}) {}
 
     /// Returns with `repeats` and `repeated` filled in.
     Verification run() {
+        Task task(work_.blocks);
         check_run_starts();
-        for (const auto& [batch, blocks] : list_blocks()) {
-            check_batch(batch, blocks);
-        }
-        return std::move(result_);
+        std::atomic<std::uint64_t> unreported = 0;
+        const auto report = [&] { task.advance(unreported.exchange(0)); };
+        const auto check_blocks = [&](std::size_t /*thread*/) {
+            Scratch scratch;
+            while (std::optional<Found> found = next_block()) {
+                check(*found, scratch);
+                ++unreported;
+                if (threads_ == 1) {
+                    report();
+                }
+            }
+        };
+        run_threads(threads_, check_blocks, report);
+        report_faults();
+        Verification result;
+        repeats_.finish(result);
+        return result;
     }
 
 private:
@@ -79,9 +163,20 @@ private:
         std::shared_ptr<const Above> parent;
     };
 
-    struct BatchBlocks {
-        std::vector<read::PlannedBlock> blocks;
-        std::vector<std::shared_ptr<const Above>> above;
+    /// A block, and once it is checked, what is wrong with it.
+    struct Found {
+        const read::Run* run;
+        format::Entry entry;
+        std::shared_ptr<const Above> above;
+        bool loaded = true;
+        std::optional<std::string> problem{};
+        std::vector<std::string> index_problems{};
+    };
+
+    /// One thread's memory.
+    struct Scratch {
+        read::Block block;
+        std::vector<IdRun> ids;
     };
 
     void check_run_starts() {
@@ -96,97 +191,112 @@ private:
         }
     }
 
-    std::map<std::uint64_t, BatchBlocks> list_blocks() {
-        std::map<std::uint64_t, BatchBlocks> batches;
-        std::vector<std::shared_ptr<const Above>> path(1);
-        for (read::IndexWalk walk(source_, source_->catalog(), {}); walk.next();) {
-            const format::Entry& entry = walk.entry();
-            path.resize(walk.depth() + 1);
+    std::optional<Found> next_block() {
+        const std::lock_guard lock(mutex_);
+        while (walk_.next()) {
+            const format::Entry& entry = walk_.entry();
+            path_.resize(walk_.depth() + 1);
             if (entry.is_block) {
-                BatchBlocks& batch = batches[entry.summary.batch_min];
-                batch.blocks.push_back({&walk.run(), entry});
-                batch.above.push_back(path.back());
-            } else {
-                path.push_back(std::make_shared<const Above>(
-                    Above{entry.offset, entry.summary.ids, path.back()}));
-                walk.enter();
+                return Found{&walk_.run(), entry, path_.back()};
             }
+            path_.push_back(std::make_shared<const Above>(
+                Above{entry.offset, entry.summary.ids, path_.back()}));
+            walk_.enter();
         }
-        return batches;
+        return std::nullopt;
     }
 
-    void check_batch(std::uint64_t number, const BatchBlocks& batch) {
-        std::set<std::uint64_t> repeated;
-        IdCollector collector = read::collector_for(batch.blocks, [&](std::uint64_t id) {
-            ++result_.repeats;
-            repeated.insert(id);
-            if (result_.repeated.size() + repeated.size() > listed_repeats) {
-                repeated.erase(std::prev(repeated.end()));
-            }
-        });
-        for (std::size_t i = 0; i < batch.blocks.size(); ++i) {
-            if (check_block(batch.blocks[i])) {
-                check_index(batch.above[i].get());
-                for (const std::uint64_t id : ids_) {
-                    collector.add(id);
-                }
-            }
+    void check(Found& found, Scratch& scratch) {
+        const auto failure = failure_of(
+            [&] { source_->log.block(found.entry, found.run->number, true, scratch.block); });
+        if (failure && failure->code() != ErrorCode::damaged && failure->code() != ErrorCode::io) {
+            raise(*failure);
         }
-        collector.finish();
-        for (const std::uint64_t id : repeated) {
-            result_.repeated.push_back({number, id});
+        found.loaded = !failure;
+        if (found.loaded) {
+            check_content(found, scratch);
+        }
+        if (!found.loaded || found.problem || !found.index_problems.empty()) {
+            const std::lock_guard lock(mutex_);
+            faulty_.push_back(std::move(found));
         }
     }
 
-    bool check_block(const read::PlannedBlock& planned) {
-        if (!source_->load(*planned.run, planned.entry, block_)) {
-            return false;
-        }
-        const format::Summary& summary = planned.entry.summary;
-        ids_.clear();
+    void check_content(Found& found, Scratch& scratch) {
+        const format::Summary& summary = found.entry.summary;
         if (layout_.keyed) {
-            read::for_each_id(block_, layout_, [this](std::uint64_t id) { ids_.push_back(id); });
+            read::list_ids(scratch.block, layout_, scratch.ids);
         }
-        const auto problem = read::damage_in([&] {
-            check_order(block_, summary, layout_);
-            check_booleans(block_, layout_);
-            check_ids(ids_, summary);
-            require(find_extremes(layout_, block_.records) == summary.extremes,
+        found.problem = read::damage_in([&] {
+            check_order(scratch.block, summary, layout_);
+            check_booleans(scratch.block, layout_);
+            check_ids(scratch.ids, summary);
+            require(find_extremes(layout_, scratch.block.records) == summary.extremes,
                     "its min and max differ from its summary");
         });
-        if (problem) {
-            source_->lose(*planned.run, planned.entry, *problem);
+        if (found.problem) {
+            return;
         }
-        return !problem;
+        if (!lists_all(found.entry.id_list, scratch.ids)) {
+            found.index_problems.push_back(message(
+                "the index has a wrong list of IDs for the block at offset ", found.entry.offset));
+        }
+        for (const Above* above = found.above.get(); above != nullptr;
+             above = above->parent.get()) {
+            if (above->ids.stride != 1 && !has_residues(above->ids, scratch.ids)) {
+                found.index_problems.push_back(message("the summary of the index frame at offset ",
+                                                       above->offset,
+                                                       " hides histories from lookups"));
+            }
+        }
+        repeats_.add(summary.batch_min, scratch.ids);
     }
 
-    void check_index(const Above* above) {
-        for (; above != nullptr; above = above->parent.get()) {
-            const auto covered = [above](std::uint64_t id) {
-                return above->ids.may_hold(Range{id});
-            };
-            if (above->ids.stride != 1 && !std::all_of(ids_.begin(), ids_.end(), covered)) {
-                source_->report({message("the summary of the index frame at offset ", above->offset,
-                                         " hides histories from lookups"),
-                                 false});
+    /// In one order, however the threads have run.
+    void report_faults() {
+        std::ranges::sort(faulty_, {}, [](const Found& found) {
+            const format::Summary& summary = found.entry.summary;
+            return std::tuple(summary.batch_min, found.run->number, summary.first);
+        });
+        Scratch scratch;
+        for (Found& found : faulty_) {
+            // The source tells a torn block from a lost one. On a live log it may be whole by now.
+            if (!found.loaded && source_->load(*found.run, found.entry, scratch.block)) {
+                check_content(found, scratch);
+            }
+            if (found.problem) {
+                source_->lose(*found.run, found.entry, *found.problem);
+            }
+            for (const std::string& problem : found.index_problems) {
+                source_->report({problem, false});
             }
         }
     }
 
     std::shared_ptr<detail::Source> source_;
     const Layout& layout_;
-    read::Block block_;
-    std::vector<std::uint64_t> ids_;
-    Verification result_;
+    Workload work_;
+    std::size_t threads_;
+    read::RepeatFinder repeats_;
+
+    std::mutex mutex_;  ///< Guards the rest.
+    read::IndexWalk walk_;
+    std::vector<std::shared_ptr<const Above>> path_;
+    std::vector<Found> faulty_;
 };
 
 }  // namespace
 
-Verification Reader::verify() const {
+Verification Reader::verify(const VerifyOptions& options) const {
+    if (options.memory_bytes < 1 << 20 || options.threads > 1024) {
+        raise(ErrorCode::invalid_argument, path(),
+              ": a verification needs at least 1 MiB of memory, and takes at most 1024 threads");
+    }
     const Reader fresh(with_context(path(), [this] {
         return detail::Source::open(source_->log.file, path(), {.on_damage = OnDamage::skip});
     }));
-    Verification result = with_context(path(), [&] { return Verifier(fresh.source_).run(); });
+    Verification result =
+        with_context(path(), [&] { return Verifier(fresh.source_, options).run(); });
     result.counts = fresh.count();
     result.damage = fresh.damage();
     result.state = fresh.state();

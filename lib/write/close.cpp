@@ -4,15 +4,14 @@
 
 #include "format/description.hpp"
 #include "model/message.hpp"
+#include "read/open/frames.hpp"
 #include "write/open_log.hpp"
+#include "write/shared_tail.hpp"
 
 namespace hlog::write {
 namespace {
 
-using Root = std::optional<format::Entry>;
-
-// No rank receives more entries than this at a time, however many ranks there are.
-constexpr std::uint64_t fan_in = 64;
+using Root = SharedTail::Root;
 
 class Closer {
 public:
@@ -25,10 +24,8 @@ public:
         if (!offsets_known) {
             locate_blocks();
         }
-        Root root = index_this_rank();
-        for (std::uint64_t span = 1; span < group_.size(); span *= fan_in) {
-            root = index_neighbours(root, span);
-        }
+        SharedTail tail = tail_from(end_);
+        const Root root = tail.write_index([this](FrameWriter& out) { return index_streams(out); });
         const ResumePoint point = resume_point();
         format::Footer& footer = log_.ledger.footer;
         footer.resume_batch = point.batch;
@@ -43,7 +40,7 @@ public:
                 footer.time = log_.backend->now();
                 footer.start.attributes = format::joined(footer.start.attributes, attributes);
                 format::check_size(footer.start.attributes);
-                commit_end(log_.target, log_.ledger, end_, log_.options.sync_on_close);
+                commit_end(log_.target, log_.ledger, tail.end(), log_.options.sync_on_close);
             }
         });
     }
@@ -86,12 +83,8 @@ private:
             ResumePoint{batch, std::max(last, last + 1)});
     }
 
-    /// Collective. Returns where this rank may write `bytes`, packed after all else.
-    std::uint64_t place(std::uint64_t bytes) {
-        const std::uint64_t page = log_.backend->sharing().page_bytes;
-        const Group::Sum sum = group_.sum(format::round_up(bytes, page));
-        end_ = format::round_up(end_, page);
-        return std::exchange(end_, end_ + sum.total) + sum.before;
+    [[nodiscard]] SharedTail tail_from(std::uint64_t offset) const {
+        return {group_, log_.target, offset, log_.backend->sharing().page_bytes};
     }
 
     /// Healthy ranks get their blocks out even if another has failed.
@@ -103,8 +96,9 @@ private:
             end = std::max(end, stream->end().value_or(0));
             deferred += stream->deferred_bytes();
         }
-        end_ = group_.max(end);
-        std::uint64_t offset = place(deferred);
+        SharedTail tail = tail_from(group_.max(end));
+        std::uint64_t offset = tail.place(deferred);
+        end_ = tail.end();
         std::optional<Error> failure;
         for (const auto& stream : log_.streams) {
             stream->write_deferred(std::exchange(offset, offset + stream->deferred_bytes()));
@@ -164,57 +158,18 @@ private:
         }
     }
 
-    /// Collective. Does a dry run of `build` to learn its size, gets it a place, and runs it there.
-    Root write_index(const std::function<Root(FrameWriter&)>& build) {
-        Target dry_run = log_.target;
-        dry_run.file = nullptr;
-        FrameWriter measure(dry_run, 0);
-        on_all_ranks(group_, [&] { build(measure); });
-        FrameWriter out(log_.target, place(measure.end().value()));
-        Root root;
-        on_all_ranks(group_, [&] { root = build(out); });
-        return root;
-    }
-
-    Root index_this_rank() {
-        return write_index([this](FrameWriter& out) {
-            IndexBuilder all;
-            for (const auto& stream : log_.streams) {
-                IndexBuilder index = stream->index;
-                for (const format::Entry& entry : stream->unindexed) {
-                    index.add(entry, out);
-                }
-                if (Root root = index.finish(out)) {
-                    all.add(std::move(*root), out);
-                }
+    Root index_streams(FrameWriter& out) const {
+        IndexBuilder all;
+        for (const auto& stream : log_.streams) {
+            IndexBuilder index = stream->index;
+            for (const format::Entry& entry : stream->unindexed) {
+                index.add(entry, out);
             }
-            return all.finish(out);
-        });
-    }
-
-    /// Every `span`-th rank has a root. Afterwards, every `span * fan_in`-th has one over them.
-    Root index_neighbours(const Root& root, std::uint64_t span) {
-        const std::uint64_t rank = group_.rank();
-        const std::uint64_t leader = rank - rank % (span * fan_in);
-        format::Encoder roots;
-        if (root) {
-            format::encode(roots, *root, log_.layout);
+            if (Root root = index.finish(out)) {
+                all.add(std::move(*root), out);
+            }
         }
-        if (rank == leader) {
-            const std::uint64_t end = std::min(group_.size(), rank + span * fan_in);
-            for (std::uint64_t from = rank + span; from < end; from += span) {
-                roots.raw(group_.receive(from));
-            }
-        } else if (rank % span == 0) {
-            group_.send(std::exchange(roots.bytes, {}), leader);
-        }
-        return write_index([&](FrameWriter& out) {
-            IndexBuilder index;
-            for (format::Decoder in(roots.bytes); !in.rest().empty();) {
-                index.add(format::decode_entry(in, log_.layout), out);
-            }
-            return index.finish(out);
-        });
+        return all.finish(out);
     }
 
     detail::OpenLog& log_;

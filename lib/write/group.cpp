@@ -19,7 +19,7 @@ void on_all_ranks(Group& group, const std::function<void()>& step) {
     group.broadcast(out.bytes, rank);
     format::Decoder in(out.bytes);
     const auto code = static_cast<ErrorCode>(in.u64());
-    raise(code, group.size() > 1 ? message("rank ", rank, ": ") : "", in.text());
+    raise(code, group.names_ranks() ? message("rank ", rank, ": ") : "", in.text());
 }
 
 void on_all_ranks_then_close(Group& group, const std::function<void()>& step) {
@@ -28,6 +28,17 @@ void on_all_ranks_then_close(Group& group, const std::function<void()>& step) {
     if (failure) {
         raise(*failure);
     }
+}
+
+Bytes from_rank_0(Group& group, const std::function<Bytes()>& step) {
+    Bytes bytes;
+    on_all_ranks(group, [&] {
+        if (group.rank() == 0) {
+            bytes = step();
+        }
+    });
+    group.broadcast(bytes, 0);
+    return bytes;
 }
 
 }  // namespace hlog::write

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <vector>
 
 #include <hlog/attributes.hpp>
@@ -17,6 +19,11 @@ public:
     struct Sum {
         std::uint64_t before = 0;  ///< Over the lower ranks.
         std::uint64_t total = 0;
+    };
+
+    struct HostMemory {
+        std::shared_ptr<std::byte> bytes;
+        bool fills = true;  ///< This is the one rank that may write to it.
     };
 
     virtual ~Group() = default;
@@ -37,6 +44,13 @@ public:
     /// joined in the order of their senders.
     virtual Bytes exchange(const std::map<std::uint64_t, Bytes>& messages) = 0;
 
+    /// Memory that the ranks of each host share, or this rank's own where they cannot or it is
+    /// small. It outlives the group. Succeeds on all ranks or raises on all.
+    virtual HostMemory share(std::size_t bytes);
+
+    /// Whether an error should say which member met it.
+    [[nodiscard]] virtual bool names_ranks() const { return size() > 1; }
+
     /// Frees what the group holds. The last call.
     virtual void close() {}
 };
@@ -47,5 +61,8 @@ HLOG_API void on_all_ranks(Group& group, const std::function<void()>& step);
 
 /// The same, for a group that was made for this one step.
 HLOG_API void on_all_ranks_then_close(Group& group, const std::function<void()>& step);
+
+/// Collective. Runs `step` on rank 0 as `on_all_ranks` does, and gives what it returns to all.
+Bytes from_rank_0(Group& group, const std::function<Bytes()>& step);
 
 }  // namespace hlog::write

@@ -7,12 +7,15 @@ core_sources += files(
   'flush_timer.cpp',
   'frame_writer.cpp',
   'group.cpp',
+  'host_memory.cpp',
   'index_builder.cpp',
   'open.cpp',
   'resume.cpp',
   'settings.cpp',
+  'shared_tail.cpp',
   'stop.cpp',
   'stream.cpp',
   'takeover.cpp',
   'writer.cpp',
 )
+subdir('restart')

@@ -15,12 +15,6 @@ Bytes encode(const Plan& plan) {
     out.u64(plan.extent_bytes).u64(plan.block_bytes).u64(plan.first_batch);
     out.u64(plan.resumed_histories).u64(static_cast<std::uint64_t>(plan.compression));
     out.string(std::as_bytes(std::span(plan.kept_bits)));
-    for (const auto& [batch, runs] : plan.finished) {
-        out.u64(batch).u64(runs.size());
-        for (const IdRun& run : runs) {
-            out.varint(run.first).varint(run.stride).varint(run.count);
-        }
-    }
     return std::move(out.bytes);
 }
 
@@ -33,13 +27,6 @@ Plan decode_plan(format::Decoder in) {
     plan.compression = static_cast<Compression>(in.u64());
     for (const std::byte bits : in.string()) {
         plan.kept_bits.push_back(static_cast<std::uint8_t>(bits));
-    }
-    while (!in.rest().empty()) {
-        std::vector<IdRun>& runs = plan.finished[in.u64()];
-        runs.resize(in.u64());
-        for (IdRun& run : runs) {
-            run = {in.varint(), in.varint(), in.varint()};
-        }
     }
     return plan;
 }
@@ -61,20 +48,18 @@ public:
 
     void run() {
         check_settings(group_, log_.path, log_.layout.schema, log_.options);
-        Bytes plan;
-        on_all_ranks(group_, [&] {
-            if (group_.rank() == 0) {
-                make_plan();
-                plan = encode(log_.plan);
-            }
+        open_file();
+        backend_.share(*log_.file);
+        if (resumes_) {
+            prepare_resume(log_);
+        }
+        const Bytes plan = from_rank_0(group_, [this] {
+            make_plan();
+            return encode(log_.plan);
         });
-        group_.broadcast(plan, 0);
-        on_all_ranks(group_, [&] {
-            if (group_.rank() != 0) {
-                join(plan);
-            }
-        });
-        share_file();
+        IdTable finished = std::move(log_.plan.finished);
+        log_.plan = decode_plan(format::Decoder(plan));
+        log_.plan.finished = std::move(finished);
         log_.allocator = backend_.make_allocator(log_.plan.name, log_.plan.start, log_.options);
         on_all_ranks(group_, [this] { make_streams(); });
         on_all_ranks(group_, [this] {
@@ -104,22 +89,33 @@ private:
         }
     }
 
+    /// Collective. Rank 0 opens or creates the file, and then the others open it.
+    void open_file() {
+        const Bytes chosen = from_rank_0(group_, [this] {
+            log_.file = open_to_resume();
+            if (!log_.file) {
+                temporary_ = backend_.temporary_name(log_.path, log_.options.mode == Mode::replace);
+                log_.file = backend_.open(temporary_, true, log_.options);
+            }
+            take_over(*log_.file);
+            return format::Encoder().string(temporary_).bytes;
+        });
+        const std::string temporary = format::Decoder(chosen).text();
+        resumes_ = temporary.empty();
+        log_.plan.name = resumes_ ? log_.path : temporary;
+        on_all_ranks(group_, [this] {
+            if (group_.rank() != 0) {
+                join();
+            }
+        });
+    }
+
     void make_plan() {
         Plan& plan = log_.plan;
         const Options& options = log_.options;
         RunLedger& ledger = log_.ledger;
         format::RunStart& start = ledger.footer.start;
-        log_.file = open_to_resume();
-        const bool resumes = log_.file != nullptr;
-        if (!resumes) {
-            temporary_ = backend_.temporary_name(log_.path, options.mode == Mode::replace);
-            log_.file = backend_.open(temporary_, true, options);
-        }
-        plan.name = resumes ? log_.path : temporary_;
-        take_over(*log_.file);
-        if (resumes) {
-            prepare_resume(log_);
-        } else {
+        if (!resumes_) {
             plan.id = backend_.new_file_id();
             const Schema& schema = log_.layout.schema;
             plan.compression = options.compression;
@@ -138,33 +134,22 @@ private:
         start.allocator = options.allocator;
         start.time = backend_.now();
         start.first_batch = plan.first_batch;
-        plan.start = ledger.footer.run_start + run_start_bytes(ledger);
+        const Sharing& sharing = backend_.sharing();
+        start.locked = sharing.locks_reach_all_hosts;
+        start.extent_bytes = format::round_up(plan.extent_bytes, sharing.page_bytes);
+        plan.extent_bytes = start.extent_bytes;
+        plan.start =
+            format::round_up(ledger.footer.run_start + run_start_bytes(ledger), sharing.page_bytes);
     }
 
-    void join(const Bytes& encoded_plan) {
-        const Plan& plan = log_.plan = decode_plan(format::Decoder(encoded_plan));
-        constexpr const char* remedy = "; all ranks need the same file system and directory";
+    /// The random name of a new log proves that it is rank 0's file. A resume compares the file ID.
+    void join() {
         try {
-            log_.file = backend_.open(plan.name, false, log_.options);
+            log_.file = backend_.open(log_.plan.name, false, log_.options);
         } catch (const Error& error) {
             raise(error.code(), "this rank cannot use the file that rank 0 opened: ", error.what(),
-                  remedy);
+                  "; all ranks need the same file system and directory");
         }
-        // The random name of a new log is proof enough.
-        if (plan.run != 0 && !read::has_file_id(*log_.file, plan.header_bytes, plan.id)) {
-            raise(ErrorCode::mismatch, "this rank sees another file than rank 0", remedy);
-        }
-    }
-
-    /// Collective. Fits the plan to what the ranks find out about their mounts.
-    void share_file() {
-        backend_.share(*log_.file);
-        const Sharing& sharing = backend_.sharing();
-        Plan& plan = log_.plan;
-        plan.start = format::round_up(plan.start, sharing.page_bytes);
-        plan.extent_bytes = format::round_up(plan.extent_bytes, sharing.page_bytes);
-        log_.ledger.footer.start.extent_bytes = plan.extent_bytes;
-        log_.ledger.footer.start.locked = sharing.locks_reach_all_hosts;
     }
 
     void make_streams() {
@@ -210,6 +195,7 @@ private:
     detail::OpenLog& log_;
     Backend& backend_;
     Group& group_;
+    bool resumes_ = false;
     std::string temporary_;
     Bytes header_;  ///< Of a new log, on rank 0.
 };

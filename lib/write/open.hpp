@@ -14,7 +14,7 @@ namespace hlog::write {
 HLOG_API RawWriter open(std::unique_ptr<Backend> backend, const std::string& path,
                         const Schema& schema, const Options& options);
 
-/// `hlog::recover` through a backend whose group has one rank.
-Recovery recover(Backend& backend, const std::string& path);
+/// `hlog::recover` through a backend whose group has one rank. With 0 `threads`, picks a number.
+Recovery recover(Backend& backend, const std::string& path, std::size_t threads = 0);
 
 }  // namespace hlog::write

@@ -6,8 +6,8 @@
 #include <hlog/options.hpp>
 
 #include "format/file_id.hpp"
+#include "model/id_table.hpp"
 #include "model/precision.hpp"
-#include "read/query/finished.hpp"
 
 namespace hlog::write {
 
@@ -24,7 +24,7 @@ struct Plan {
     std::uint64_t resumed_histories = 0;
     Compression compression = Compression::none;
     KeptBits kept_bits{};  ///< What to round to.
-    read::FinishedIds finished{};
+    IdTable finished{};    ///< The ranks work this out together, so it is not sent.
 };
 
 }  // namespace hlog::write

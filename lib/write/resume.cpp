@@ -1,52 +1,117 @@
 #include "write/resume.hpp"
 
 #include "model/message.hpp"
+#include "model/threads.hpp"
+#include "write/index_builder.hpp"
 #include "write/open.hpp"
+#include "write/restart/shared_log.hpp"
+#include "write/restart/thread_group.hpp"
+#include "write/shared_tail.hpp"
 #include "write/takeover.hpp"
 
 namespace hlog::write {
 namespace {
 
-using SourcePointer = std::shared_ptr<detail::Source>;
-
-SourcePointer read_checking_all(io::File& file, const std::string& path) {
-    const std::shared_ptr<const io::File> borrowed(std::shared_ptr<void>(), &file);
-    return detail::Source::open(borrowed, path, {}, read::Check::all);
+std::shared_ptr<const io::File> borrowed(const io::File& file) {
+    return {std::shared_ptr<void>(), &file};
 }
 
-/// A frame that lacks only zeros at the end of the file becomes whole once the file grows. Grow it
-/// first, or a reader could be shown a block that the footer then lists as torn.
-void complete_last_frame(detail::Source& source, io::File& file) {
-    if (const std::uint64_t end = source.catalog()->frames_end;
-        source.catalog()->runs.back().is_open() && file.size() < end) {
-        file.truncate(end);
-        source.refresh();
-    }
-}
-
-/// Gives the open run an index and a footer.
-void close_open_run(detail::Source& source, io::File& file, Backend& backend, ResumePoint point) {
-    const auto catalog = source.catalog();
+/// Collective. Gives the open run an index and a footer, with `point` as rank 0 has it. Notes the
+/// new generation and that footer in rank 0's ledger for the `next` run.
+void close_open_run(Group& group, const SharedLog& shared, io::File& file, Backend& backend,
+                    ResumePoint point, RunLedger& next) {
+    const read::LogFile& log = shared.source->log;
+    const auto catalog = shared.source->catalog();
     const read::Run& run = catalog->runs.back();
-    const std::uint64_t extent_bytes = run.footer.start.extent_bytes;
     const Target target{.file = &file,
-                        .layout = &source.log.layout,
-                        .id = source.log.header.id,
+                        .layout = &log.layout,
+                        .id = log.header.id,
                         .run = run.number,
-                        .extent_bytes = extent_bytes};
-    FrameWriter out(target, past_late_writes(file, run.footer.start, catalog->frames_end));
-    IndexBuilder index;
-    for (const format::Entry& entry : run.top) {
-        index.add(entry, out);
+                        .extent_bytes = run.footer.start.extent_bytes};
+    std::uint64_t start = 0;
+    on_all_ranks(group,
+                 [&] { start = past_late_writes(file, run.footer.start, catalog->frames_end); });
+    SharedTail tail(group, target, group.max(start), backend.sharing().page_bytes);
+    RunLedger ledger{log.header.bytes, catalog->generation, run.footer};
+    ledger.footer.root = tail.write_index([&shared](FrameWriter& out) {
+        IndexBuilder index;
+        for (const read::Survey::FoundBlock& found : shared.open_blocks) {
+            index.add(found.entry, out);
+        }
+        return index.finish(out);
+    });
+    on_all_ranks(group, [&file] { file.sync(); });
+    on_all_ranks(group, [&] {
+        if (group.rank() == 0) {
+            ledger.footer.recovered = true;
+            ledger.footer.resume_batch = point.batch;
+            ledger.footer.ended_batches = point.ended;
+            ledger.footer.time = backend.now();
+            commit_end(target, ledger, tail.end(), true);
+        }
+    });
+    next.generation = ledger.generation;
+    next.footer.previous = tail.end();
+}
+
+/// Collective. The IDs finished in the batches from `first_batch` on. Reads only the blocks whose
+/// summaries do not give their IDs, and that `ids` has not seen yet.
+IdTable finished_ids(Group& group, SharedLog& shared, FinishedIds& ids, std::uint64_t first_batch) {
+    detail::Source& source = *shared.source;
+    const auto catalog = source.catalog();
+    std::vector<Errand> unread;
+    const auto take = [&](std::uint64_t run, const format::Entry& entry, Range /*batches*/) {
+        if (entry.is_block && FinishedIds::needs_reading(entry)) {
+            unread.push_back({run, entry});
+        } else if (entry.is_block) {
+            ids.add(entry);
+        }
+        return !entry.summary.ids.empty();
+    };
+    shared.walk({first_batch, UINT64_MAX}, take);
+    on_all_ranks(group, [&] {
+        for (const read::Survey::FoundBlock& found : shared.open_blocks) {
+            if (found.entry.summary.batch_min >= first_batch &&
+                !(found.verified && ids.takes_early(found.entry))) {
+                take(catalog->runs.back().number, found.entry, {});
+            }
+        }
+    });
+    read::Block block;
+    ids.collect(spread(group, source.log.layout, std::move(unread)), [&](const Errand& errand) {
+        if (source.load(catalog->runs.at(errand.run), errand.entry, block)) {
+            ids.add(errand.entry, block);
+        }
+    });
+    return ids.finish();
+}
+
+/// Collective. The finished histories in the batches up to `last_batch`, or 0 if that is unknown.
+std::uint64_t count_histories(Group& group, SharedLog& shared, std::uint64_t last_batch) {
+    // Adding the halves of the counts apart shows an overflow.
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+    const format::Header& header = shared.source->log.header;
+    const auto add = [&](std::uint64_t /*run*/, const format::Entry& entry, Range batches) {
+        const format::Summary& summary = entry.summary;
+        if (summary.batch_max > batches.last) {
+            return true;
+        }
+        const std::uint64_t count = header.grouping_known ? summary.histories : summary.unnamed;
+        low += count & UINT32_MAX;
+        high += count >> 32;
+        return false;
+    };
+    shared.walk({0, last_batch}, add);
+    for (const read::Survey::FoundBlock& found : shared.open_blocks) {
+        add(0, found.entry, {0, last_batch});
     }
-    RunLedger ledger{source.log.header.bytes, catalog->generation, run.footer};
-    ledger.footer.root = index.finish(out);
-    ledger.footer.recovered = true;
-    ledger.footer.resume_batch = point.batch;
-    ledger.footer.ended_batches = point.ended;
-    ledger.footer.time = backend.now();
-    file.sync();
-    commit_end(target, ledger, out.end().value(), true);
+    high = group.sum(high + (low >> 32)).total;
+    low = group.sum(low & UINT32_MAX).total;
+    if (high + (low >> 32) > UINT32_MAX) {
+        raise(ErrorCode::limit, "it holds more than 2^64 - 1 histories");
+    }
+    return header.histories_known ? (high << 32) + low : 0;
 }
 
 void check_same_log(const format::Header& header, const detail::OpenLog& log) {
@@ -89,55 +154,81 @@ std::uint64_t first_batch_from(ResumePoint point, std::optional<std::uint64_t> r
 }  // namespace
 
 void prepare_resume(detail::OpenLog& log) {
-    const SourcePointer source = read_checking_all(*log.file, log.path);
-    const format::Header& header = source->log.header;
+    Group& group = log.backend->group();
+    SharedLog shared(group, borrowed(*log.file), log.path, {});
+    const format::Header& header = shared.source->log.header;
+    on_all_ranks(group, [&] { check_same_log(header, log); });
     const auto rollback = log.options.rollback_to_batch;
-    check_same_log(header, log);
-    complete_last_frame(*source, *log.file);
+    const bool needs_ids = log.layout.keyed && !rollback;
+    FinishedIds ids(group, shared.source->log.layout);
+    shared.read_catalog(read::Check::all, needs_ids ? &ids : nullptr);
+    shared.share_catalog(false);
+
+    const auto catalog = shared.source->catalog();
+    const read::Run& last = catalog->runs.back();
     Plan& plan = log.plan;
-    const ResumePoint point = source->resume_point();
-    plan.first_batch = first_batch_from(point, rollback);
-    plan.run = source->catalog()->runs.back().number + 1;
+    ResumePoint point;
+    const Bytes first_batch = from_rank_0(group, [&] {
+        point = shared.source->resume_point();
+        return format::Encoder().u64(first_batch_from(point, rollback)).bytes;
+    });
+    plan.first_batch = format::Decoder(first_batch).u64();
+    plan.run = last.number + 1;
     if (plan.run == format::most_runs) {
         raise(ErrorCode::limit,
               "it has the most runs that a log can have; merge it into a new one");
     }
-    if (log.layout.keyed && !rollback) {
-        plan.finished = read::finished_ids(source, plan.first_batch);
+    if (needs_ids) {
+        plan.finished = finished_ids(group, shared, ids, plan.first_batch);
     }
-    const Query kept{.batch = Range{0, rollback.value_or(UINT64_MAX)}};
-    plan.resumed_histories = Reader(source).count(kept).histories.value_or(0);
-    if (source->catalog()->runs.back().is_open()) {
-        close_open_run(*source, *log.file, *log.backend, point);
-        source->refresh();
+    plan.resumed_histories = count_histories(group, shared, rollback.value_or(UINT64_MAX));
+    log.ledger.generation = catalog->generation;
+    log.ledger.footer.previous = last.footer_offset;
+    if (last.is_open()) {
+        close_open_run(group, shared, *log.file, *log.backend, point, log.ledger);
     }
-    const auto catalog = source->catalog();
     plan.id = header.id;
     plan.compression =
         log.options.compression == Compression::none ? header.compression : log.options.compression;
     plan.kept_bits = header.kept_bits;
     plan.header_bytes = header.bytes;
-    log.ledger.generation = catalog->generation;
-    log.ledger.footer.previous = catalog->runs.back().footer_offset;
-    log.ledger.footer.run_start = format::pad(std::max(log.file->size(), catalog->frames_end));
+    on_all_ranks(group, [&] {
+        if (group.rank() == 0) {
+            log.ledger.footer.run_start =
+                format::pad(std::max(log.file->size(), catalog->frames_end));
+        }
+    });
     log.ledger.footer.start.rollback = rollback.has_value();
     log.ledger.footer.start.attributes = log.options.attributes;
 }
 
-Recovery recover(Backend& backend, const std::string& path) {
+Recovery recover(Backend& backend, const std::string& path, std::size_t threads) {
     return with_context(path, [&] {
         const std::unique_ptr<io::File> file = backend.open(path, false, {});
         take_over(*file);
-        const SourcePointer source = read_checking_all(*file, path);
-        complete_last_frame(*source, *file);
-        const auto catalog = source->catalog();
-        const read::Run& last = catalog->runs.back();
-        if (last.is_open()) {
-            close_open_run(*source, *file, backend, source->resume_point());
+        Recovery recovery{.was_closed = true};
+        run_as_group(threads != 0 ? threads : threads_for(file->size()), [&](Group& group) {
+            SharedLog shared(group, borrowed(*file), path, {});
+            shared.read_catalog(read::Check::all);
+            shared.share_catalog(false);
+            const auto catalog = shared.source->catalog();
+            if (const read::Run& last = catalog->runs.back(); last.is_open()) {
+                ResumePoint point;
+                on_all_ranks(group, [&] {
+                    if (group.rank() == 0) {
+                        point = shared.source->resume_point();
+                        recovery = {false, last.torn_blocks()};
+                    }
+                });
+                RunLedger next;
+                close_open_run(group, shared, *file, backend, point, next);
+            }
+        });
+        if (!recovery.was_closed) {
             backend.sync_name(path);
         }
         file->close();
-        return Recovery{!last.is_open(), last.is_open() ? last.torn_blocks() : 0};
+        return recovery;
     });
 }
 

@@ -4,8 +4,9 @@
 
 namespace hlog::write {
 
-/// On rank 0, with the log's file open and locked: checks that it can be resumed, recovers it if
-/// need be, and fills in the plan and the ledger for the next run. Commits nothing of that run.
+/// Collective, with the log's file open on all ranks and locked: checks that it can be resumed,
+/// recovers it if need be, and fills in the plan and rank 0's ledger for the next run. Commits
+/// nothing of that run.
 void prepare_resume(detail::OpenLog& log);
 
 }  // namespace hlog::write

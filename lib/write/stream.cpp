@@ -251,8 +251,7 @@ bool Stream::done(std::uint64_t id) const {
                "a log without a key does not know its histories' IDs; use resumed_histories()");
     }
     asked_done_.store(true, std::memory_order_relaxed);
-    const auto found = log_.plan.finished.find(batch());
-    return found != log_.plan.finished.end() && contains(found->second, id);
+    return log_.plan.finished.contains(batch(), id);
 }
 
 void Stream::finish_blocks() {

@@ -1,5 +1,5 @@
 fault_dep = declare_dependency(
-  link_with: static_library('fault', 'content.cpp', 'samples.cpp', dependencies: sim_dep, kwargs: for_long_tests),
+  link_with: static_library('fault', 'content.cpp', 'samples.cpp', 'shared_survey.cpp', dependencies: sim_dep, kwargs: for_long_tests),
   dependencies: sim_dep,
 )
 
@@ -9,7 +9,7 @@ fault_tests = {
     ['campaign.cpp', 'merge_log.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'],
     fault_dep,
   ],
-  'crash': [['crash_test.cpp', 'every_byte_test.cpp'], fault_dep],
+  'crash': [['crash_test.cpp', 'every_byte_test.cpp', 'restart_test.cpp'], fault_dep],
   'heap': [['forged_test.cpp', 'sort_memory_test.cpp'], [fault_dep, sim_heap_dep]],
 }
 if is_variable('scale_dep')

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "fault/campaign.hpp"
+#include "fault/shared_survey.hpp"
 
 namespace hlog::test {
 namespace {
@@ -20,6 +21,17 @@ void check_lookup(Campaign& campaign, const Reader& reader, const Content& conte
     Scan scan = reader.scan({.history = Range{id}, .empty_histories = true});
     found.take(scan);
     campaign.expect(found == expected, "looking up " + std::to_string(id) + " differs from a scan");
+}
+
+/// On copies, and without drawing on the campaign's random numbers.
+void check_shared_survey(Campaign& campaign) {
+    const sim::Image& image = campaign.disk.image(Campaign::log);
+    const std::uint64_t seed = image.size() / sim::Image::page_bytes + campaign.jobs;
+    const std::uint64_t ranks = 2 + seed / 2 % 7;
+    const std::string difference = seed % 2 == 0 ? shared_resume_differs(image, ranks, seed)
+                                                 : shared_reading_differs(image, ranks, seed / 2);
+    campaign.expect(difference.empty(), difference);
+    ++campaign.tally["shared surveys"];
 }
 
 /// Reads the log as a user would after a job, and holds it against the model.
@@ -39,6 +51,9 @@ void check_log(Campaign& campaign, bool power_lost) {
         campaign.expect(!campaign.must_be_closed || reader.state() == State::closed,
                         "a log that was closed is not");
         campaign.tally["torn blocks"] += reader.runs().back().torn_blocks;
+        if (reader.state() == State::unclosed && !campaign.sabotage) {
+            check_shared_survey(campaign);
+        }
     } else {
         campaign.expect(!campaign.must_exist, "the log has lost its name");
     }

@@ -120,13 +120,14 @@ TEST_CASE("collected IDs, dense or sparse, are exactly those added") {
         std::mt19937_64 random(spread);
         std::set<std::uint64_t> expected;
         std::uint64_t repeats = 0;
-        IdCollector collector({0, 999 * spread}, 600, [&](std::uint64_t /*id*/) { ++repeats; });
+        IdCollector collector([&](std::uint64_t /*id*/) { ++repeats; });
         for (int i = 0; i < 600; ++i) {
             collector.add(*expected.insert(random() % 1000 * spread).first);
         }
         collector.finish();
         CHECK(repeats == 600 - expected.size());
-        const std::vector<IdRun> runs = collector.runs();
+        std::vector<IdRun> runs;
+        collector.for_each_run([&runs](const IdRun& run) { runs.push_back(run); });
         for (std::uint64_t id = 0; id < 1001 * spread; id += (spread + 1) / 2) {
             REQUIRE(contains(runs, id) == expected.contains(id));
         }

@@ -26,43 +26,13 @@ void apply_rollbacks(std::vector<Run>& runs) {
     }
 }
 
-}  // namespace
-
-Catalog CatalogReader::read() {
-    const Slots slots = log_->slots();
-    if (slots != slots_) {
-        survey_.reset();
-        slots_ = slots;
-    }
-    Catalog catalog;
-    const auto& slot = current(slots);
-    if (!slot) {
-        catalog.damage.push_back(
-            {"both commit slots are damaged or cut off, so it is not known "
-             "how long the log should be"});
-    } else if (const std::uint64_t size = log_->file->size(); size < slot->committed_bytes) {
-        catalog.damage.push_back({message("the file is cut off: it has ", size, " bytes of the ",
-                                          slot->committed_bytes, " that were committed")});
-    } else if (!slots[0] || !slots[1]) {
-        catalog.damage.push_back({message("commit slot ", slots[0] ? 1 : 0, " is damaged"), false});
-    } else if (auto problem = damage_in([&] { follow_footers(*slot, catalog); })) {
-        catalog.runs.clear();
-        catalog.damage.push_back({*problem});
-    }
-    if (catalog.runs.empty()) {
-        scan_everything(catalog);
-    }
-    apply_rollbacks(catalog.runs);
-    catalog.generation = slot ? slot->generation : 0;
-    return catalog;
-}
-
-void CatalogReader::follow_footers(const format::Slot& slot, Catalog& catalog) {
+void follow_footers(const LogFile& log, Surveyor& surveyor, const format::Slot& slot,
+                    Catalog& catalog) {
     format::require(slot.run < format::most_runs, "the commit slot names an impossible run");
     std::uint64_t offset = slot.footer;
     for (std::uint64_t left = slot.run + (slot.closed ? 1 : 0); left != 0; --left) {
         with_context(message("the footer of run ", left - 1, " is lost"),
-                     [&] { catalog.runs.push_back(closed_run(*log_, left - 1, offset)); });
+                     [&] { catalog.runs.push_back(closed_run(log, left - 1, offset)); });
         offset = catalog.runs.back().footer.previous;
     }
     std::reverse(catalog.runs.begin(), catalog.runs.end());
@@ -73,55 +43,24 @@ void CatalogReader::follow_footers(const format::Slot& slot, Catalog& catalog) {
                     "the commit slot names a footer that cannot come before its open run");
     Run run{.number = slot.run, .footer = {.run_start = slot.run_start, .previous = slot.footer}};
     with_context(message("the start of run ", slot.run, " is lost"),
-                 [&] { run.footer.start = log_->run_start(slot.run_start, slot.run); });
-    if (survey_) {
-        survey_->update();
-    } else {
-        survey_.emplace(*log_, slot.run_start);
-    }
-    find_open_run_blocks(*log_, *survey_, check_, run, catalog.damage);
+                 [&] { run.footer.start = log.run_start(slot.run_start, slot.run); });
+    surveyor.scan_run(run);
+    surveyor.find_blocks(run, catalog.damage);
     catalog.runs.push_back(std::move(run));
-    catalog.frames_end = survey_->frames_end;
+    catalog.frames_end = surveyor.frames_end();
 }
 
-void CatalogReader::scan_everything(Catalog& catalog) {
-    survey_.emplace(*log_, format::first_frame_offset(log_->header.bytes));
-    std::vector<std::uint64_t> numbers;
-    for (const auto& [number, found] : survey_->runs) {
-        numbers.push_back(number);
-    }
-    for (const std::uint64_t number : numbers) {
-        rebuild_run(number, catalog);
-    }
-    catalog.frames_end = survey_->frames_end;
-    survey_.reset();
-
-    // A damaged slot loses no data if the scan found every run that the other slot names.
-    const auto& slot = current(slots_);
-    const auto loses_data = [](const Damage& damage) { return damage.loses_data; };
-    if (!slot || std::any_of(catalog.damage.begin(), catalog.damage.end(), loses_data)) {
-        return;
-    }
-    const auto open = std::find_if(catalog.runs.begin(), catalog.runs.end(),
-                                   [](const Run& run) { return run.is_open(); });
-    const auto closed = static_cast<std::uint64_t>(open - catalog.runs.begin());
-    if (numbers.size() <= slot->run || numbers.back() + 1 != numbers.size() ||
-        closed + 1 < numbers.size() || (slot->closed && closed <= slot->run)) {
-        catalog.damage.push_back({"a run, or the footer of one, is lost"});
-    }
-}
-
-void CatalogReader::rebuild_run(std::uint64_t number, Catalog& catalog) {
-    const Survey::RunFrames& found = survey_->runs[number];
+void rebuild_run(const LogFile& log, Surveyor& surveyor, std::uint64_t number,
+                 const Survey::RunEnds& found, Catalog& catalog) {
     for (auto at = found.footers.rbegin(); at != found.footers.rend(); ++at) {
-        if (!damage_in([&] { catalog.runs.push_back(closed_run(*log_, number, *at)); })) {
+        if (!damage_in([&] { catalog.runs.push_back(closed_run(log, number, *at)); })) {
             return;
         }
     }
     Run run{.number = number};
     run.footer.previous = catalog.runs.empty() ? 0 : catalog.runs.back().footer_offset;
     for (auto at = found.starts.rbegin(); at != found.starts.rend(); ++at) {
-        if (!damage_in([&] { run.footer.start = log_->run_start(*at, number); })) {
+        if (!damage_in([&] { run.footer.start = log.run_start(*at, number); })) {
             run.footer.run_start = *at;
             break;
         }
@@ -129,8 +68,92 @@ void CatalogReader::rebuild_run(std::uint64_t number, Catalog& catalog) {
     if (run.footer.run_start == 0 && catalog.damage.size() == 1 && !catalog.damage[0].loses_data) {
         catalog.damage.push_back({message("the start of run ", number, " is lost")});
     }
-    find_open_run_blocks(*log_, *survey_, check_, run, catalog.damage);
+    surveyor.find_blocks(run, catalog.damage);
     catalog.runs.push_back(std::move(run));
+}
+
+void scan_everything(const LogFile& log, Surveyor& surveyor,
+                     const std::optional<format::Slot>& slot, Catalog& catalog) {
+    const Surveyor::RunEnds runs = surveyor.scan_all();
+    for (const auto& [number, found] : runs) {
+        rebuild_run(log, surveyor, number, found, catalog);
+    }
+    catalog.frames_end = surveyor.frames_end();
+
+    // A damaged slot loses no data if the scan found every run that the other slot names.
+    const auto loses_data = [](const Damage& damage) { return damage.loses_data; };
+    if (!slot || std::any_of(catalog.damage.begin(), catalog.damage.end(), loses_data)) {
+        return;
+    }
+    const auto open = std::find_if(catalog.runs.begin(), catalog.runs.end(),
+                                   [](const Run& run) { return run.is_open(); });
+    const auto closed = static_cast<std::uint64_t>(open - catalog.runs.begin());
+    if (runs.size() <= slot->run || runs.rbegin()->first + 1 != runs.size() ||
+        closed + 1 < runs.size() || (slot->closed && closed <= slot->run)) {
+        catalog.damage.push_back({"a run, or the footer of one, is lost"});
+    }
+}
+
+}  // namespace
+
+Catalog read_catalog(const LogFile& log, const Slots& slots, Surveyor& surveyor) {
+    Catalog catalog;
+    const auto& slot = current(slots);
+    if (!slot) {
+        catalog.damage.push_back(
+            {"both commit slots are damaged or cut off, so it is not known "
+             "how long the log should be"});
+    } else if (const std::uint64_t size = log.file->size(); size < slot->committed_bytes) {
+        catalog.damage.push_back({message("the file is cut off: it has ", size, " bytes of the ",
+                                          slot->committed_bytes, " that were committed")});
+    } else if (!slots[0] || !slots[1]) {
+        catalog.damage.push_back({message("commit slot ", slots[0] ? 1 : 0, " is damaged"), false});
+    } else if (auto problem = damage_in([&] { follow_footers(log, surveyor, *slot, catalog); })) {
+        catalog.runs.clear();
+        catalog.damage.push_back({*problem});
+    }
+    if (catalog.runs.empty()) {
+        scan_everything(log, surveyor, slot, catalog);
+    }
+    apply_rollbacks(catalog.runs);
+    catalog.generation = slot ? slot->generation : 0;
+    return catalog;
+}
+
+Catalog CatalogReader::read() {
+    const Slots slots = log_->slots();
+    if (slots != slots_ || scanned_all_) {
+        survey_.reset();
+    }
+    slots_ = slots;
+    scanned_all_ = false;
+    Catalog catalog = read_catalog(*log_, slots, *this);
+    if (scanned_all_) {
+        survey_.reset();
+    }
+    return catalog;
+}
+
+void CatalogReader::scan_run(const Run& run) {
+    if (survey_) {
+        survey_->update();
+    } else {
+        survey_.emplace(*log_, run.footer.run_start);
+    }
+}
+
+Surveyor::RunEnds CatalogReader::scan_all() {
+    scanned_all_ = true;
+    survey_.emplace(*log_, format::first_frame_offset(log_->header.bytes));
+    RunEnds ends;
+    for (const auto& [number, found] : survey_->runs) {
+        ends[number] = {found.starts, found.footers};
+    }
+    return ends;
+}
+
+void CatalogReader::find_blocks(Run& run, std::vector<Damage>& damage) {
+    find_open_run_blocks(*log_, *survey_, check_, run, damage);
 }
 
 }  // namespace hlog::read

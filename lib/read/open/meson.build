@@ -1,4 +1,5 @@
 core_sources += files(
+  'bundle.cpp',
   'catalog.cpp',
   'damage.cpp',
   'frames.cpp',

@@ -8,123 +8,133 @@
 namespace hlog::read {
 namespace {
 
-// Small logs are checked whole, so that their counts are right at once even after a power loss.
-constexpr std::uint64_t cheap_bytes = std::uint64_t{32} << 20;
-
-bool misses_synced_block(const Survey::WriterFrames& writer) {
-    const auto synced =
-        std::distance(writer.blocks.begin(), writer.blocks.upper_bound(writer.mark));
-    return static_cast<std::uint64_t>(synced) < std::min(writer.mark, writer.last);
-}
-
-class BlockFinder {
+/// Decides which blocks to keep, and reads those that `Check` asks for.
+class BlockChecker {
 public:
-    BlockFinder(const LogFile& log, Check check, Run& run, std::vector<Damage>& damage)
-        : log_(log),
-          run_(run),
-          damage_(damage),
-          file_bytes_(log.file->size()),
-          budget_(check == Check::all ? UINT64_MAX : cheap_bytes) {}
+    BlockChecker(const LogFile& log, Check check, std::uint64_t run)
+        : log_(log), check_(check), run_(run), file_bytes_(log.file->size()) {}
 
-    /// Returns the batch that the writer is known to have reached.
-    std::uint64_t find_blocks(std::uint64_t id, Survey::WriterFrames& writer) {
-        run_.marks[id] = writer.mark;
-        const std::size_t first_kept = run_.top.size();
-        keep_existing(writer);
-
-        std::uint64_t complete = writer.last;  // No block up to this one is missing.
-        const auto note_gap = [&](const format::Entry* before, const format::Entry* after) {
-            const std::uint64_t from = before != nullptr ? before->summary.first.sequence : 0;
-            const std::uint64_t to =
-                after != nullptr ? after->summary.first.sequence - 1 : writer.last;
-            if (from < to) {
-                complete = std::min(complete, from);
-                note_missing(id, {from + 1, to}, writer.previous_mark, before, after);
-            }
-        };
-        const format::Entry* before = nullptr;
-        for (const format::Entry& entry : std::span(run_.top).subspan(first_kept)) {
-            note_gap(before, &entry);
-            before = &entry;
-        }
-        note_gap(before, nullptr);
-
-        std::uint64_t batch = run_.footer.start.first_batch;
-        for (const auto& [sequence, open_batch] : writer.open_batch) {
-            batch = sequence <= complete ? std::max(batch, open_batch) : batch;
-        }
-        return batch;
-    }
-
-private:
     /// Works from the last block back, since that is where a kill tears.
     void keep_existing(Survey::WriterFrames& writer) {
-        const auto first_kept = std::ssize(run_.top);
         bool is_tail = true;
         for (auto at = writer.blocks.rbegin(); at != writer.blocks.rend(); ++at) {
             Survey::FoundBlock& found = at->second;
-            const bool worth_reading = is_tail || found.entry.bytes <= budget_;
-            if (found.end > file_bytes_ ||
-                (at->first > writer.mark && worth_reading && !verify(found))) {
-                continue;
+            found.kept = found.end <= file_bytes_;
+            if (found.kept && at->first > writer.mark) {
+                unsynced_bytes_ += found.entry.bytes;
+                if (is_tail || check_ == Check::all || unsynced_bytes_ <= cheap_bytes) {
+                    found.kept = verify(found);
+                }
             }
-            is_tail = false;
-            run_.top.push_back(found.entry);
+            is_tail = is_tail && !found.kept;
         }
-        std::reverse(run_.top.begin() + first_kept, run_.top.end());
     }
 
+private:
     bool verify(Survey::FoundBlock& found) {
-        budget_ -= std::min(budget_, found.entry.bytes);
-        found.verified = found.verified ||
-                         !damage_in([&] { log_.block(found.entry, run_.number, true, block_); });
+        found.verified =
+            found.verified || !damage_in([&] { log_.block(found.entry, run_, true, block_); });
         return found.verified;
     }
 
-    void note_missing(std::uint64_t id, Range sequences, std::uint64_t mark,
-                      const format::Entry* before, const format::Entry* after) {
-        if (sequences.last > mark) {
-            run_.footer.torn.push_back({id, {std::max(sequences.first, mark + 1), sequences.last}});
-        }
-        if (sequences.first > mark) {
-            return;
-        }
-        const std::uint64_t last = std::min(sequences.last, mark);
-        std::string text = message(
-            last == sequences.first ? "block " : message("blocks ", sequences.first, " to "), last,
-            " of ", writer_name(run_, id), " had been synced but cannot be found");
-        if (before != nullptr && !before->summary.ids.empty()) {
-            text += message(". The block before ends with ID ", before->summary.ids.max);
-        }
-        if (after != nullptr && !after->summary.ids.empty()) {
-            text += message(". The block after starts with ID ", after->summary.ids.min);
-        }
-        damage_.push_back({text});
-    }
-
     const LogFile& log_;
-    Run& run_;
-    std::vector<Damage>& damage_;
+    Check check_;
+    std::uint64_t run_;
     std::uint64_t file_bytes_;
-    std::uint64_t budget_;
+    std::uint64_t unsynced_bytes_ = 0;
     Block block_;
 };
 
+Damage missing_blocks(const std::string& writer, Range sequences,
+                      std::optional<std::uint64_t> id_before,
+                      std::optional<std::uint64_t> id_after) {
+    const auto [first, last] = sequences;
+    return {message(last == first ? "block " : message("blocks ", first, " to "), last, " of ",
+                    writer, " had been synced but cannot be found",
+                    id_before ? message(". The block before ends with ID ", *id_before) : "",
+                    id_after ? message(". The block after starts with ID ", *id_after) : "")};
+}
+
 }  // namespace
+
+std::vector<Stretch> stretches_of(const Survey::WriterFrames& writer) {
+    std::vector<Stretch> stretches;
+    for (const auto& [sequence, open_batch] : writer.open_batch) {
+        const auto block = writer.blocks.find(sequence);
+        const bool kept = block != writer.blocks.end() && block->second.kept;
+        if (!kept && sequence != 0) {
+            continue;
+        }
+        const format::IdCover ids = kept ? block->second.entry.summary.ids : format::IdCover{};
+        const auto if_named = [&ids](std::uint64_t id) {
+            return ids.empty() ? std::nullopt : std::optional(id);
+        };
+        if (stretches.empty() || stretches.back().sequences.last + 1 != sequence) {
+            stretches.push_back({Range{sequence}, if_named(ids.min), {}});
+        }
+        Stretch& stretch = stretches.back();
+        stretch.sequences.last = sequence;
+        stretch.last_id = if_named(ids.max);
+        stretch.open_batch = std::max(stretch.open_batch, open_batch);
+    }
+    return stretches;
+}
+
+std::uint64_t synced_blocks_found(const Survey::WriterFrames& writer) {
+    return static_cast<std::uint64_t>(
+        std::distance(writer.blocks.begin(), writer.blocks.upper_bound(writer.mark)));
+}
+
+std::uint64_t note_gaps(std::uint64_t id, const Survey::WriterFrames& writer,
+                        std::span<const Stretch> stretches, Run& run, std::vector<Damage>& damage) {
+    const std::uint64_t mark = writer.previous_mark;
+    Stretch before;
+    bool complete = true;
+    const auto note_gap = [&](std::uint64_t last, std::optional<std::uint64_t> id_after) {
+        if (last <= before.sequences.last) {
+            return;
+        }
+        complete = false;
+        const std::uint64_t first = before.sequences.last + 1;
+        if (last > mark) {
+            run.footer.torn.push_back({id, {std::max(first, mark + 1), last}});
+        }
+        if (first <= mark) {
+            damage.push_back(missing_blocks(writer_name(run, id), {first, std::min(last, mark)},
+                                            before.last_id, id_after));
+        }
+    };
+    std::uint64_t batch = run.footer.start.first_batch;
+    for (const Stretch& stretch : stretches) {
+        note_gap(std::max<std::uint64_t>(stretch.sequences.first, 1) - 1, stretch.first_id);
+        batch = complete ? std::max(batch, stretch.open_batch) : batch;
+        before = stretch;
+    }
+    note_gap(writer.last, std::nullopt);
+    return batch;
+}
 
 void find_open_run_blocks(const LogFile& log, Survey& survey, Check check, Run& run,
                           std::vector<Damage>& damage) {
-    auto& writers = survey.runs[run.number].writers;
-    if (std::any_of(writers.begin(), writers.end(),
-                    [](const auto& writer) { return misses_synced_block(writer.second); })) {
+    Survey::Writers& writers = survey.runs[run.number].writers;
+    if (std::any_of(writers.begin(), writers.end(), [](const auto& item) {
+            return synced_blocks_found(item.second) < std::min(item.second.mark, item.second.last);
+        })) {
         survey.update();
     }
     const format::RunStart& start = run.footer.start;
-    BlockFinder finder(log, check, run, damage);
-    run.footer.resume_batch =
-        writers.size() < start.ranks * start.threads ? start.first_batch : UINT64_MAX;
+    BlockChecker checker(log, check, run.number);
+    std::uint64_t& batch = run.footer.resume_batch;
+    batch = writers.size() < start.ranks * start.threads ? start.first_batch : UINT64_MAX;
     for (auto& [id, writer] : writers) {
-        run.footer.resume_batch = std::min(run.footer.resume_batch, finder.find_blocks(id, writer));
+        run.marks[id] = writer.mark;
+        checker.keep_existing(writer);
+        for (const auto& [sequence, found] : writer.blocks) {
+            if (found.kept) {
+                run.top.push_back(found.entry);
+            }
+        }
+        batch = std::min(batch, note_gaps(id, writer, stretches_of(writer), run, damage));
     }
 }
 

@@ -15,8 +15,10 @@ struct Run {
     std::uint64_t footer_offset = 0;  ///< 0 while the run is open.
     /// For an open run, what recovery would write, without the root.
     format::Footer footer{};
-    /// The top of the index: the root, or all the blocks of an open run.
+    /// The top of the index: the root, or all the blocks of an open run, perhaps in bundles.
     std::vector<format::Entry> top{};
+    /// Maps the offset in a bundle's entry to its list of blocks. See bundle.hpp.
+    std::map<std::uint64_t, Bytes> bundles{};
     /// For an open run: maps a writer to the sequence number of its last synced block.
     std::map<std::uint64_t, std::uint64_t> marks{};
     std::uint64_t last_batch = UINT64_MAX;  ///< Its batches above this one were rolled back.

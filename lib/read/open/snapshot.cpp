@@ -1,11 +1,6 @@
-// Carries an opened log from one process to others.
+#include "read/open/snapshot.hpp"
 
 #include <deque>
-
-#include "io/posix_file.hpp"
-#include "model/message.hpp"
-#include "read/open/open.hpp"
-#include "read/open/source.hpp"
 
 namespace hlog::read {
 namespace {
@@ -15,10 +10,6 @@ using format::Decoder;
 using format::Encoder;
 
 constexpr std::uint64_t shared_index_bytes = std::uint64_t{64} << 20;
-
-std::shared_ptr<const io::File> open_file(const std::string& path) {
-    return std::make_shared<io::PosixFile>(path, io::PosixFile::Access::read);
-}
 
 void put(Encoder& out, const Source::Entries& entries, const Layout& layout) {
     out.u64(entries.size());
@@ -33,25 +24,6 @@ Source::Entries take_entries(Decoder& in, const Layout& layout) {
         entry = format::decode_entry(in, layout);
     }
     return entries;
-}
-
-void put(Encoder& out, const Run& run, const Layout& layout) {
-    out.u64(run.number).u64(run.footer_offset);
-    format::encode(out, run.footer, layout);
-    put(out, run.top, layout);
-    out.u64(run.last_batch).u64(run.marks.size());
-    for (const auto& [writer, mark] : run.marks) {
-        out.u64(writer).u64(mark);
-    }
-}
-
-Run take_run(Decoder& in, const Layout& layout) {
-    Run run{in.u64(), in.u64(), format::decode_footer(in, layout), take_entries(in, layout)};
-    run.last_batch = in.u64();
-    for (std::uint64_t left = in.u64(); left != 0; --left) {
-        run.marks.insert({in.u64(), in.u64()});
-    }
-    return run;
 }
 
 /// Writes index frames from the top down, as many as fit.
@@ -71,7 +43,9 @@ void put_index(Encoder& out, Source& source, const Catalog& catalog) {
         }
     };
     for (const Run& run : catalog.runs) {
-        enqueue(run, run.top, 0);
+        if (!run.is_open()) {
+            enqueue(run, run.top, 0);
+        }
     }
     for (; !queue.empty(); queue.pop_front()) {
         const auto& [run, entry, depth] = queue.front();
@@ -82,55 +56,76 @@ void put_index(Encoder& out, Source& source, const Catalog& catalog) {
             enqueue(*run, *children, depth + 1);
         }
     }
-    out.u64(0);
 }
 
 }  // namespace
 
-Bytes snapshot(const std::string& path, const ReadOptions& options) {
-    return with_context(path, [&] {
-        const auto source = Source::open(open_file(path), path, options);
-        const auto catalog = source->catalog();
-        Encoder out;
-        out.string(format::encode(source->log.header)).u64(source->log.header.bytes);
-        out.u64(catalog->runs.size());
-        for (const Run& run : catalog->runs) {
-            put(out, run, source->log.layout);
-        }
-        put_index(out, *source, *catalog);
-        for (const Damage& damage : source->damage()) {
-            out.string(damage.message).u64(damage.loses_data ? 1 : 0);
-        }
-        return std::move(out.bytes);
-    });
+void put_blocks(Encoder& out, const Run& run, const Layout& layout) {
+    put(out, run.top, layout);
+    out.u64(run.bundles.size());
+    for (const auto& [offset, list] : run.bundles) {
+        out.u64(offset).string(list);
+    }
+    out.u64(run.marks.size());
+    for (const auto& [writer, mark] : run.marks) {
+        out.varint(writer).varint(mark);
+    }
 }
 
-Reader open_snapshot(std::span<const std::byte> snapshot, const std::string& path,
-                     const ReadOptions& options) {
-    return with_context(path, [&] {
-        Decoder in(snapshot);
-        format::Header header = format::decode_header(in.string());
-        header.bytes = in.u64();
-        const auto file = open_file(path);
-        if (!has_file_id(*file, header.bytes, header.id)) {
-            raise(ErrorCode::mismatch, "this rank sees another file under that name than rank 0");
-        }
-        const auto source = std::make_shared<Source>(file, header, path, options, Check::tails);
-        const Layout& layout = source->log.layout;
-        Catalog catalog;
-        for (std::uint64_t left = in.u64(); left != 0; --left) {
-            catalog.runs.push_back(take_run(in, layout));
-        }
-        Source::Nodes nodes;
-        while (const std::uint64_t offset = in.u64()) {
-            nodes[offset] = std::make_shared<const Source::Entries>(take_entries(in, layout));
-        }
-        while (!in.rest().empty()) {
-            catalog.damage.push_back({in.text(), in.u64() != 0});
-        }
-        source->adopt(std::move(catalog), std::move(nodes));
-        return Reader(source);
-    });
+void take_blocks(Decoder& in, Run& run, const Layout& layout) {
+    for (format::Entry& entry : take_entries(in, layout)) {
+        run.top.push_back(std::move(entry));
+    }
+    for (std::uint64_t left = in.u64(); left != 0; --left) {
+        Bytes& list = run.bundles[in.u64()];
+        const format::ByteView sent = in.string();
+        list.assign(sent.begin(), sent.end());
+    }
+    for (std::uint64_t left = in.u64(); left != 0; --left) {
+        run.marks.insert({in.varint(), in.varint()});
+    }
+}
+
+Bytes snapshot(Source& source, bool with_index) {
+    const auto catalog = source.catalog();
+    Encoder out;
+    out.u64(catalog->generation).u64(catalog->frames_end).u64(catalog->runs.size());
+    for (const Run& run : catalog->runs) {
+        Encoder footer;
+        format::encode(footer, run.footer, source.log.layout);
+        out.u64(run.number).u64(run.footer_offset).string(footer.bytes).u64(run.last_batch);
+        put_blocks(out, run, source.log.layout);
+    }
+    if (with_index) {
+        put_index(out, source, *catalog);
+    }
+    out.u64(0);
+    for (const Damage& damage : source.damage()) {
+        out.string(damage.message).u64(damage.loses_data ? 1 : 0);
+    }
+    return std::move(out.bytes);
+}
+
+void adopt_snapshot(format::ByteView snapshot, Source& source) {
+    const Layout& layout = source.log.layout;
+    Decoder in(snapshot);
+    Catalog catalog{.generation = in.u64(), .frames_end = in.u64()};
+    catalog.runs.resize(in.u64());
+    for (Run& run : catalog.runs) {
+        run = {in.u64(), in.u64()};
+        Decoder footer(in.string());
+        run.footer = format::decode_footer(footer, layout);
+        run.last_batch = in.u64();
+        take_blocks(in, run, layout);
+    }
+    Source::Nodes nodes;
+    while (const std::uint64_t offset = in.u64()) {
+        nodes[offset] = std::make_shared<const Source::Entries>(take_entries(in, layout));
+    }
+    while (!in.rest().empty()) {
+        catalog.damage.push_back({in.text(), in.u64() != 0});
+    }
+    source.adopt(std::move(catalog), std::move(nodes));
 }
 
 }  // namespace hlog::read

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/message.hpp"
+#include "read/open/bundle.hpp"
 #include "read/open/damage.hpp"
 
 namespace hlog::detail {
@@ -86,6 +87,9 @@ std::shared_ptr<const Source::Entries> Source::children(const read::Run& run,
     if (auto kept = lookups.children(run.number, entry); kept && depth < deepest_index) {
         return kept;
     }
+    if (run.is_open()) {
+        return unbundle(run, entry, keep);
+    }
     Entries entries;
     const auto problem = read::damage_in([&] {
         format::require(depth < deepest_index, "it lies too deep");
@@ -97,6 +101,33 @@ std::shared_ptr<const Source::Entries> Source::children(const read::Run& run,
         lookups.keep_children(run.number, entry, found);
     }
     return found;
+}
+
+std::shared_ptr<const Source::Entries> Source::unbundle(const read::Run& run,
+                                                        const format::Entry& bundle, bool keep) {
+    auto entries = std::make_shared<Entries>();
+    for (const read::BundledBlock& block : read::blocks_of(bundle, run)) {
+        const auto problem = read::damage_in([&] { entries->push_back(read_entry(block, log)); });
+        if (problem && run.may_be_torn(block.id)) {
+            tear(run, block.id, bundle.summary.batch_min);
+        } else if (problem) {
+            report({message("block ", block.id.sequence, " of ",
+                            read::writer_name(run, block.id.writer), ", at offset ", block.offset,
+                            ", is lost: ", *problem)});
+            const std::lock_guard lock(mutex_);
+            lost_.insert({run.number, block.id});
+        }
+    }
+    if (keep && entries->size() == bundle.summary.blocks) {
+        lookups.keep_children(run.number, bundle, entries);
+    }
+    return entries;
+}
+
+void Source::tear(const read::Run& run, const format::BlockId& block, std::uint64_t batch) {
+    const std::lock_guard lock(mutex_);
+    torn_.insert({run.number, block});
+    first_dropped_batch_ = std::min(first_dropped_batch_, batch);
 }
 
 Source::Entries Source::scan_for(const read::Run& run, const format::Entry& entry,
@@ -151,9 +182,7 @@ bool Source::load(const read::Run& run, const format::Entry& entry, read::Block&
         problem = error.what();
     }
     if (may_be_torn) {
-        const std::lock_guard lock(mutex_);
-        torn_.insert({run.number, entry.summary.first});
-        first_dropped_batch_ = std::min(first_dropped_batch_, entry.summary.batch_min);
+        tear(run, entry.summary.first, entry.summary.batch_min);
     } else {
         lose(run, entry, problem);
     }

@@ -71,6 +71,10 @@ private:
     using RunBlock =
         std::pair<std::uint64_t, format::BlockId>;  ///< A run's number, and a block in it.
 
+    std::shared_ptr<const Entries> unbundle(const read::Run& run, const format::Entry& bundle,
+                                            bool keep);
+    /// Takes an unsynced block out of the counts. `batch` is its own, or a lower one.
+    void tear(const read::Run& run, const format::BlockId& block, std::uint64_t batch);
     Entries scan_for(const read::Run& run, const format::Entry& entry, const std::string& problem);
 
     std::mutex scanning_;  ///< Guards the next two.

@@ -27,6 +27,7 @@ void Survey::update() {
                 left.push_back({gap.from, offset});
             }
             gap.from = offset + header.frame_bytes();
+            frames_begin = std::min(frames_begin, offset);
             frames_end = std::max(frames_end, gap.from);
             take(offset, header);
         });

@@ -15,6 +15,7 @@ public:
         format::Entry entry;
         std::uint64_t end = 0;  ///< The offset at which its first frame ends.
         bool verified = false;  ///< Its payload has been read, and is intact.
+        bool kept = false;      ///< It counts as part of the log.
     };
 
     struct WriterFrames {
@@ -29,10 +30,16 @@ public:
         std::map<std::uint64_t, std::uint64_t> open_batch;
     };
 
-    struct RunFrames {
-        std::vector<std::uint64_t> starts;              ///< Offsets of run-start frames.
-        std::vector<std::uint64_t> footers;             ///< Offsets of footers.
-        std::map<std::uint64_t, WriterFrames> writers;  ///< The key is the writer's number.
+    /// The offsets of the frames that start and end a run.
+    struct RunEnds {
+        std::vector<std::uint64_t> starts;
+        std::vector<std::uint64_t> footers;
+    };
+
+    using Writers = std::map<std::uint64_t, WriterFrames>;  ///< The key is the writer's number.
+
+    struct RunFrames : RunEnds {
+        Writers writers;
     };
 
     /// Scans from `from` up to `to`. `log` must outlive this.
@@ -42,8 +49,9 @@ public:
     void update();
 
     std::map<std::uint64_t, RunFrames> runs;  ///< The key is the run's number.
-    std::uint64_t frames_end =
-        0;  ///< By the sizes in the headers, so perhaps past the end of the file.
+    std::uint64_t frames_begin = UINT64_MAX;  ///< The offset of the first frame.
+    /// By the sizes in the headers, so perhaps past the end of the range or of the file.
+    std::uint64_t frames_end = 0;
 
 private:
     struct Gap {

@@ -1,9 +1,10 @@
 core_sources += files(
+  'block_ids.cpp',
   'block_loader.cpp',
   'digest.cpp',
-  'finished.cpp',
   'index_walk.cpp',
   'planner.cpp',
+  'repeat_finder.cpp',
   'repeats.cpp',
   'scans.cpp',
 )

@@ -1,7 +1,7 @@
 #pragma once
 
 // Cheap proofs that a batch holds an ID twice. They may miss a repeat, but never invent one.
-// `Reader::verify` finds all repeats, in memory that grows with the batch.
+// `Reader::verify` finds all repeats, with a `RepeatFinder`.
 
 #include <cstdint>
 #include <optional>

@@ -7,6 +7,7 @@
 #include "read/open/open.hpp"
 #include "support/sim/backend.hpp"
 #include "write/open.hpp"
+#include "write/restart/shared_log.hpp"
 
 namespace hlog::sim {
 
@@ -72,7 +73,20 @@ RawWriter Rank::open(const std::string& name, const Schema& schema, const Option
 }
 
 Recovery Rank::recover(const std::string& name) {
-    return write::recover(*make_backend(*job_, number_), name);
+    return write::recover(*make_backend(*job_, number_), name, 1);
+}
+
+Group Rank::group() {
+    return {job_->network, number_};
+}
+
+std::unique_ptr<io::File> Rank::file(const std::string& name) {
+    return job_->open(number_, name);
+}
+
+Reader Rank::shared_reader(const std::string& name, const ReadOptions& options) {
+    Group ranks = group();
+    return write::open_reader(ranks, file(name), name, options);
 }
 
 Reader Rank::reader(const std::string& name, const ReadOptions& options) {

@@ -98,6 +98,13 @@ public:
     /// A reader whose reads interleave with the steps of the ranks.
     Reader reader(const std::string& name, const ReadOptions& options = {});
 
+    /// Collective, like `mpi::open`.
+    Reader shared_reader(const std::string& name, const ReadOptions& options = {});
+
+    /// For the library's inner parts: this rank's end of the network, and its handle to a file.
+    [[nodiscard]] Group group();
+    [[nodiscard]] std::unique_ptr<io::File> file(const std::string& name);
+
     /// Takes a step that moves this rank's clock on.
     void compute(double seconds = 0);
 

@@ -97,6 +97,17 @@ Bytes Group::exchange(const std::map<std::uint64_t, Bytes>& messages) {
     return joined;
 }
 
+Group::HostMemory Group::share(std::size_t bytes) {
+    Network::Collective& call = arrive("share");
+    if (rank_ == 0) {
+        call.shared = std::make_shared<Bytes>(bytes);
+    }
+    meet(call, rank_ == 0);
+    HostMemory memory{{call.shared, call.shared->data()}, rank_ == 0};
+    leave(call);
+    return memory;
+}
+
 Network::Collective& Group::arrive(std::string_view name) {
     network_.require_alive(rank_);
     Network::Collective& call = network_.collectives_[self().calls++];

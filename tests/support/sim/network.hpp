@@ -55,6 +55,7 @@ private:
         std::uint64_t steps = 0;
         std::uint64_t value = 0;
         Bytes bytes;
+        std::shared_ptr<Bytes> shared;
         std::map<std::uint64_t, std::map<std::uint64_t, Bytes>> mail;  // By receiver and sender.
     };
 
@@ -76,6 +77,9 @@ public:
     void send(const Bytes& bytes, std::uint64_t to) override;
     Bytes receive(std::uint64_t from) override;
     Bytes exchange(const std::map<std::uint64_t, Bytes>& messages) override;
+
+    /// Takes all ranks to be on one host. The heap's accounts charge the memory to rank 0.
+    HostMemory share(std::size_t bytes) override;
 
 private:
     Network::Member& self() { return network_.ranks_[rank_]; }

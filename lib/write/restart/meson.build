@@ -1,0 +1,9 @@
+core_sources += files(
+  'finished_ids.cpp',
+  'mail.cpp',
+  'shared_check.cpp',
+  'shared_log.cpp',
+  'shared_run.cpp',
+  'shared_scan.cpp',
+  'thread_group.cpp',
+)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "write/restart/finished_ids.hpp"
+#include "write/restart/shared_run.hpp"
+
+namespace hlog::write {
+
+// Both are collective, and set `kept` in the blocks of `frames`, which are of run `number`. They
+// come to the same result as a single reader, while each rank reads an even share.
+
+/// As `Check::tails`.
+void check_tails(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames);
+
+/// As `Check::all`, but as if zeros filled the file up to `frames_end`, as they will once it is
+/// recovered. Offers each intact block that it reads to `ids`, unless that is null.
+void check_all(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames,
+               std::uint64_t frames_end, FinishedIds* ids);
+
+}  // namespace hlog::write
