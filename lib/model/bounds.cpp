@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfenv>
 #include <limits>
 
 #include <hlog/limits.hpp>
@@ -49,7 +50,8 @@ std::uint64_t ordinal_at(Type type, const std::byte* at) {
                       }));
 }
 
-/// The slow way, for a column that holds NaNs: their ordinals lie beyond the infinities.
+/// The slow way, for the rare column that the vectors leave in doubt. The ordinals of NaNs lie
+/// beyond the infinities.
 Extremes without_nans(const Column& column, std::span<const std::byte> records,
                       std::size_t stride) {
     const Extremes none = no_extremes(column.field->type);
@@ -65,15 +67,33 @@ Extremes without_nans(const Column& column, std::span<const std::byte> records,
 
 using Lanes = std::array<std::byte, extremes_overread>;
 
-/// One vector's worth of each record. Its lanes are columns of one size, or are ignored. A lane
-/// compares as a signed integer after an exclusive or with the mask for its sign.
+/// One vector's worth of each record. Its lanes are columns of one size, or are ignored. Doubles
+/// compare as such. Other lanes compare as signed integers, after an exclusive or with the mask for
+/// their sign.
 struct VectorSlice {
     std::size_t offset = 0;
     std::size_t lane_bytes = 0;
+    bool doubles = false;
     Lanes mask_if_negative{};
     Lanes mask_otherwise{};
     Lanes min{};  // These two hold values as the records do.
     Lanes max{};
+    Lanes any_bits{};  ///< Of doubles: all values, joined by an inclusive or.
+};
+
+/// While it lives, comparing a NaN leaves no trace, and subnormals are not taken for zero.
+class DefaultFloatEnvironment {
+public:
+    DefaultFloatEnvironment() {
+        std::fegetenv(&callers_);
+        std::fesetenv(FE_DFL_ENV);
+    }
+    DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+    DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+    ~DefaultFloatEnvironment() { std::fesetenv(&callers_); }
+
+private:
+    std::fenv_t callers_{};
 };
 
 template <class Lane>
@@ -114,9 +134,52 @@ template <class Lane, std::size_t Bytes>
     std::memcpy(window.max.data(), &max, Bytes);
 }
 
+/// Most processors have a min and a max of doubles, and none of 64-bit integers. NaNs drop out.
+template <std::size_t Bytes, class Double = double, class Integer = std::int64_t>
+[[gnu::always_inline]] inline void sweep_doubles(VectorSlice& window,
+                                                 std::span<const std::byte> records,
+                                                 std::size_t stride) {
+    using Vector [[gnu::vector_size(Bytes)]] = Double;
+    using Bits [[gnu::vector_size(Bytes)]] = Integer;
+    struct Found {
+        Vector min;
+        Vector max;
+        Bits any_bits;
+
+        [[gnu::always_inline]] void take(const std::byte* at) {
+            Vector lanes;
+            std::memcpy(&lanes, at, Bytes);
+            min = lanes < min ? lanes : min;
+            max = lanes > max ? lanes : max;
+            any_bits |= reinterpret_cast<Bits>(lanes);
+        }
+    };
+    Found even;
+    std::memcpy(&even.min, window.min.data(), Bytes);
+    std::memcpy(&even.max, window.max.data(), Bytes);
+    std::memcpy(&even.any_bits, window.any_bits.data(), Bytes);
+    Found odd = even;  // Two records at a time need not wait for each other.
+    std::size_t at = window.offset;
+    for (; at + stride < records.size(); at += 2 * stride) {
+        even.take(records.data() + at);
+        odd.take(records.data() + at + stride);
+    }
+    if (at < records.size()) {
+        even.take(records.data() + at);
+    }
+    const Found all{odd.min < even.min ? odd.min : even.min,
+                    odd.max > even.max ? odd.max : even.max, odd.any_bits | even.any_bits};
+    std::memcpy(window.min.data(), &all.min, Bytes);
+    std::memcpy(window.max.data(), &all.max, Bytes);
+    std::memcpy(window.any_bits.data(), &all.any_bits, Bytes);
+}
+
 template <std::size_t Bytes>
 [[gnu::always_inline]] inline void sweep(VectorSlice& window, std::span<const std::byte> records,
                                          std::size_t stride) {
+    if (window.doubles) {
+        return sweep_doubles<Bytes>(window, records, stride);
+    }
     switch (window.lane_bytes) {
         case 1:
             return sweep_lanes<std::int8_t, Bytes>(window, records, stride);
@@ -169,18 +232,42 @@ Kernel best_kernel([[maybe_unused]] Instructions newest) {
 std::size_t place(std::vector<VectorSlice>& windows, const Column& column,
                   std::size_t vector_bytes) {
     const std::size_t size = column.field->size;
+    const bool doubles = column.field->type == Type::float64;
     auto window = std::find_if(windows.begin(), windows.end(), [&](const VectorSlice& candidate) {
         const std::size_t at = column.offset - candidate.offset;
-        return candidate.lane_bytes == size && at < vector_bytes && at % size == 0;
+        return candidate.lane_bytes == size && candidate.doubles == doubles && at < vector_bytes &&
+               at % size == 0;
     });
     if (window == windows.end()) {
-        window = windows.insert(window, {.offset = column.offset, .lane_bytes = size});
+        window = windows.insert(window,
+                                {.offset = column.offset, .lane_bytes = size, .doubles = doubles});
     }
     const auto lane_type = static_cast<Type>(1 + std::countr_zero(size));
     with_number_type(lane_type, [&]<class Lane>(Lane /*type*/) {
         set_masks<Lane>(*window, column.offset - window->offset, column.field->type);
     });
     return static_cast<std::size_t>(window - windows.begin());
+}
+
+void start(VectorSlice& window, const std::byte* first_record, std::size_t vector_bytes) {
+    std::memcpy(window.min.data(), first_record + window.offset, vector_bytes);
+    window.max = window.min;
+    for (std::size_t at = 0; window.doubles && at < vector_bytes; at += sizeof(double)) {
+        constexpr double lowest = -infinity;
+        std::memcpy(&window.min[at], &infinity, sizeof(double));
+        std::memcpy(&window.max[at], &lowest, sizeof(double));
+    }
+}
+
+/// Whether the window's min and max for the column at byte `at` cannot be trusted.
+bool is_in_doubt(const VectorSlice& window, std::size_t at, Extremes found, Extremes none) {
+    if (!window.doubles) {
+        return found.max > none.min || found.min < none.max;  // One is a NaN.
+    }
+    // The two zeros compare as equal, so either may have hidden the other.
+    const bool has_negative = (load<std::uint64_t>(&window.any_bits[at]) & sign_bit) != 0;
+    return (found.min == ordinal_of(Type::float64, 0) && has_negative) ||
+           found.max == ordinal_of(Type::float64, sign_bit);
 }
 
 }  // namespace
@@ -231,23 +318,31 @@ std::vector<Bounds> to_bounds(const Layout& layout, std::span<const Extremes> ex
 }
 
 std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::byte> records,
-                                    Instructions newest) {
+                                    Instructions newest, KeyOrder order) {
     std::vector<Extremes> found = no_extremes(layout);
     if (records.empty()) {
         return found;
     }
     const Kernel kernel = best_kernel(newest);
+    const std::size_t stride = layout.record_bytes;
+    constexpr std::size_t no_window = SIZE_MAX;
     std::vector<VectorSlice> windows;
     std::array<std::size_t, limits::bounded_columns> window_of{};
     for (std::size_t i = 0; i < found.size(); ++i) {
-        window_of[i] = place(windows, layout.bounded[i], kernel.vector_bytes);
+        const Column& column = layout.bounded[i];
+        if (order == KeyOrder::ascending && layout.keyed && column.offset == layout.key_offset) {
+            found[i] = {ordinal_at(column.field->type, &records[column.offset]),
+                        ordinal_at(column.field->type, &records.last(stride)[column.offset])};
+        }
+        // Keys ascend as unsigned numbers, so signed ones may wrap round.
+        window_of[i] =
+            found[i].min <= found[i].max ? no_window : place(windows, column, kernel.vector_bytes);
     }
     for (VectorSlice& window : windows) {
-        std::memcpy(window.min.data(), records.data() + window.offset, kernel.vector_bytes);
-        window.max = window.min;
+        start(window, records.data(), kernel.vector_bytes);
     }
+    const DefaultFloatEnvironment environment;
     // All windows pass over a stretch while it is in the L1 cache.
-    const std::size_t stride = layout.record_bytes;
     const std::size_t stretch = std::max<std::size_t>(16384 / stride, 16) * stride;
     for (std::size_t at = 0; at < records.size(); at += stretch) {
         for (VectorSlice& window : windows) {
@@ -256,12 +351,15 @@ std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::b
         }
     }
     for (std::size_t i = 0; i < found.size(); ++i) {
+        if (window_of[i] == no_window) {
+            continue;
+        }
         const Column& column = layout.bounded[i];
         const VectorSlice& window = windows[window_of[i]];
-        const Extremes none = found[i];
-        found[i] = {ordinal_at(column.field->type, &window.min[column.offset - window.offset]),
-                    ordinal_at(column.field->type, &window.max[column.offset - window.offset])};
-        if (found[i].max > none.min || found[i].min < none.max) {
+        const std::size_t at = column.offset - window.offset;
+        found[i] = {ordinal_at(column.field->type, &window.min[at]),
+                    ordinal_at(column.field->type, &window.max[at])};
+        if (is_in_doubt(window, at, found[i], no_extremes(column.field->type))) {
             found[i] = without_nans(column, records, stride);
         }
     }

@@ -36,10 +36,12 @@ std::vector<Bounds> to_bounds(const Layout& layout, std::span<const Extremes> ex
 inline constexpr std::size_t extremes_overread = 32;
 
 enum class Instructions : std::uint8_t { portable, avx2, avx512 };
+enum class KeyOrder : std::uint8_t { unknown, ascending };
 
 /// The extremes of all bounded columns, found many at a time with the best instructions that the
 /// processor has, up to `newest`.
 std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::byte> records,
-                                    Instructions newest = Instructions::avx512);
+                                    Instructions newest = Instructions::avx512,
+                                    KeyOrder order = KeyOrder::unknown);
 
 }  // namespace hlog

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cfenv>
 #include <cmath>
 #include <limits>
@@ -61,6 +62,41 @@ TEST_CASE("NaNs are left out without a floating-point exception, and -0.0 is bel
     CHECK(std::signbit(std::get<double>(found[0].min)));
     CHECK(!std::signbit(std::get<double>(found[0].max)));
     CHECK(found[1].min > found[1].max);
+}
+
+TEST_CASE("doubles keep the sign of zero and leave NaNs out, in any order") {
+    const Layout layout{Schema({{.name = "a", .type = Type::float64}})};
+    const double nan = std::numeric_limits<double>::signaling_NaN();
+    const double tiny = std::numeric_limits<double>::denorm_min();
+    const std::array choices{-1.0, -tiny, -0.0, 0.0, tiny, 1.0, nan, -nan};
+    std::feclearexcept(FE_ALL_EXCEPT);
+    for (std::size_t picks = 0; picks < 512; ++picks) {
+        std::array<double, 3 + extremes_overread / sizeof(double)> values{};
+        Extremes expected = no_extremes(layout)[0];
+        for (std::size_t i = 0; i < 3; ++i) {
+            const std::size_t pick = picks >> 3 * i & 7;
+            values[i] = choices[pick];
+            const auto ordinal = ordinal_of(Type::float64, std::bit_cast<std::uint64_t>(values[i]));
+            if (pick < 6) {
+                expected = {std::min(expected.min, ordinal), std::max(expected.max, ordinal)};
+            }
+        }
+        for (const auto newest : {Instructions::portable, Instructions::avx512}) {
+            REQUIRE(find_extremes(layout, std::as_bytes(std::span(values).first(3)), newest)[0] ==
+                    expected);
+        }
+    }
+    CHECK(std::fetestexcept(FE_INVALID) == 0);
+}
+
+TEST_CASE("sorted signed keys get the right bounds on both sides of zero") {
+    const Layout layout{Schema({{.name = "id", .type = Type::int64, .key = true}})};
+    const std::array<std::int64_t, 8> keys{3, 5, -7, -2};
+    for (const auto part : {std::span(keys).subspan(0, 2), std::span(keys).subspan(2, 2),
+                            std::span(keys).subspan(0, 4)}) {
+        CHECK(find_extremes(layout, std::as_bytes(part), Instructions::avx512,
+                            KeyOrder::ascending) == find_extremes(layout, std::as_bytes(part)));
+    }
 }
 
 }  // namespace hlog::test
