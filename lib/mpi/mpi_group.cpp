@@ -1,8 +1,10 @@
 #include "mpi/mpi_group.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <numeric>
+#include <thread>
 
 #include "model/message.hpp"
 #include "mpi/mpi_call.hpp"
@@ -12,6 +14,25 @@ namespace {
 
 constexpr const char* talk = "reach the other ranks";
 constexpr std::size_t largest_message = std::size_t{1} << 30;
+
+/// Runs a nonblocking collective to its end. MPI's own wait spins, often for as long as another
+/// rank waits for the disk, and takes the core from ranks and threads that have work. This sleeps,
+/// for a small part of the time that it has waited so far.
+template <class Start>
+void run_collective(Start start) {
+    using namespace std::chrono_literals;
+    using Clock = std::chrono::steady_clock;
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(start(&request), talk);
+    const auto begun = Clock::now();
+    for (int done = 0; check(MPI_Test(&request, &done, MPI_STATUS_IGNORE), talk), done == 0;) {
+        if (const auto waited = Clock::now() - begun; waited > 300us) {
+            std::this_thread::sleep_for(std::min<Clock::duration>(waited / 32, 1ms));
+        } else {
+            std::this_thread::yield();  // Waking up takes long enough to send the others to sleep.
+        }
+    }
+}
 
 }  // namespace
 
@@ -42,21 +63,29 @@ std::uint64_t MpiGroup::max(std::uint64_t value) {
     // Some MPIs compare unsigned 64-bit numbers as signed ones, so they travel as signed.
     constexpr std::uint64_t sign = std::uint64_t{1} << 63;
     auto biased = static_cast<std::int64_t>(value ^ sign);
-    check(MPI_Allreduce(MPI_IN_PLACE, &biased, 1, MPI_INT64_T, MPI_MAX, comm_), talk);
+    run_collective([&](MPI_Request* request) {
+        return MPI_Iallreduce(MPI_IN_PLACE, &biased, 1, MPI_INT64_T, MPI_MAX, comm_, request);
+    });
     return static_cast<std::uint64_t>(biased) ^ sign;
 }
 
 write::Group::Sum MpiGroup::sum(std::uint64_t value) {
     std::uint64_t through = 0;
-    check(MPI_Scan(&value, &through, 1, MPI_UINT64_T, MPI_SUM, comm_), talk);
+    run_collective([&](MPI_Request* request) {
+        return MPI_Iscan(&value, &through, 1, MPI_UINT64_T, MPI_SUM, comm_, request);
+    });
     std::uint64_t total = through;
-    check(MPI_Bcast(&total, 1, MPI_UINT64_T, size_ - 1, comm_), talk);
+    run_collective([&](MPI_Request* request) {
+        return MPI_Ibcast(&total, 1, MPI_UINT64_T, size_ - 1, comm_, request);
+    });
     return {through - value, total};
 }
 
 void MpiGroup::broadcast(Bytes& bytes, std::uint64_t root) {
     std::uint64_t size = bytes.size();
-    check(MPI_Bcast(&size, 1, MPI_UINT64_T, static_cast<int>(root), comm_), talk);
+    run_collective([&](MPI_Request* request) {
+        return MPI_Ibcast(&size, 1, MPI_UINT64_T, static_cast<int>(root), comm_, request);
+    });
     bytes.resize(size);
     for (std::size_t at = 0; at < size; at += largest_message) {
         const auto count = static_cast<int>(std::min<std::size_t>(largest_message, size - at));

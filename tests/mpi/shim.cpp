@@ -115,6 +115,9 @@ using Type = MPI_Datatype;
 // clang-format off
 WATCH(MPI_Barrier, waits, (MPI_Comm a), (a))
 WATCH(MPI_Bcast, waits, (void* a, int b, Type c, int d, MPI_Comm e), (a, b, c, d, e))
+WATCH(MPI_Ibcast, waits, (void* a, int b, Type c, int d, MPI_Comm e, MPI_Request* f), (a, b, c, d, e, f))
+WATCH(MPI_Iallreduce, waits, (const void* a, void* b, int c, Type d, MPI_Op e, MPI_Comm f, MPI_Request* g), (a, b, c, d, e, f, g))
+WATCH(MPI_Iscan, waits, (const void* a, void* b, int c, Type d, MPI_Op e, MPI_Comm f, MPI_Request* g), (a, b, c, d, e, f, g))
 WATCH(MPI_Allreduce, waits, (const void* a, void* b, int c, Type d, MPI_Op e, MPI_Comm f),
       (a, b, c, d, e, f))
 WATCH(MPI_Scan, waits, (const void* a, void* b, int c, Type d, MPI_Op e, MPI_Comm f),
