@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <hlog/export.hpp>
 #include <hlog/record.hpp>
@@ -76,10 +77,30 @@ protected:
         }
     }
 
+    /// Packs a history in place if it fits the block. `append` does all else, refusals included.
+    template <class T>
+    [[gnu::flatten]] void append_packed(std::uint64_t id, std::span<const T> records) {
+        std::byte* out = cursor_->next;
+        const std::byte* const limit = cursor_->limit.load(std::memory_order_relaxed);
+        if (!records.empty() && limit != nullptr &&
+            std::cmp_less_equal(records.size() * detail::packed_bytes<T>(), limit - out)) {
+            std::uint64_t wrong_bits = 0;
+            for (const T& record : records) {
+                wrong_bits |= detail::key_difference(record, id);
+                out = detail::pack(out, record);
+            }
+            if (wrong_bits == 0 && accept_packed(records.size())) [[likely]] {
+                return;
+            }
+        }
+        append(id, records.data(), records.size());
+    }
+
 private:
     friend class RawWriter;
     friend class write::Stream;
     void passed_limit();
+    bool accept_packed(std::size_t count);
 
     detail::Cursor* cursor_;
 };
@@ -94,9 +115,7 @@ public:
 
     [[gnu::always_inline]] void append(const T& record) { this->append_packed(record); }
 
-    void append(std::uint64_t id, std::span<const T> records) {
-        Raw::append(id, records.data(), records.size());
-    }
+    void append(std::uint64_t id, std::span<const T> records) { this->append_packed(id, records); }
 
     void append_each(std::span<const T> records) {
         Raw::append_each(records.data(), records.size());

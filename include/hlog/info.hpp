@@ -49,6 +49,8 @@ struct RunInfo {
     std::optional<std::uint64_t> rollback_to_batch{};
     std::uint64_t torn_blocks = 0;  ///< Begun but not completed before a crash, and dropped.
     Attributes replaced{};  ///< The earlier values of those to which this run gave other ones.
+    Io io = Io::blocking;   ///< As it was used.
+    bool direct_refused = false;  ///< `Io::direct` was chosen, and the file system refused it.
 };
 
 /// Where a run that resumes a log would start.

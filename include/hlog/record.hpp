@@ -126,6 +126,40 @@ void describe(Field& field) {
     }
 }
 
+template <class T>
+constexpr std::size_t packed_bytes();
+
+template <class... Owner, class... M>
+constexpr std::size_t packed_bytes(Tag<std::tuple<Member<Owner, M>...>> /*members*/) {
+    return (packed_bytes<std::remove_cv_t<M>>() + ...);
+}
+
+/// What `pack` writes for a `T`.
+template <class T>
+constexpr std::size_t packed_bytes() {
+    if constexpr (is_array<T>) {
+        return ArrayOf<T>::size * packed_bytes<typename ArrayOf<T>::Element>();
+    } else if constexpr (std::is_class_v<T>) {
+        return packed_bytes(Tag<decltype(hlog_describe(Tag<T>{}))>{});
+    } else {
+        return sizeof(T);
+    }
+}
+
+/// The bits in which the record's key differs from `id`; none if it has no key.
+template <class T>
+std::uint64_t key_difference(const T& record, std::uint64_t id) {
+    const auto of = [&]<class Owner, class M>(const Member<Owner, M>& member) -> std::uint64_t {
+        if constexpr (std::is_integral_v<M> && sizeof(M) == 8) {
+            return member.key ? static_cast<std::uint64_t>(record.*member.pointer) ^ id : 0;
+        } else {
+            return 0;
+        }
+    };
+    return std::apply([&](const auto&... member) { return (of(member) | ...); },
+                      hlog_describe(Tag<T>{}));
+}
+
 /// Writes `value` without padding and returns the end. Once inlined, this is plain stores.
 template <class T>
 [[gnu::always_inline]] inline std::byte* pack(std::byte* out, const T& value);
@@ -149,7 +183,8 @@ inline std::byte* pack(std::byte* out, const T& value) {
         std::memcpy(out, &value, length);
         return out + sizeof(T);
     } else if constexpr (is_array<T> &&
-                         (sizeof(T) <= 128 || !std::is_scalar_v<typename ArrayOf<T>::Element>)) {
+                         (sizeof(T) <= 128 || !std::is_scalar_v<typename ArrayOf<T>::Element> ||
+                          std::is_same_v<typename ArrayOf<T>::Element, bool>)) {
         // One by one, a short array that was just computed goes from registers to the block.
         for (const auto& element : value) {
             out = pack(out, element);
@@ -167,6 +202,10 @@ inline std::byte* pack(std::byte* out, const T& value) {
         static_assert(alignof(Unaligned) == 1, "hlog: the compiler must support gnu::packed");
         ::new (out) Unaligned{value};
         return out + sizeof(T);
+    } else if constexpr (std::is_same_v<T, bool>) {
+        // Another language may have stored true as any byte but 0.
+        *out = std::byte{*reinterpret_cast<const std::byte*>(&value) != std::byte{0}};
+        return out + 1;
     } else {
         std::memcpy(out, &value, sizeof(T));
         return out + sizeof(T);

@@ -17,6 +17,10 @@ namespace hlog::format {
 inline constexpr std::uint64_t most_runs = 1 << 20;
 inline constexpr std::uint64_t largest_extent = std::uint64_t{1} << 30;
 
+/// In a run with direct writes, a kill can tear any block within this much of a writer's frames
+/// from their end. In other runs it can tear only the last.
+inline constexpr std::uint64_t unordered_bytes = 8 << 20;
+
 struct RunStart {
     std::uint64_t ranks = 1;
     std::uint64_t threads = 1;
@@ -27,6 +31,8 @@ struct RunStart {
     bool rollback = false;  ///< Earlier runs lose their batches from `first_batch` on.
     bool locked = false;
     Attributes attributes{};
+    Io io = Io::blocking;         ///< As it was chosen.
+    bool direct_refused = false;  ///< Some writer had to go through the page cache.
 };
 
 void encode(Encoder& out, const RunStart& start);

@@ -46,6 +46,9 @@ public:
     /// `offset` have reached the servers. That bounds what a recovery has to keep clear of.
     virtual void send_writes_before(std::uint64_t /*offset*/) {}
 
+    /// Whether writes go past the page cache.
+    [[nodiscard]] virtual bool is_direct() const { return false; }
+
     // The rest is advice. Where it is not supported, it does nothing.
 
     virtual void preallocate(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}

@@ -1,1 +1,8 @@
-core_sources += files('file_system.cpp', 'owner.cpp', 'posix_file.cpp', 'publish.cpp', 'scratch.cpp')
+core_sources += files(
+  'direct_file.cpp',
+  'file_system.cpp',
+  'owner.cpp',
+  'posix_file.cpp',
+  'publish.cpp',
+  'scratch.cpp',
+)

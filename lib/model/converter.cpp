@@ -60,11 +60,31 @@ bool holds_every_value(const Field& from, const Field& to) {
     return digits(from.type) <= digits(to.type);
 }
 
+/// Copies from `Piece` to 2 * `Piece` bytes as two pieces, which may overlap. For one record, that
+/// is several times as fast as a call to `memcpy`.
+template <std::size_t Piece>
+void copy_ends(const ConversionStep& step, const Rows& rows) {
+    rows.each(step, [last = step.count - Piece](const std::byte* from, std::byte* to) {
+        std::memcpy(to, from, Piece);
+        std::memcpy(to + last, from + last, Piece);
+    });
+}
+
 void copy(const ConversionStep& step, const Rows& rows) {
-    if (step.count == 8) {
-        rows.each(step, [](auto* from, auto* to) { std::memcpy(to, from, 8); });
-    } else if (step.count == 4) {
-        rows.each(step, [](auto* from, auto* to) { std::memcpy(to, from, 4); });
+    if (step.count <= 2) {
+        copy_ends<1>(step, rows);
+    } else if (step.count <= 4) {
+        copy_ends<2>(step, rows);
+    } else if (step.count <= 8) {
+        copy_ends<4>(step, rows);
+    } else if (step.count <= 16) {
+        copy_ends<8>(step, rows);
+    } else if (step.count <= 32) {
+        copy_ends<16>(step, rows);
+    } else if (step.count <= 64) {
+        copy_ends<32>(step, rows);
+    } else if (step.count <= 128) {
+        copy_ends<64>(step, rows);
     } else {
         rows.each(step, [n = step.count](auto* from, auto* to) { std::memcpy(to, from, n); });
     }
@@ -116,6 +136,9 @@ struct Converter::Plan {
     Schema from;
     Schema to;
     std::vector<ConversionStep> steps{};
+    bool only_copies = false;
+    /// Each step passes over this many records, which stay in the L1 cache.
+    std::size_t stretch = 8192 / std::max(from.record_bytes(), to.record_bytes()) + 1;
 
     /// On either side. A member that has no unit has that of the structure around it.
     struct Units {
@@ -221,13 +244,14 @@ struct Converter::Plan {
 Converter::Converter(const Schema& from, const Schema& to) {
     auto plan = std::make_shared<Plan>(Plan{from, to});
     plan->match(from.fields(), 0, to.fields(), 0, "", {});
+    const ConversionStep& first = plan->steps.front();
+    plan->only_copies = plan->steps.size() == 1 && first.kind == ConversionStep::Kind::copy &&
+                        first.count == from.record_bytes() && first.count == to.record_bytes();
     plan_ = std::move(plan);
 }
 
 bool Converter::only_copies() const {
-    const ConversionStep& first = plan_->steps.front();
-    return plan_->steps.size() == 1 && first.kind == ConversionStep::Kind::copy &&
-           first.count == plan_->from.record_bytes() && first.count == plan_->to.record_bytes();
+    return plan_->only_copies;
 }
 
 void Converter::operator()(const void* from, void* to, std::size_t count) const {
@@ -237,8 +261,7 @@ void Converter::operator()(const void* from, void* to, std::size_t count) const 
         std::memcpy(to, from, count * to_stride);
         return;
     }
-    // Each step passes over a stretch that stays in the L1 cache.
-    const std::size_t stretch = 8192 / std::max(from_stride, to_stride) + 1;
+    const std::size_t stretch = plan_->stretch;
     for (std::size_t row = 0; row < count; row += stretch) {
         plan_->run({static_cast<const std::byte*>(from) + row * from_stride, from_stride,
                     static_cast<std::byte*>(to) + row * to_stride, to_stride,

@@ -269,6 +269,17 @@ std::unique_ptr<write::Allocator> make_allocator(MpiGroup& group, const std::str
         return std::make_unique<WindowFetchAdd>(group);
     }
     write::on_all_ranks(group, [&] {
+        if (options.io == Io::direct && options.allocator == AllocatorKind::shared_pointer) {
+            raise(ErrorCode::unsupported,
+                  "the shared-pointer allocator writes through MPI-IO, so it cannot serve "
+                  "io=direct; use fetch-add");
+        }
+        if (options.io != Io::blocking && !ThreadGate().threads_may_call_at_once()) {
+            raise(ErrorCode::unsupported, "with io=", to_string(options.io), ", the ",
+                  to_string(options.allocator),
+                  " allocator needs MPI_THREAD_MULTIPLE; ask MPI_Init_thread for it, or use "
+                  "fetch-add");
+        }
         if (options.threads > 1 && !ThreadGate().any_thread_may_call()) {
             raise(ErrorCode::unsupported, "with several threads, the ",
                   to_string(options.allocator),

@@ -23,6 +23,7 @@ public:
     ThreadGate();
 
     [[nodiscard]] bool any_thread_may_call() const { return level_ >= MPI_THREAD_SERIALIZED; }
+    [[nodiscard]] bool threads_may_call_at_once() const { return level_ >= MPI_THREAD_MULTIPLE; }
     [[nodiscard]] bool this_thread_may_call() const;
 
     /// Hold this during a call. Raises if this thread may not make one.

@@ -9,6 +9,8 @@
 namespace hlog::write {
 namespace {
 
+constexpr std::uint64_t preallocated_bytes = 32 << 20;
+
 class ExtentWriter final : public FrameWriter {
 public:
     ExtentWriter(const Target& target, ExtentAllocator& allocator)
@@ -28,11 +30,29 @@ private:
         const Target& to = target();
         while (room() < bytes) {
             release();
-            to.file->send_writes_before(limit_ - std::min(limit_, to.extent_bytes));
-            const std::uint64_t extent = to.start / to.extent_bytes + allocator_.claim();
+            const std::uint64_t last_extent = limit_ - std::min(limit_, to.extent_bytes);
+            if (to.queue != nullptr && !to.file->file_system().fences_lost_hosts) {
+                to.queue->drain_before(last_extent);
+            }
+            to.file->send_writes_before(last_extent);
+            const std::uint64_t number = allocator_.claim();
+            const std::uint64_t extent = to.start / to.extent_bytes + number;
             next_ = std::max(to.start, extent * to.extent_bytes);
             limit_ = (extent + 1) * to.extent_bytes;
+            preallocate(number);
+        }
+    }
+
+    /// Each preallocation stops all writes to the file. So once a dense file is large, one writer
+    /// preallocates for the next few claims, whoever makes them. Closing cuts off what is left.
+    void preallocate(std::uint64_t number) {
+        const Target& to = target();
+        const std::uint64_t together =
+            std::max<std::uint64_t>(preallocated_bytes / to.extent_bytes, 1);
+        if (!allocator_.is_dense() || number < together) {
             to.file->preallocate(next_, room());
+        } else if (number % together == 0) {
+            to.file->preallocate(next_, together * to.extent_bytes);
         }
     }
 

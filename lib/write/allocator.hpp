@@ -33,6 +33,9 @@ public:
 
     /// The number of an extent that nobody else gets. Numbers start at 0, and each writer's rise.
     virtual std::uint64_t claim() = 0;
+
+    /// Whether all writers together take the numbers in order, and leave none out.
+    [[nodiscard]] virtual bool is_dense() const { return false; }
 };
 
 /// Places each frame itself, so writers do not learn their frames' offsets.
@@ -54,6 +57,8 @@ public:
     std::uint64_t claim() override {
         return host_ + hosts_ * counter_->fetch_add(1, std::memory_order_relaxed);
     }
+
+    [[nodiscard]] bool is_dense() const override { return hosts_ == 1; }
 
 protected:
     std::uint64_t host_ = 0;

@@ -7,6 +7,7 @@
 #include <ctime>
 #include <random>
 
+#include "io/direct_file.hpp"
 #include "io/posix_file.hpp"
 #include "io/publish.hpp"
 #include "model/message.hpp"
@@ -59,6 +60,17 @@ void Backend::share(io::File& file) {
     sharing_ = {.page_bytes = remote && ranks.size() > 1 ? largest_memory_page : format::page_bytes,
                 .locks_reach_ranks = doubt < 2,
                 .locks_reach_all_hosts = doubt == 0};
+}
+
+std::unique_ptr<io::File> Backend::open_for_threads(const std::string& name, bool direct) {
+    if (direct) {
+        return std::make_unique<io::DirectFile>(name);
+    }
+    return std::make_unique<io::PosixFile>(name, Access::update);
+}
+
+std::unique_ptr<Workers> Backend::make_workers(std::size_t threads, Load load) {
+    return make_thread_pool(threads, load);
 }
 
 std::string Backend::temporary_name(const std::string& path, bool replace) {

@@ -12,6 +12,7 @@
 #include "io/file.hpp"
 #include "write/allocator.hpp"
 #include "write/group.hpp"
+#include "write/workers.hpp"
 
 namespace hlog::write {
 
@@ -42,6 +43,12 @@ public:
     void share(io::File& file);
 
     [[nodiscard]] const Sharing& sharing() const { return sharing_; }
+
+    /// Opens the existing `name` again, to be written by any thread and without MPI. With `direct`,
+    /// past the page cache if that can be done.
+    virtual std::unique_ptr<io::File> open_for_threads(const std::string& name, bool direct);
+
+    virtual std::unique_ptr<Workers> make_workers(std::size_t threads, Load load);
 
     /// A new log is made under a temporary name, which this returns. Raises if `path` cannot
     /// become that log: it exists and `replace` is false, or a job is writing it.

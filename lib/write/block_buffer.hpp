@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,21 +10,11 @@
 
 #include "format/block.hpp"
 #include "model/buffer.hpp"
-#include "model/key_sort.hpp"
-#include "model/precision.hpp"
 
 namespace hlog::write {
 
-/// A finished block. Its payload has room for a header before it and for padding after it.
-struct SealedBlock {
-    format::Summary summary;
-    std::span<std::byte> payload;
-    format::Codec codec = format::Codec::raw;
-    format::IdList id_list{};
-};
-
-/// Collects histories and turns them into a block. Records go straight to `next`; those that are
-/// not declared otherwise are histories of their own.
+/// Collects the histories of one block. Records go straight to `next`; those that are not declared
+/// otherwise are histories of their own.
 class BlockBuffer : public detail::Cursor {
 public:
     explicit BlockBuffer(const Layout& layout);
@@ -34,48 +25,62 @@ public:
     [[nodiscard]] bool empty() const;
 
     /// What is left of the aim for more records.
-    [[nodiscard]] std::size_t room() const;
+    [[nodiscard]] std::size_t room() const {
+        const std::size_t used =
+            records().size() + trailer_bytes_each * (joined_.size() + empty_.size());
+        return empty_.size() < format::most_empty_ids ? payload_aim_ - std::min(payload_aim_, used)
+                                                      : 0;
+    }
+
+    /// Whether a long history has made the buffer grow well past `block_bytes`.
+    [[nodiscard]] bool has_outgrown(std::size_t block_bytes) const {
+        return records().size() > 2 * block_bytes + layout_.record_bytes;
+    }
 
     /// Makes sure that `bytes` can be written at `next`, even past the aim.
     void reserve(std::size_t bytes);
 
-    /// Declares the last `records` records to be one history.
-    void join_last(std::size_t records);
+    /// Declares the last `count` records to be one history.
+    void join_last(std::size_t count) {
+        const std::size_t end = records().size();
+        joined_.push_back({static_cast<std::uint32_t>(end - count * layout_.record_bytes),
+                           static_cast<std::uint32_t>(count)});
+    }
 
     void add_empty(std::uint64_t id) { empty_.push_back(id); }
     void add_unnamed(std::uint64_t histories) { unnamed_ += histories; }
 
-    /// Sorts, rounds and summarises the histories; the summary lacks its batch and place. The
-    /// result is valid until `reset`, which must come next.
-    SealedBlock seal(const Rounder& round);
+    /// Exchanges all but the limit.
+    void swap(BlockBuffer& other);
 
     /// Frees all but room for one record, which `next` then points to.
     void discard();
 
 private:
+    friend class BlockSealer;
+
+    // What a history of several records, or of none, is reckoned to add to the trailer. If it adds
+    // more, the frame is longer than was aimed at.
+    static constexpr std::size_t trailer_bytes_each = 4;
+
+    // Covers a frame's padding, and what `find_extremes` reads past the records.
+    static constexpr std::size_t slack_bytes = format::page_bytes;
+
     struct Joined {
-        std::uint32_t first_row;
+        std::uint32_t offset;  ///< Of its first record, from `begin()`.
         std::uint32_t length;
     };
 
     [[nodiscard]] std::byte* begin() const { return storage_.data() + header_bytes_; }
     [[nodiscard]] std::span<std::byte> records() const { return {begin(), next}; }
-    void sort(std::uint64_t min, std::uint64_t max);
-    void list_lengths(std::span<const std::uint32_t> order);
-    void summarize_ids(format::Summary& summary);
 
     const Layout& layout_;
     std::size_t header_bytes_;
     std::size_t payload_aim_ = 0;
     Buffer storage_;
-    Buffer spare_;  ///< Where unsorted records are gathered to.
     std::vector<Joined> joined_;
     std::vector<std::uint64_t> empty_;
     std::uint64_t unnamed_ = 0;
-    KeySorter sorter_;
-    std::vector<std::uint32_t> length_at_row_;
-    format::Trailer trailer_;
-    format::Encoder encoded_trailer_;
 };
 
 }  // namespace hlog::write

@@ -5,6 +5,7 @@
 #include "format/description.hpp"
 #include "model/message.hpp"
 #include "read/open/frames.hpp"
+#include "write/io_mode.hpp"
 #include "write/open_log.hpp"
 #include "write/shared_tail.hpp"
 
@@ -19,7 +20,10 @@ public:
         : log_(log), group_(log.backend->group()), threads_(log.streams.size()) {}
 
     void run(const Attributes& attributes) {
-        const bool offsets_known = log_.streams.front()->end().has_value();
+        for (const auto& stream : log_.streams) {
+            stream->finish_blocks();
+        }
+        const bool offsets_known = log_.streams.front()->written().end().has_value();
         write_last_blocks(offsets_known);
         if (!offsets_known) {
             locate_blocks();
@@ -30,6 +34,9 @@ public:
         format::Footer& footer = log_.ledger.footer;
         footer.resume_batch = point.batch;
         footer.ended_batches = point.ended;
+        if (log_.options.io == Io::direct) {
+            footer.start.direct_refused = group_.max(io_in_use(log_) == Io::direct ? 0 : 1) != 0;
+        }
         on_all_ranks(group_, [this] {
             sync();
             log_.backend->check_not_deleted(*log_.file);
@@ -92,16 +99,16 @@ private:
         std::uint64_t end = log_.plan.start;
         std::uint64_t deferred = 0;
         for (const auto& stream : log_.streams) {
-            stream->finish_blocks();
-            end = std::max(end, stream->end().value_or(0));
-            deferred += stream->deferred_bytes();
+            end = std::max(end, stream->written().end().value_or(0));
+            deferred += stream->written().deferred_bytes();
         }
         SharedTail tail = tail_from(group_.max(end));
         std::uint64_t offset = tail.place(deferred);
         end_ = tail.end();
         std::optional<Error> failure;
         for (const auto& stream : log_.streams) {
-            stream->write_deferred(std::exchange(offset, offset + stream->deferred_bytes()));
+            stream->write_deferred(
+                std::exchange(offset, offset + stream->written().deferred_bytes()));
             failure = failure ? failure : stream->failure();
         }
         // If the log is to stay unclosed, what is in it should last. And on a network file
@@ -144,11 +151,11 @@ private:
     void take_offsets(format::Decoder in) {
         while (!in.rest().empty()) {
             Stream& stream = *log_.streams[in.u64() % threads_];
-            format::Entry& entry = stream.unindexed.at(in.u64() - 1);
+            format::Entry& entry = stream.written().unindexed.at(in.u64() - 1);
             entry.offset = in.u64();
         }
         for (const auto& stream : log_.streams) {
-            for (const format::Entry& entry : stream->unindexed) {
+            for (const format::Entry& entry : stream->written().unindexed) {
                 if (entry.offset == 0) {
                     raise(ErrorCode::io, "block ", entry.summary.first.sequence,
                           " was written through the shared file pointer but is not in the file; "
@@ -161,8 +168,8 @@ private:
     Root index_streams(FrameWriter& out) const {
         IndexBuilder all;
         for (const auto& stream : log_.streams) {
-            IndexBuilder index = stream->index;
-            for (const format::Entry& entry : stream->unindexed) {
+            IndexBuilder index = stream->written().index;
+            for (const format::Entry& entry : stream->written().unindexed) {
                 index.add(entry, out);
             }
             if (Root root = index.finish(out)) {
@@ -212,6 +219,9 @@ std::optional<Error> release_handles(detail::OpenLog& log) {
     // This is also a barrier: once any rank returns, no rank holds the lock.
     auto failure = failure_of([&] {
         on_all_ranks(group, [&] {
+            if (log.thread_file) {
+                log.thread_file->close();
+            }
             if (log.file) {
                 log.file->close();
             }
@@ -222,6 +232,7 @@ std::optional<Error> release_handles(detail::OpenLog& log) {
     });
     group.close();
     log.allocator.reset();
+    log.thread_file.reset();
     log.file.reset();
     return failure;
 }

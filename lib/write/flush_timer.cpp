@@ -2,25 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 
-#include "model/message.hpp"
 #include "write/open_log.hpp"
+#include "write/workers.hpp"
 
 namespace hlog::write {
 
-FlushTimer::FlushTimer(const detail::OpenLog& log) {
-    // The thread inherits this mask, so the program's signals keep going to its own threads.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    const auto failure = failure_of([&] { thread_ = std::thread([this, &log] { run(log); }); });
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    if (failure) {
-        raise(ErrorCode::limit, "cannot start the thread for flush_interval: ", failure->what());
-    }
-}
+FlushTimer::FlushTimer(const detail::OpenLog& log)
+    : thread_(start_thread("flush_interval", [this, &log] { run(log); })) {}
 
 FlushTimer::~FlushTimer() {
     {

@@ -3,19 +3,12 @@
 #include <algorithm>
 
 namespace hlog::write {
-namespace {
-
-// Smaller frames come from frequent flushes, and are better left for the kernel to gather.
-constexpr std::size_t writeback_bytes = 64 << 10;
-
-}  // namespace
 
 void FrameWriter::put(std::uint64_t offset, format::ByteView frame) {
-    if (target_.file != nullptr) {
+    if (target_.queue != nullptr) {
+        target_.queue->write(offset, frame);
+    } else if (target_.file != nullptr) {
         target_.file->write(offset, frame);
-        if (target_.early_writeback && frame.size() >= writeback_bytes) {
-            target_.file->start_writeback(offset, frame.size());
-        }
     }
 }
 
@@ -27,7 +20,7 @@ format::Entry FrameWriter::write_block(SealedBlock block, const format::WriterPr
                                .codec = block.codec};
     make_room(header_bytes + 1);
     const std::uint64_t first_offset = end().value_or(0);
-    // Each part's header overwrites the end of the part before, which is in the file by then.
+    // Each part's header overwrites the end of the part before, which `put` is done with by then.
     for (std::span rest = block.payload; fields.part == 0 || !rest.empty(); ++fields.part) {
         const std::uint64_t offset = end().value_or(0);
         const std::span part =

@@ -7,11 +7,12 @@
 #include "format/file_id.hpp"
 #include "format/frame.hpp"
 #include "io/file.hpp"
-#include "write/block_buffer.hpp"
+#include "write/block_sealer.hpp"
+#include "write/write_queue.hpp"
 
 namespace hlog::write {
 
-/// Where the frames of one run go. All of a rank's writers share it.
+/// Where the frames of one run go.
 struct Target {
     io::File* file = nullptr;  ///< Null for a dry run, which only measures.
     const Layout* layout = nullptr;
@@ -19,7 +20,7 @@ struct Target {
     std::uint64_t run = 0;
     std::uint64_t start = 0;  ///< No frame goes before it, so the first extent may be short.
     std::uint64_t extent_bytes = 0;
-    bool early_writeback = false;
+    WriteQueue* queue = nullptr;  ///< An appender's own. Without one, frames go straight to `file`.
 };
 
 /// Writes frames one after another. `Allocator::make_writer` makes one that finds its own space.

@@ -1,7 +1,9 @@
 #include "write/open.hpp"
 
 #include "model/message.hpp"
+#include "write/io_mode.hpp"
 #include "write/open_log.hpp"
+#include "write/overrides.hpp"
 #include "write/resume.hpp"
 #include "write/settings.hpp"
 #include "write/takeover.hpp"
@@ -47,6 +49,7 @@ public:
     }
 
     void run() {
+        override_options(group_, log_.options);
         check_settings(group_, log_.path, log_.layout.schema, log_.options);
         open_file();
         backend_.share(*log_.file);
@@ -132,6 +135,9 @@ private:
         start.ranks = group_.size();
         start.threads = options.threads;
         start.allocator = options.allocator;
+        open_thread_file(log_);
+        start.io = options.io;
+        start.direct_refused = io_in_use(log_) != options.io;
         start.time = backend_.now();
         start.first_batch = plan.first_batch;
         const Sharing& sharing = backend_.sharing();
@@ -156,13 +162,9 @@ private:
         const Plan& plan = log_.plan;
         log_.layout.compressed = plan.compression != Compression::none;
         log_.round = Rounder(log_.layout, plan.kept_bits);
-        log_.target = {log_.file.get(),
-                       &log_.layout,
-                       plan.id,
-                       plan.run,
-                       plan.start,
-                       plan.extent_bytes,
-                       log_.options.sync_on_close};
+        log_.target = {log_.file.get(), &log_.layout, plan.id,
+                       plan.run,        plan.start,   plan.extent_bytes};
+        open_thread_file(log_);
         const std::size_t threads = log_.options.threads;
         const bool timed = log_.options.flush_interval >= FlushTimer::shortest_interval &&
                            backend_.has_real_clock();

@@ -45,6 +45,7 @@ public:
 
     std::unique_ptr<write::Backend> backend;
     std::unique_ptr<io::File> file;
+    std::unique_ptr<io::File> thread_file;  ///< The same file, for hlog's own threads; or null.
     std::unique_ptr<write::Allocator> allocator;
     write::Plan plan;
     Rounder round;

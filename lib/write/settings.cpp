@@ -33,14 +33,7 @@ void check_options(const Options& options, const Schema& schema, std::uint64_t r
     }
     kept_bits(schema, options.precision);
     kept_bits(schema, options.source_precision);
-    if (options.block_bytes != 0 &&
-        !Range{format::page_bytes, largest_block}.contains(options.block_bytes)) {
-        raise(invalid, "block_bytes is ", options.block_bytes, ", not from 4 KiB to 256 MiB");
-    }
-    if (options.extent_bytes != 0 &&
-        !Range{smallest_extent, format::largest_extent}.contains(options.extent_bytes)) {
-        raise(invalid, "extent_bytes is ", options.extent_bytes, ", not from 16 KiB to 1 GiB");
-    }
+    check_sizes(options);
     if (!Range{1, std::min<std::uint64_t>(limits::threads, UINT32_MAX / ranks)}.contains(
             options.threads)) {
         raise(options.threads == 0 ? invalid : ErrorCode::limit, "threads is ", options.threads,
@@ -87,6 +80,18 @@ std::vector<Setting> list_settings(const std::string& path, const Options& optio
 }
 
 }  // namespace
+
+void check_sizes(const Options& options) {
+    constexpr auto invalid = ErrorCode::invalid_argument;
+    if (options.block_bytes != 0 &&
+        !Range{format::page_bytes, largest_block}.contains(options.block_bytes)) {
+        raise(invalid, "block_bytes is ", options.block_bytes, ", not from 4 KiB to 256 MiB");
+    }
+    if (options.extent_bytes != 0 &&
+        !Range{smallest_extent, format::largest_extent}.contains(options.extent_bytes)) {
+        raise(invalid, "extent_bytes is ", options.extent_bytes, ", not from 16 KiB to 1 GiB");
+    }
+}
 
 void check_settings(Group& group, const std::string& path, const Schema& schema,
                     const Options& options) {

@@ -13,6 +13,9 @@
 
 namespace hlog::write {
 
+/// Raises if `block_bytes` or `extent_bytes` is out of its range.
+void check_sizes(const Options& options);
+
 /// Collective. Raises on all ranks if the options of one are wrong, or if its path, schema or
 /// options differ from rank 0's.
 void check_settings(Group& group, const std::string& path, const Schema& schema,

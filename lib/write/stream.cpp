@@ -6,6 +6,7 @@
 #include <hlog/limits.hpp>
 
 #include "model/message.hpp"
+#include "write/io_mode.hpp"
 #include "write/open_log.hpp"
 
 namespace hlog::write {
@@ -14,8 +15,8 @@ Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
     : BlockBuffer(log.layout),
       plain_bytes_(log.pack.only_copies() ? log.source_bytes : 0),
       log_(log),
-      out_(log.allocator->make_writer(log.target)),
-      encoder_(log.layout, log.plan.compression),
+      out_(log),
+      background_(make_block_queue(log)),
       progress_{.writer = writer, .open_batch = log.plan.first_batch},
       block_batch_(log.plan.first_batch),
       has_timer_(has_timer) {
@@ -60,7 +61,6 @@ void Stream::stop(const Error& error) {
     if (!failure_) {
         failure_ = error;
     }
-    deferred_.reset();
     discard();
     limit = next;
 }
@@ -84,42 +84,45 @@ void Stream::restart_interval() {
 }
 
 void Stream::begin_block() {
-    // Blocks are cut to fill their extent, unless that would make them very small.
-    // The size of a compressed one cannot be foreseen, so it goes on in the next extent.
+    // Blocks are cut to fill their extent, unless that would make them very small. Where the room
+    // or the stored size cannot be foreseen, a block goes on in the next extent.
     const std::uint64_t block_bytes = log_.plan.block_bytes;
-    const std::uint64_t left = log_.plan.compression == Compression::none ? out_->room() : 0;
+    const std::uint64_t left = background_ || log_.layout.compressed ? 0 : out_.room();
     reset(left >= block_bytes / 8 ? std::min(left, block_bytes) : block_bytes);
     block_batch_ = progress_.open_batch;
     set_limit();
 }
 
-SealedBlock Stream::seal_block() {
-    SealedBlock block = seal(log_.round);
-    const codec::Payload stored = encoder_.encode(block.payload, block.summary.records);
-    block.payload = stored.bytes;
-    block.codec = stored.codec;
-    block.summary.batch_min = block.summary.batch_max = block_batch_;
-    block.summary.first = block.summary.last = {progress_.writer, ++progress_.sequence};
-    return block;
-}
-
 void Stream::write_block() {
-    format::Entry entry = out_->write_block(seal_block(), progress_);
-    unsynced_ = true;
-    if (entry.summary.records > 2 * log_.plan.block_bytes / log_.layout.record_bytes + 1) {
-        discard();  // A long history made the buffer grow.
-    }
-    if (entry.offset == 0) {
-        unindexed.push_back(std::move(entry));
+    ++progress_.sequence;
+    unflushed_ = unsynced_ = true;
+    if (background_) {
+        const bool is_long = has_outgrown(log_.plan.block_bytes);
+        background_->submit(*this, [this, batch = block_batch_, progress = progress_](auto& block) {
+            out_.write(block, batch, progress);
+        });
+        if (is_long) {
+            background_->drain();  // Or the queue could hold many long histories.
+        }
     } else {
-        index.add(std::move(entry), *out_);
+        out_.write(*this, block_batch_, progress_);
     }
     begin_block();
 }
 
 void Stream::write_marker() {
-    out_->write({.kind = format::Kind::marker, .progress = progress_}, {});
+    drain();
+    out_.write_marker(progress_);
+    out_.drain();
     begin_block();
+}
+
+void Stream::drain() {
+    if (background_) {
+        background_->drain();
+    }
+    out_.drain();
+    unflushed_ = false;
 }
 
 void Stream::after_append() {
@@ -181,6 +184,18 @@ void Stream::append(std::uint64_t id, const void* records, std::size_t count) {
     after_append();
 }
 
+bool Stream::accept_packed(std::size_t count) {
+    if (!log_.options.grouping_known || log_.owner.is_parent()) [[unlikely]] {
+        return false;
+    }
+    next += count * log_.layout.record_bytes;
+    if (count > 1) {
+        join_last(count);
+        set_limit();
+    }
+    return true;
+}
+
 void Stream::append_each(const void* records, std::size_t count) {
     check_usable();
     const auto* bytes = static_cast<const std::byte*>(records);
@@ -208,6 +223,9 @@ void Stream::flush() {
     write_or_raise([this] {
         if (!empty()) {
             write_block();
+        }
+        if (unflushed_) {
+            drain();
             log_.backend->check_not_deleted(*log_.file);
         }
         restart_interval();
@@ -241,7 +259,10 @@ void Stream::set_batch(std::uint64_t batch) {
     if (batch != progress_.open_batch) {
         progress_.open_batch = batch;
         unsynced_ = true;
-        write_or_raise([this] { empty() ? write_marker() : write_block(); });
+        write_or_raise([this] {
+            empty() ? write_marker() : write_block();
+            drain();
+        });
     }
 }
 
@@ -255,30 +276,27 @@ bool Stream::done(std::uint64_t id) const {
 }
 
 void Stream::finish_blocks() {
+    // Even a stream that has stopped must wait for its threads.
+    if (const auto error = failure_of([this] { drain(); })) {
+        stop(*error);
+    }
+    background_.reset();
     write_or_stop([this] {
         if (!empty()) {
-            deferred_ = seal_block();
-        }
-        if (deferred_ && deferred_bytes() <= out_->room()) {
-            unindexed.push_back(out_->write_block(*std::exchange(deferred_, {}), progress_));
+            ++progress_.sequence;
+            out_.write_last(*this, block_batch_, progress_);
+            out_.drain();
         }
     });
-    out_->release();
-}
-
-std::uint64_t Stream::deferred_bytes() const {
-    return deferred_
-               ? format::pad(format::block_header_bytes(log_.layout) + deferred_->payload.size())
-               : 0;
+    out_.release();
+    if (failure_) {
+        out_.discard();
+    }
 }
 
 void Stream::write_deferred(std::uint64_t offset) {
-    write_or_stop([&] {
-        if (deferred_) {
-            FrameWriter tail(log_.target, offset);
-            unindexed.push_back(tail.write_block(*std::exchange(deferred_, {}), progress_));
-        }
-    });
+    write_or_stop([&] { out_.write_deferred(offset, progress_); });
+    out_.discard();
 }
 
 }  // namespace hlog::write

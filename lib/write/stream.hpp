@@ -12,10 +12,9 @@
 #include <hlog/error.hpp>
 #include <hlog/info.hpp>
 
-#include "codec/payload.hpp"
 #include "write/block_buffer.hpp"
-#include "write/frame_writer.hpp"
-#include "write/index_builder.hpp"
+#include "write/block_queue.hpp"
+#include "write/block_writer.hpp"
 
 namespace hlog::detail {
 class OpenLog;
@@ -23,7 +22,8 @@ class OpenLog;
 
 namespace hlog::write {
 
-/// Turns one appender's records into blocks, and writes them. `RawAppender` has the contracts.
+/// Collects one appender's histories, and decides when they are written: by this thread, or by one
+/// in the background. `RawAppender` has the contracts.
 class Stream : private BlockBuffer {
 public:
     /// Without a `FlushTimer`, a flush interval makes every append read the clock.
@@ -50,6 +50,10 @@ public:
     void append(std::uint64_t id, const void* records, std::size_t count);
     void append_each(const void* records, std::size_t count);
     void append_unnamed(std::uint64_t histories);
+
+    /// Takes the `count` records at the cursor, which end within its limit, as one history. Returns
+    /// false, with nothing changed, if `append` would refuse them.
+    [[nodiscard]] bool accept_packed(std::size_t count);
 
     /// Follows an append that went past the cursor's limit.
     void after_append();
@@ -82,19 +86,15 @@ public:
 
     // The steps of closing, in order. They do not raise, but stop the stream.
 
-    /// Writes the last block if that takes no new extent, and releases the rest of the extent.
+    /// Ends the background threads, writes the last block if that takes no new extent, and
+    /// releases the rest of the extent.
     void finish_blocks();
 
-    /// The end of this stream's frames. Absent if the allocator does not tell their offsets.
-    [[nodiscard]] std::optional<std::uint64_t> end() const { return out_->end(); }
-
-    /// The size of the last block if `finish_blocks` left it unwritten, and otherwise 0.
-    [[nodiscard]] std::uint64_t deferred_bytes() const;
+    /// Writes the last block, if `finish_blocks` has left it.
     void write_deferred(std::uint64_t offset);
 
-    /// The index so far, and the later blocks, which it does not cover yet.
-    IndexBuilder index;
-    std::vector<format::Entry> unindexed;
+    /// Only after `finish_blocks`.
+    [[nodiscard]] BlockWriter& written() { return out_; }
 
 private:
     /// Runs `step` unless the stream has stopped, and stops the stream if it fails.
@@ -110,26 +110,27 @@ private:
     void check_usable();
     void restart_interval();
     void put(const std::byte* records, std::size_t count);
-    SealedBlock seal_block();
     void write_block();
     void write_marker();
+    /// Returns once every block that was ended is in the file.
+    void drain();
     void begin_block();
     void set_limit();
 
     std::size_t plain_bytes_;  ///< The size of a record that needs no packing, or 0.
     const detail::OpenLog& log_;
-    std::unique_ptr<FrameWriter> out_;
-    codec::PayloadEncoder encoder_;
+    BlockWriter out_;  ///< Belongs to the background thread while that has blocks.
+    std::unique_ptr<BlockQueue> background_;
     format::WriterProgress progress_;
     std::uint64_t block_batch_;
     std::uint64_t unnamed_total_ = 0;
+    bool unflushed_ = false;  ///< Blocks have ended since the last `drain`.
     bool unsynced_ = false;
     bool sets_batches_ = false;
     mutable std::atomic<bool> asked_done_ = false;
     bool has_timer_;
     std::atomic<double> flush_due_ = 0;
     std::atomic<bool> watches_clock_ = false;
-    std::optional<SealedBlock> deferred_;
     std::optional<Error> failure_;
 };
 

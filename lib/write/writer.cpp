@@ -70,6 +70,10 @@ void RawAppender::passed_limit() {
     Stream::of(*this).after_append();
 }
 
+bool RawAppender::accept_packed(std::size_t count) {
+    return Stream::of(*this).accept_packed(count);
+}
+
 void RawAppender::flush() {
     Stream::of(*this).flush();
 }

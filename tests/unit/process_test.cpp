@@ -52,9 +52,12 @@ struct Process {
 };
 
 TEST_CASE_FIXTURE(Process, "a forked child that ends leaves its parent's log and lock alone") {
-    for (const double interval : {0.0, 1000.0}) {
+    for (const auto& [interval, io] : {std::pair{0.0, Io::blocking},
+                                       {1000.0, Io::blocking},
+                                       {0.0, Io::background},
+                                       {0.0, Io::direct}}) {
         std::optional<Writer<Hit>> log;
-        log.emplace(path, Options{.mode = Mode::replace, .flush_interval = interval});
+        log.emplace(path, Options{.mode = Mode::replace, .flush_interval = interval, .io = io});
         append_hundred(*log, 0);
         CHECK(in_child([&] {
                   log.reset();
@@ -93,6 +96,25 @@ TEST_CASE_FIXTURE(Process, "a forked child's calls raise, and change nothing") {
     }
     log.close();
     CHECK(Reader(path).verify().counts.histories == 100);
+}
+
+TEST_CASE_FIXTURE(Process, "a forked child does not wait for threads that only its parent has") {
+    for (const Io io : {Io::background, Io::direct}) {
+        std::optional<Writer<Hit>> log;
+        log.emplace(path, Options{.mode = Mode::replace, .block_bytes = 4096, .io = io});
+        for (std::uint64_t first = 0; first < 1000; first += 100) {
+            append_hundred(*log, first);
+        }
+        CHECK(in_child([&] {
+                  const bool raised = failure_of([&] { append_hundred(*log, 5000); }) &&
+                                      failure_of([&] { log->flush(); }) &&
+                                      failure_of([&] { log->close(); });
+                  log.reset();
+                  return raised;
+              }) == 0);
+        log->close();
+        CHECK(Reader(path).verify().counts.histories == 1000);
+    }
 }
 
 TEST_CASE_FIXTURE(Process, "a forked child can write a log of its own") {

@@ -11,22 +11,29 @@ namespace {
 /// Decides which blocks to keep, and reads those that `Check` asks for.
 class BlockChecker {
 public:
-    BlockChecker(const LogFile& log, Check check, std::uint64_t run)
-        : log_(log), check_(check), run_(run), file_bytes_(log.file->size()) {}
+    BlockChecker(const LogFile& log, Check check, const Run& run)
+        : log_(log),
+          check_(check),
+          run_(run.number),
+          tail_bytes_(run.footer.start.io == Io::direct ? format::unordered_bytes : 0),
+          file_bytes_(log.file->size()) {}
 
     /// Works from the last block back, since that is where a kill tears.
     void keep_existing(Survey::WriterFrames& writer) {
-        bool is_tail = true;
+        std::optional<std::uint64_t> kept_bytes;
         for (auto at = writer.blocks.rbegin(); at != writer.blocks.rend(); ++at) {
             Survey::FoundBlock& found = at->second;
             found.kept = found.end <= file_bytes_;
             if (found.kept && at->first > writer.mark) {
                 unsynced_bytes_ += found.entry.bytes;
+                const bool is_tail = !kept_bytes || *kept_bytes < tail_bytes_;
                 if (is_tail || check_ == Check::all || unsynced_bytes_ <= cheap_bytes) {
                     found.kept = verify(found);
                 }
             }
-            is_tail = is_tail && !found.kept;
+            if (found.kept) {
+                kept_bytes = kept_bytes.value_or(0) + found.entry.bytes;
+            }
         }
     }
 
@@ -40,6 +47,7 @@ private:
     const LogFile& log_;
     Check check_;
     std::uint64_t run_;
+    std::uint64_t tail_bytes_;  ///< Of the blocks before the last, those that a kill can tear.
     std::uint64_t file_bytes_;
     std::uint64_t unsynced_bytes_ = 0;
     Block block_;
@@ -123,7 +131,7 @@ void find_open_run_blocks(const LogFile& log, Survey& survey, Check check, Run& 
         survey.update();
     }
     const format::RunStart& start = run.footer.start;
-    BlockChecker checker(log, check, run.number);
+    BlockChecker checker(log, check, run);
     std::uint64_t& batch = run.footer.resume_batch;
     batch = writers.size() < start.ranks * start.threads ? start.first_batch : UINT64_MAX;
     for (auto& [id, writer] : writers) {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "support/sim/workers.hpp"
+
 namespace hlog::sim {
 namespace {
 
@@ -72,6 +74,9 @@ public:
     [[nodiscard]] io::FileSystem file_system() const override { return file_->file_system(); }
     bool lock(bool first) override { return file_->lock(first); }
     [[nodiscard]] Liveness writer() const override { return file_->writer(); }
+    [[nodiscard]] bool is_direct() const override { return direct; }
+
+    bool direct = false;
 
 private:
     static std::size_t whole_sectors(std::size_t bytes) {
@@ -138,6 +143,17 @@ public:
             job_.disk.create(name);
         }
         return job_.open(rank_, name);
+    }
+
+    std::unique_ptr<io::File> open_for_threads(const std::string& name, bool direct) override {
+        auto file = open(name, false, {});
+        static_cast<RankFile&>(*file).direct = direct;
+        return file;
+    }
+
+    std::unique_ptr<write::Workers> make_workers(std::size_t threads,
+                                                 write::Load /*load*/) override {
+        return sim::make_workers(threads, job_.random);
     }
 
     std::string temporary_name(const std::string& path, bool replace) override {

@@ -4,7 +4,7 @@ sim_dep = declare_dependency(
   include_directories: sim_include,
   link_with: static_library(
     'sim',
-    ['backend.cpp', 'disk.cpp', 'image.cpp', 'job.cpp', 'network.cpp', 'scheduler.cpp'],
+    ['backend.cpp', 'disk.cpp', 'image.cpp', 'job.cpp', 'network.cpp', 'scheduler.cpp', 'workers.cpp'],
     include_directories: sim_include,
     dependencies: hlog_internal_dep,
     kwargs: on_demand,
