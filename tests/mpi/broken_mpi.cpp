@@ -32,6 +32,9 @@ extern "C" int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm
 
 extern "C" int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void* data, int count,
                                  MPI_Datatype type, MPI_Status* status) {
+    if (has_defect("slow-storage")) {
+        ::usleep(count);  // A megabyte in a second.
+    }
     const bool wraps = has_defect("32-bit-offsets");
     return PMPI_File_write_at(file, wraps ? offset & 0xffffffff : offset, data, count, type,
                               status);

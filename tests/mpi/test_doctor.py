@@ -11,8 +11,8 @@ import pytest
 from jobs import PATIENCE, mpiexec
 
 DOCTOR = os.environ["HLOGDOCTOR"]
-PROBES = ["locks", "windows", "fetch-add", "sync", "bandwidth", "large-transfers", "rma",
-          "progress", "shared-pointer"]
+PROBES = ["locks", "windows", "fetch-add", "sync", "bandwidth", "options", "large-transfers",
+          "rma", "progress", "shared-pointer"]
 SMALL = ["--size", "1M", "--transfer", "1M"]
 AROUND_RMA = ["--only", "locks,rma,shared-pointer"]
 
@@ -60,6 +60,7 @@ def test_inside_a_job_it_runs_every_probe_and_reports_once(directory):
     assert result.returncode == 0, result.stdout + result.stderr
     assert list(found) == PROBES
     assert found.pop("progress") in ("ok", "limited")  # MPIs differ in this.
+    assert found.pop("options") in ("ok", "limited")  # File systems differ in direct writes.
     assert set(found.values()) == {"ok"}, result.stdout
     assert "3 ranks" in result.stdout
     assert result.stdout.count("Keep the default allocator") == 1
@@ -70,6 +71,23 @@ def test_alone_it_starts_its_own_job(directory):
     result = run(DOCTOR, "--skip", ",".join(PROBES[1:]), directory)
     assert (result.returncode, verdicts(result)) == (0, {"locks": "ok"})
     assert "2 ranks" in result.stdout
+
+
+def test_the_advised_options_are_among_the_fastest_that_it_measured(directory, monkeypatch):
+    monkeypatch.setenv("HLOG_OPTIONS", "nonsense")  # It must not reach the probes.
+    result = run_alone(directory, None, "--only", "options", *SMALL)
+    speeds = {words: float(speed) for speed, words in
+              re.findall(r"([\d.]+) MB/s for [\d.]+ CPU seconds a GB: (.*)", result.stdout)}
+    assert speeds.keys() >= {f"io={io} compression={compression}" for io in
+                             ("blocking", "background") for compression in ("none", "fast")}
+    (advised,) = re.findall(r'^  export HLOG_OPTIONS="(.*)"$', result.stdout, re.MULTILINE)
+    assert speeds[advised] + 0.1 >= max(speeds.values()) / 1.1
+
+
+def test_a_slow_transfer_is_not_called_hung(directory):
+    result = run_alone(directory, "slow-storage", "--only", "large-transfers", "--timeout", "2",
+                       "--transfer", "3M")
+    assert (result.returncode, verdicts(result)) == (0, {"large-transfers": "ok"})
 
 
 def test_missing_windows_are_a_limit_and_rule_out_rma(directory):

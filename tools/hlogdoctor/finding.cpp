@@ -13,8 +13,9 @@ namespace hlog::doctor {
 namespace {
 
 constexpr std::string_view marker = "hlogdoctor-finding ";
-constexpr std::array<std::string_view, 8> verdict_names{"begun",  "ok",      "limited", "skipped",
-                                                        "failed", "aborted", "hung",    "untried"};
+constexpr std::array<std::string_view, 11> verdict_names{"begun",   "working", "detail",  "advice",
+                                                         "ok",      "limited", "skipped", "failed",
+                                                         "aborted", "hung",    "untried"};
 
 }  // namespace
 

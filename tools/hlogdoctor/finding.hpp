@@ -10,7 +10,10 @@
 namespace hlog::doctor {
 
 enum class Verdict : std::uint8_t {
-    begun,  ///< No verdict yet.
+    begun,    ///< No verdict yet.
+    working,  ///< Nor now. The text is the seconds that the probe may take from here.
+    detail,   ///< A line to show below the probe's verdict.
+    advice,   ///< A line to show at the end.
     ok,
     limited,  ///< The system lacks something, and hlog copes or refuses cleanly.
     skipped,  ///< The probe does not apply to this job.

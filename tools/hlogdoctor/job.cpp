@@ -22,6 +22,13 @@ int ranks() {
     return value;
 }
 
+void tell(const Finding& finding) {
+    if (rank() == 0) {
+        std::fputs(encode(finding).c_str(), stdout);
+        std::fflush(stdout);
+    }
+}
+
 std::string first_text(std::string mine) {
     int first = mine.empty() ? ranks() : rank();
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);

@@ -12,10 +12,15 @@
 
 #include <hlog/error.hpp>
 
+#include "hlogdoctor/finding.hpp"
+
 namespace hlog::doctor {
 
 int rank();
 int ranks();
+
+/// Passes rank 0's finding to the supervisor.
+void tell(const Finding& finding);
 
 /// Collective. The text of the lowest rank that has one.
 std::string first_text(std::string mine);

@@ -1,8 +1,4 @@
-#include <unistd.h>
-
-#include <algorithm>
 #include <array>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -92,29 +88,6 @@ Outcome probe_sync(const Settings& settings) {
     }
     return {Verdict::ok,
             fmt::format("takes {:.1f} ms, and waits for no other rank", seconds * 1e3)};
-}
-
-Outcome probe_bandwidth(const Settings& settings) {
-    const std::uint64_t each = settings.bytes_per_rank / sizeof(Sample);
-    const std::uint64_t bytes = each * sizeof(Sample);
-    const std::filesystem::path own = settings.directory / std::to_string(rank());
-    const double raw_seconds = slowest([&] {
-        const Stream file = open_stream(own, "w");
-        const std::vector<char> block(std::size_t{1} << 20, 'h');
-        for (std::uint64_t done = 0; done < bytes; done += block.size()) {
-            const std::size_t count = std::min<std::uint64_t>(block.size(), bytes - done);
-            check_system(std::fwrite(block.data(), 1, count, file.get()) == count, "cannot write");
-        }
-        check_system(::fsync(::fileno(file.get())) == 0, "cannot sync");
-    });
-    together([&] { std::filesystem::remove(own); });
-    const double log_seconds = slowest([&] {
-        Log log(MPI_COMM_WORLD, settings.directory / "log");
-        log.close_after([&] { append(log, 0, each); });
-    });
-    const double megabytes = static_cast<double>(bytes) * ranks() / 1e6;
-    return {Verdict::ok, fmt::format("{:.0f} MB/s to the disk; a raw file per rank, {:.0f} MB/s",
-                                     megabytes / log_seconds, megabytes / raw_seconds)};
 }
 
 }  // namespace hlog::doctor

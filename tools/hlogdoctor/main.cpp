@@ -14,7 +14,7 @@ namespace hlog::doctor {
 namespace {
 
 constexpr const char* examples = R"(Probes:
-  locks, windows, fetch-add, sync, bandwidth, large-transfers, rma, progress, shared-pointer
+  locks, windows, fetch-add, sync, bandwidth, options, large-transfers, rma, progress, shared-pointer
 
 Examples:
   hlogdoctor /scratch/me                          starts jobs of 2 ranks
@@ -86,8 +86,9 @@ int run(int argc, char** argv) {
             ->type_name("COMMAND");
     add_probes("--only", only, "Run these probes");
     add_probes("--skip", skip, "Leave these probes out");
-    tool::add_count(app, "--timeout", settings.timeout_seconds, "Seconds for each probe (60)");
-    add_size("--size", settings.bytes_per_rank, "What each rank writes for bandwidth (256M)");
+    tool::add_count(app, "--timeout", settings.timeout_seconds,
+                    "Seconds for a probe to answer (60)");
+    add_size("--size", settings.bytes_per_rank, "What each rank writes for each speed (256M)");
     add_size("--transfer", settings.transfer_bytes, "The one write of large-transfers (1G)");
     app.add_flag("--worker", worker)->group("");
     app.footer(examples);

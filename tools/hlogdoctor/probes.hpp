@@ -14,6 +14,7 @@ namespace hlog::doctor {
 struct Outcome {
     Verdict verdict = Verdict::ok;
     std::string text;
+    std::vector<Finding> more{};  ///< Details and advice.
 };
 
 // These ask MPI and the file system directly.
@@ -27,6 +28,10 @@ Outcome probe_large_transfers(const Settings& settings);
 
 Outcome probe_allocator(const Settings& settings, AllocatorKind allocator);
 Outcome probe_sync(const Settings& settings);
+
+// These time logs.
+
 Outcome probe_bandwidth(const Settings& settings);
+Outcome probe_options(const Settings& settings);
 
 }  // namespace hlog::doctor

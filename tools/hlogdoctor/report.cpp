@@ -16,7 +16,12 @@ void Report::begin(const std::string& probe) {
 }
 
 void Report::add(const Finding& finding) {
-    if (verdicts_.emplace(finding.probe, finding.verdict).second) {
+    if (finding.verdict == Verdict::advice) {
+        told_.push_back(tool::terminal_safe(finding.text));
+    } else if (finding.verdict == Verdict::detail) {
+        out_.print("{:<27}{}\n", "", tool::terminal_safe(finding.text));
+        out_.flush();
+    } else if (verdicts_.emplace(finding.probe, finding.verdict).second) {
         begin(finding.probe);
         out_.print("{:<9}{}\n", to_string(finding.verdict), tool::terminal_safe(finding.text));
         out_.flush();
@@ -64,6 +69,7 @@ std::vector<std::string> Report::advice() const {
     say(std::any_of(verdicts_.begin(), verdicts_.end(),
                     [](const auto& entry) { return entry.second == Verdict::untried; }),
         "For the untried probes, --skip the one that ended the job, or run without a launcher.");
+    lines.insert(lines.end(), told_.begin(), told_.end());
     return lines;
 }
 

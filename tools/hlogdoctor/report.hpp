@@ -32,6 +32,7 @@ private:
     tool::Output out_;
     std::string shown_;
     std::map<std::string, Verdict> verdicts_;
+    std::vector<std::string> told_;  ///< The advice that probes gave themselves.
 };
 
 }  // namespace hlog::doctor

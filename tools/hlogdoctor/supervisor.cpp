@@ -99,6 +99,7 @@ private:
         std::string complaint;  // The first thing that MPI said during the running probe.
         bool started = false;
         bool hung = false;
+        std::uint64_t allowed = settings_.timeout_seconds;
         auto deadline = overdue_after(settings_.start_seconds());
         while (!job.end() && !hung && !interrupted()) {
             const std::optional<std::string> line = job.read_line(100ms);
@@ -115,7 +116,11 @@ private:
                 complaint.clear();
                 std::erase(remaining_, finding->probe);
                 report_.begin(finding->probe);
-                deadline = overdue_after(settings_.timeout_seconds);
+                allowed = settings_.timeout_seconds;
+                deadline = overdue_after(allowed);
+            } else if (finding->verdict == Verdict::working) {
+                allowed = std::strtoull(finding->text.c_str(), nullptr, 10);
+                deadline = overdue_after(allowed);
             } else {
                 if (finding->probe == start_probe && std::exchange(started, true)) {
                     throw Error(ErrorCode::mismatch, wrong_launcher);
@@ -129,8 +134,8 @@ private:
                                                    job.end().value_or("given up"), complaint));
         }
         if (running && hung) {
-            report_.add({*running, Verdict::hung,
-                         fmt::format("no answer in {} s{}", settings_.timeout_seconds, complaint)});
+            report_.add(
+                {*running, Verdict::hung, fmt::format("no answer in {} s{}", allowed, complaint)});
         } else if (running) {
             report_.add({*running, Verdict::aborted,
                          fmt::format("the job ended ({}){}",

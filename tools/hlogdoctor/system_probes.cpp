@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
+#include "hlogdoctor/patience.hpp"
 #include "hlogdoctor/probes.hpp"
 
 namespace hlog::doctor {
@@ -97,8 +98,8 @@ Outcome probe_progress(const Settings& /*settings*/) {
 
 Outcome probe_large_transfers(const Settings& settings) {
     constexpr MPI_Offset offset = MPI_Offset{1} << 32;
-    const int bytes = static_cast<int>(settings.transfer_bytes);
-    together([&] {
+    time_transfer(settings, settings.transfer_bytes, [&](std::uint64_t size) {
+        const int bytes = static_cast<int>(size);
         if (rank() != 0) {
             return;
         }
@@ -128,8 +129,8 @@ Outcome probe_large_transfers(const Settings& settings) {
                                                    written, bytes));
         }
     });
-    return {Verdict::ok,
-            fmt::format("{} in one call, at an offset of 4 GiB", tool::counted(bytes, "byte"))};
+    return {Verdict::ok, fmt::format("{} in one call, at an offset of 4 GiB",
+                                     tool::counted(settings.transfer_bytes, "byte"))};
 }
 
 }  // namespace hlog::doctor

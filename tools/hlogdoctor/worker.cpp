@@ -1,15 +1,13 @@
 #include "hlogdoctor/worker.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <csignal>
-#include <cstdio>
+#include <cstdlib>
 
 #include <fmt/format.h>
 
 #include "common/text.hpp"
+#include "hlogdoctor/patience.hpp"
 #include "hlogdoctor/probes.hpp"
 
 namespace hlog::doctor {
@@ -21,34 +19,19 @@ struct Probe {
     Outcome (*run)(const Settings&);
 };
 
-constexpr std::array<Probe, 9> probes{{
+constexpr std::array<Probe, 10> probes{{
     {"locks", probe_locks},
     {"windows", probe_windows},
     {"fetch-add", [](const Settings& s) { return probe_allocator(s, AllocatorKind::fetch_add); }},
     {"sync", probe_sync},
     {"bandwidth", probe_bandwidth},
+    {"options", probe_options},
     {"large-transfers", probe_large_transfers},
     {"rma", [](const Settings& s) { return probe_allocator(s, AllocatorKind::rma); }},
     {"progress", probe_progress},
     {"shared-pointer",
      [](const Settings& s) { return probe_allocator(s, AllocatorKind::shared_pointer); }},
 }};
-
-std::string last_words;
-
-/// Each rank ends itself when time is up, so that none is left behind on any host.
-void give_up(int /*signal*/) {
-    [[maybe_unused]] const ssize_t written =
-        ::write(STDOUT_FILENO, last_words.data(), last_words.size());
-    ::_exit(1);
-}
-
-void tell(const Finding& finding) {
-    if (rank() == 0) {
-        std::fputs(encode(finding).c_str(), stdout);
-        std::fflush(stdout);
-    }
-}
 
 std::string describe_job() {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
@@ -81,10 +64,10 @@ std::vector<std::string> probe_names() {
 }
 
 void work(Settings settings) {
-    last_words = encode({"any", Verdict::hung});
-    std::signal(SIGALRM, give_up);
-    ::alarm(settings.start_seconds());
-    MPI_Init(nullptr, nullptr);
+    ::unsetenv("HLOG_OPTIONS");  // It would replace the options that the probes try.
+    give_up_after(settings.start_seconds());
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     const std::filesystem::path scratch = first_text(rank() == 0 ? settings.directory : "");
     tell({std::string(start_probe), Verdict::ok, describe_job()});
@@ -93,7 +76,7 @@ void work(Settings settings) {
         if (std::count(settings.probes.begin(), settings.probes.end(), probe.name) == 0) {
             continue;
         }
-        ::alarm(settings.timeout_seconds);
+        give_up_after(settings.timeout_seconds);
         tell({probe.name, Verdict::begun});
         settings.directory = scratch / probe.name;
         std::error_code ignored;  // The probe will say what is wrong.
@@ -107,8 +90,11 @@ void work(Settings settings) {
             std::filesystem::remove_all(settings.directory, ignored);
         }
         tell({probe.name, outcome.verdict, outcome.text});
+        for (const Finding& line : outcome.more) {
+            tell(line);
+        }
     }
-    ::alarm(settings.start_seconds());
+    give_up_after(settings.start_seconds());
     MPI_Finalize();
 }
 
