@@ -9,6 +9,7 @@
 #include "common/cli.hpp"
 #include "lookups.hpp"
 #include "measure.hpp"
+#include "shared_survey.hpp"
 #include "unclosed.hpp"
 
 namespace hlog::bench {
@@ -27,6 +28,21 @@ void report_writers(ScaleCase scale, const std::vector<std::uint64_t>& counts) {
                    figures.close.messages, figures.close.bytes / 1024.0,
                    figures.heap_bytes / 1024.0, figures.index_bytes / 1048576.0,
                    figures.lookup_index_bytes / 1024.0, figures.lookup_blocks);
+    }
+}
+
+void report_surveys(SurveyCase survey, const std::vector<std::uint64_t>& counts) {
+    fmt::print(
+        "| Ranks | Blocks | Resume: KiB read | shares | heap, KiB | collectives "
+        "| Reader: KiB read | shares | heap, KiB | catalog, KiB |\n"
+        "| ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n");
+    for (const std::uint64_t ranks : counts) {
+        survey.ranks = ranks;
+        const auto [blocks, read, resume, catalog_bytes] = measure_survey(survey);
+        fmt::print("| {} | {} | {} | {:.2f} | {} | {} | {} | {:.2f} | {} | {} |\n", ranks, blocks,
+                   resume.bytes_read >> 10, resume.shares, resume.heap_bytes >> 10,
+                   resume.collectives, read.bytes_read >> 10, read.shares, read.heap_bytes >> 10,
+                   catalog_bytes >> 10);
     }
 }
 
@@ -88,6 +104,17 @@ int run(int argc, char** argv) {
     writers->add_option("--ids", ids, "How IDs are dealt out")->check(CLI::IsMember(patterns));
     writers->add_option("--allocator", allocator, "fetch-add, rma or shared-pointer");
 
+    SurveyCase survey;
+    std::string who = "all";
+    const std::map<std::string, Writers> shapes = {
+        {"all", Writers::all_ranks}, {"one", Writers::one}, {"fast-host", Writers::fast_host}};
+    CLI::App* const restart = app.add_subcommand("restart", "Simulate the opening of a killed run");
+    restart->add_option("counts", counts, "Numbers of ranks")
+        ->required()
+        ->check(CLI::Range(1, 1000000));
+    restart->add_option("--blocks", survey.blocks_each, "For each")->check(CLI::PositiveNumber);
+    restart->add_option("--writers", who, "Who wrote them")->check(CLI::IsMember(shapes));
+
     std::string path;
     std::uint64_t mebibytes = 1024;
     CLI::App* const unclosed = app.add_subcommand("unclosed", "Time the opening of a real file");
@@ -104,6 +131,9 @@ int run(int argc, char** argv) {
         scale.ids = patterns.at(ids);
         scale.allocator = parse_allocator(allocator);
         report_writers(scale, counts);
+    } else if (*restart) {
+        survey.writers = shapes.at(who);
+        report_surveys(survey, counts);
     } else if (*lookups) {
         report_lookups(path, lookup_case);
     } else {

@@ -27,8 +27,8 @@ struct SurveyCost {
 
 struct SurveyFigures {
     std::uint64_t blocks = 0;
-    SurveyCost read;                  ///< As `mpi::open`, until rank 0 has the catalog.
-    SurveyCost resume;                ///< The whole opening.
+    SurveyCost read{};                ///< As `mpi::open`, until rank 0 has the catalog.
+    SurveyCost resume{};              ///< The whole opening.
     std::uint64_t catalog_bytes = 0;  ///< What `mpi::open` then sends to every rank.
 };
 

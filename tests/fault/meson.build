@@ -13,7 +13,7 @@ fault_tests = {
   'heap': [['forged_test.cpp', 'sort_memory_test.cpp'], [fault_dep, sim_heap_dep]],
 }
 if is_variable('scale_dep')
-  fault_tests += {'scale': ['scale_test.cpp', scale_dep]}
+  fault_tests += {'scale': [['scale_test.cpp', 'survey_scale_test.cpp'], scale_dep]}
 endif
 foreach name, parts : fault_tests
   test(

@@ -44,4 +44,24 @@ TEST_CASE("key order stays within its memory, whether it slices the blocks or sp
     }
 }
 
+TEST_CASE("a verification finds the repeats among scattered IDs within its memory") {
+    const TempDir dir;
+    constexpr std::uint64_t histories = 600'000;  // Their IDs alone take 4.6 MiB.
+    RawWriter log(dir / "log", Schema({{.name = "id", .type = Type::uint64, .key = true}}),
+                  {.block_bytes = 64 << 10, .sync_on_close = false});
+    for (std::uint64_t index = 0; index < histories + 300; ++index) {
+        const std::uint64_t id = index % histories * 0x9E3779B97F4A7C15;
+        log.append(&id);
+    }
+    log.close();
+    const Reader reader(dir / "log");
+    sim::heap::reset();
+    const Verification verified = reader.verify({.memory_bytes = 1 << 20, .threads = 1});
+    CHECK(sim::heap::peak() < 3 << 19);
+    CHECK(verified.repeats == 300);
+    CHECK(verified.repeated.size() == 100);
+    CHECK(verified.repeated.at(0).id == 0);
+    CHECK_THROWS_AS((void)reader.verify({.memory_bytes = 1000}), Error);
+}
+
 }  // namespace hlog::test

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include <hlog/mpi/reader.hpp>
 
@@ -179,6 +180,46 @@ TEST_CASE("ranks that open a log together see one state of it, and share its his
     CHECK(growing.state() == State::unclosed);
     check_shares(growing, 400);
     check_shares(mpi::open(MPI_COMM_WORLD, dir / "log"), 1000);
+}
+
+TEST_CASE("ranks share the reading of a killed run, and one table of its scattered IDs") {
+    const SharedDir dir;
+    constexpr std::uint64_t histories = 400'000;
+    const auto id_of = [](std::uint64_t index) { return index * index * 0x2001; };
+    if (rank() == last_rank()) {
+        Writer<Step> killed(dir / "log", {.sync_on_close = false});
+        for (std::uint64_t index = 0; index < histories; ++index) {
+            killed.append({.history = id_of(index)});
+        }
+    }
+    barrier();
+    const auto own_lines = [](const char* file, std::string_view text) {
+        std::ifstream in(std::string("/proc/self/") + file);
+        std::string found;
+        for (std::string line; std::getline(in, line);) {
+            found += line.find(text) != std::string::npos ? line : "";
+        }
+        return found;
+    };
+    const auto bytes_read = [&] { return std::stoull(own_lines("io", "rchar").substr(6)); };
+    const std::uint64_t allowed = 3 * histories * sizeof(Step) / 2 / ranks() + (4 << 20);
+    std::uint64_t before = bytes_read();
+    CHECK(mpi::open(MPI_COMM_WORLD, dir / "log").count().histories == histories);
+    CHECK(bytes_read() - before <= allowed);
+
+    before = bytes_read();
+    Log log(MPI_COMM_WORLD, dir / "log", {.mode = Mode::resume});
+    CHECK(bytes_read() - before <= allowed);
+    std::uint64_t wrong = 0;
+    for (std::uint64_t index = rank(); index < 2 * histories; index += 97) {
+        wrong += log.done(id_of(index)) != (index < histories) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+    // All ranks map one file, which has lost its name, and only one of them may write to it.
+    const std::string mapping = own_lines("maps", "/dev/shm/hlog-");
+    CHECK(mapping.ends_with("(deleted)") == (ranks() > 1));
+    CHECK(sum_over_ranks(mapping.find(" rw-s ") != std::string::npos) == (ranks() > 1 ? 1 : 0));
+    log.close();
 }
 
 TEST_CASE("hints reach every MPI_File_open, and one that creates the file") {
