@@ -245,42 +245,68 @@ private:
     std::uint64_t length_bits_ = 0;  ///< Likewise for the lengths.
 };
 
-/// The runs of consecutive keys. Keys out of order, which only a forged block has, give none.
-std::vector<Range> runs_of_keys(ByteView records, const Layout& layout) {
+/// How closely to follow a block's IDs. The defaults follow them exactly.
+struct Detail {
+    std::uint64_t near = 1;           ///< IDs that are at most this far apart are of one run.
+    std::uint64_t near_in_group = 1;  ///< So are `group_rows` keys that span at most this.
+    std::size_t bytes_per_run = 0;    ///< Give up on records that have more runs than one for this.
+
+    static constexpr std::size_t group_rows = 8;
+
+    [[nodiscard]] bool has_too_many(std::size_t runs, std::size_t bytes) const {
+        constexpr std::size_t spare_runs = 64;
+        return runs > spare_runs && (runs - spare_runs) * bytes_per_run > bytes;
+    }
+};
+
+/// Absent if there are too many, or the keys are out of order, as only those of a forged block are.
+std::optional<std::vector<Range>> runs_of_keys(ByteView records, const Layout& layout,
+                                               const Detail& detail) {
     std::vector<Range> runs;
     if (records.empty()) {
         return runs;
     }
     const std::size_t step = layout.record_bytes;
-    const std::byte* const keys = records.data() + layout.key_offset;
-    Range open{load<std::uint64_t>(keys)};
-    for (std::size_t at = step; at < records.size(); at += step) {
-        const auto id = load<std::uint64_t>(keys + at);
-        if (id < open.last) {
-            return {};
+    const std::size_t leap = Detail::group_rows * step;
+    const auto key_at = [keys = records.data() + layout.key_offset](std::size_t at) {
+        return load<std::uint64_t>(keys + at);
+    };
+    Range open{key_at(0)};
+    for (std::size_t at = 0; at + step < records.size();) {
+        if (at + leap < records.size() && key_at(at + leap) >= open.last &&
+            key_at(at + leap) - open.last <= detail.near_in_group) {
+            open.last = key_at(at += leap);
+            continue;
         }
-        if (id - open.last > 1) {
-            runs.push_back(open);
-            open.first = id;
+        for (const std::size_t end = std::min(at + leap, records.size() - step); at < end;) {
+            const std::uint64_t id = key_at(at += step);
+            if (id < open.last || id - open.last > detail.near) {
+                if (id < open.last || detail.has_too_many(runs.size(), at)) {
+                    return std::nullopt;
+                }
+                runs.push_back(open);
+                open.first = id;
+            }
+            open.last = id;
         }
-        open.last = id;
     }
     runs.push_back(open);
     return runs;
 }
 
-/// The runs of consecutive IDs in `keys` and `empty` together.
-std::vector<Range> with_empty_ids(const std::vector<Range>& keys, std::span<const IdRun> empty) {
+/// The runs of `keys` and `empty` together.
+std::vector<Range> with_empty_ids(const std::vector<Range>& keys, std::span<const IdRun> empty,
+                                  std::uint64_t near) {
     std::vector<Range> runs;
-    const auto add = [&runs](const Range& run) {
-        if (runs.empty() || run.first - std::min(run.first, runs.back().last) > 1) {
+    const auto add = [&](const Range& run) {
+        if (runs.empty() || run.first - std::min(run.first, runs.back().last) > near) {
             runs.push_back(run);
         }
         runs.back().last = std::max(runs.back().last, run.last);
     };
     auto key = keys.begin();
     for (const IdRun& run : empty) {
-        const bool unbroken = run.stride <= 1;
+        const bool unbroken = run.stride <= near;
         for (std::uint64_t i = 0; i < (unbroken ? 1 : run.count); ++i) {
             const std::uint64_t id = run.first + i * run.stride;
             for (; key != keys.end() && key->first < id; ++key) {
@@ -293,15 +319,33 @@ std::vector<Range> with_empty_ids(const std::vector<Range>& keys, std::span<cons
     return runs;
 }
 
+IdList list_ids(ByteView records, std::span<const IdRun> empty, const Layout& layout,
+                std::size_t budget, const Detail& detail) {
+    auto runs = runs_of_keys(records, layout, detail);
+    if (runs && !empty.empty()) {
+        runs = with_empty_ids(*runs, empty, detail.near);
+    }
+    return runs && !detail.has_too_many(runs->size(), records.size())
+               ? IdList(CellRuns(std::move(*runs)).pack(budget))
+               : IdList();
+}
+
 }  // namespace
 
 IdList IdList::of(ByteView records, std::span<const IdRun> empty, const Layout& layout,
                   std::size_t budget) {
-    std::vector<Range> runs = runs_of_keys(records, layout);
-    if (!empty.empty() && runs.empty() == records.empty()) {
-        runs = with_empty_ids(runs, empty);
-    }
-    return IdList(CellRuns(std::move(runs)).pack(budget));
+    // Short gaps are mostly left by histories without a record, not by other writers.
+    const std::uint64_t rows = records.size() / layout.record_bytes;
+    const std::uint64_t span =
+        rows == 0 ? 0
+                  : layout.id(records.last(layout.record_bytes).data()) - layout.id(records.data());
+    const std::uint64_t near = std::min<std::uint64_t>(span / (4 * rows + 1), 16) + 3;
+    return list_ids(records, empty, layout, budget, {near, near + 2 * Detail::group_rows, 256});
+}
+
+IdList IdList::in_detail(ByteView records, std::span<const IdRun> empty, const Layout& layout,
+                         std::size_t budget) {
+    return list_ids(records, empty, layout, budget, {});
 }
 
 std::size_t IdList::budget_for(std::uint64_t payload_bytes) {

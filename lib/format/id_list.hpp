@@ -27,9 +27,14 @@ public:
     explicit IdList(ByteView encoded) : bytes_(encoded.begin(), encoded.end()) {}
 
     /// Lists the keys of `records`, which are sorted and in this machine's byte order, and the IDs
-    /// in `empty`. Gives no list if one within `budget` bytes would rule out few IDs.
+    /// in `empty`. Gives no list if one within `budget` bytes would rule out few IDs. It is quick
+    /// enough for a writer, because it bridges short gaps, and gives up on scattered IDs.
     static IdList of(ByteView records, std::span<const IdRun> empty, const Layout& layout,
                      std::size_t budget);
+
+    /// The same, but exact if `budget` allows. Scattered IDs take about 10 ns each.
+    static IdList in_detail(ByteView records, std::span<const IdRun> empty, const Layout& layout,
+                            std::size_t budget);
 
     /// What the list of a block with a payload of this size may take: 1/64 of the block's pages.
     static std::size_t budget_for(std::uint64_t payload_bytes);

@@ -40,13 +40,13 @@ TEST_CASE("lookups among chunks in random order average under two blocks, for un
     CHECK(figures.list_bytes <= figures.data_bytes / 50);
 }
 
-TEST_CASE("the lists of scattered IDs stay under 2% of the data too") {
+TEST_CASE("the lists of short chunks stay under 2% of the data too") {
     const test::TempDir directory;
-    const LookupCase lookups{.records = 200'000, .appenders = 8, .chunk = 1, .record_bytes = 64};
+    const LookupCase lookups{.records = 200'000, .appenders = 8, .chunk = 5, .record_bytes = 64};
     const LookupFigures figures = measure_lookups(directory / "log", lookups);
     CHECK(figures.list_bytes > 0);
     CHECK(figures.list_bytes <= figures.data_bytes / 50);
-    CHECK(figures.average_bytes < figures.data_bytes / 10);
+    CHECK(figures.average_bytes < 2 * lookups.block_bytes);
 }
 
 TEST_CASE("lookups in a log without an index read no block in vain twice") {

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "common/output.hpp"
+#include "common/progress_line.hpp"
 #include "common/text.hpp"
 
 namespace hlog::tool {
@@ -46,6 +47,7 @@ void notice(std::string_view message) {
         text += (at == 0 ? "" : "  ") + terminal_safe(message.substr(at, end - at)) + '\n';
         at = end + 1;
     }
+    ProgressLine::erase();
     std::fputs(text.c_str(), stderr);
 }
 

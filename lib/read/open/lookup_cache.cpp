@@ -69,7 +69,8 @@ void LookupCache::keep_ids(const format::Entry& entry, const Block& block, const
     }
     // In memory, a list may be finer than in the file.
     const std::size_t budget = format::pad(block.records.size() + 1) / 8;
-    format::IdList list = format::IdList::of(block.records, block.trailer.empty, layout, budget);
+    format::IdList list =
+        format::IdList::in_detail(block.records, block.trailer.empty, layout, budget);
     const std::lock_guard lock(mutex_);
     if (reserve(sizeof list + item_overhead + list.bytes().size())) {
         lists_.emplace(entry.offset, std::move(list));

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "model/message.hpp"
+#include "model/task.hpp"
 
 namespace hlog::read {
 namespace {
@@ -61,6 +62,7 @@ SegmentMerge::SegmentMerge(std::span<const Segment> segments, const Layout& layo
 }
 
 LoadedChunk* SegmentMerge::next() {
+    Task::poll();
     std::vector<std::uint32_t>& lengths = out_.block.trailer.lengths;
     lengths.clear();
     filled_ = 0;
