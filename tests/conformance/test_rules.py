@@ -275,6 +275,29 @@ def narrow_root(image):
     image.all(FOOTER)[0].payload[ROOT + 104:ROOT + 128] = u64(2, 1, 1)
 
 
+def list_ids(image, *lists):
+    """Gives the blocks these ID lists. The first has the IDs 1, 3, 7 and 9, and the second 4 and 6."""
+    header = image.all(INDEX)[0].header
+    header[112:] = b"\x89IDLIST1" + b"".join(
+        len(data).to_bytes(2, "little") + data for data in map(bytes.fromhex, lists))
+
+
+for name, state, lists in [
+    ("cells of 8", "closed", ["0300000100 02", "0300000100 01"]),
+    ("none", "closed", ["", ""]),
+    ("bytes left over", "closed", ["0300000100 02 ff", "", "ff"]),
+    ("two runs", "closed", ["", "0000000204 07"]),
+    ("an empty history left out", "damaged", ["0300000100 01", ""]),
+    ("a history left out", "damaged", ["", "0002000205 3601"]),
+    ("no run", "damaged", ["0300000000 02", ""]),
+    ("cut off", "damaged", ["0300000200 02", ""]),
+    ("a shift of 64", "damaged", ["4000000100 01", ""]),
+    ("past the last ID", "damaged", ["3f00000100 06", ""]),
+    ("too few", "damaged", [""]),
+]:
+    case(f"ID lists: {name}", "closed", state)(lambda image, lists=lists: list_ids(image, *lists))
+
+
 @case("index: a root with a false progression", "closed", "closed")
 def regular_root(image):
     image.all(FOOTER)[0].payload.put(ROOT + 128, 1)

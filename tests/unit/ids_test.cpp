@@ -12,7 +12,8 @@ namespace {
 
 /// Lists `ids`, of which every `empty_every`-th has no record.
 format::IdList list_of(const std::set<std::uint64_t>& ids, std::size_t budget,
-                       std::size_t empty_every = SIZE_MAX) {
+                       std::size_t empty_every = SIZE_MAX,
+                       decltype(&format::IdList::of) list = format::IdList::in_detail) {
     static const Layout layout(Schema({{.name = "id", .type = Type::uint64, .key = true}}));
     std::vector<std::uint64_t> keys;
     std::vector<IdRun> empty;
@@ -20,7 +21,7 @@ format::IdList list_of(const std::set<std::uint64_t>& ids, std::size_t budget,
     for (const std::uint64_t id : ids) {
         ++count % empty_every == 0 ? push_id(empty, id) : keys.push_back(id);
     }
-    return format::IdList::of(std::as_bytes(std::span(keys)), empty, layout, budget);
+    return list(std::as_bytes(std::span(keys)), empty, layout, budget);
 }
 
 }  // namespace
@@ -47,6 +48,10 @@ TEST_CASE("an ID list holds every ID of its block within any budget, and no othe
                 REQUIRE(list.may_hold(Range{id + 1}) == ids.contains(id + 1));
             }
         }
+        const format::IdList quick = list_of(ids, 1000, 1 + round % 7, format::IdList::of);
+        for (const std::uint64_t id : ids) {
+            REQUIRE(quick.may_hold(Range{id}));
+        }
         for (const std::size_t budget : {1000, 100, 40, 20, 0}) {
             list.shrink_to(budget);
             REQUIRE(list.bytes().size() <= budget);
@@ -57,6 +62,21 @@ TEST_CASE("an ID list holds every ID of its block within any budget, and no othe
             REQUIRE(list.may_hold({0, UINT64_MAX}));
         }
     }
+}
+
+TEST_CASE("a writer lists chunks of IDs in spite of short gaps, and gives up on scattered IDs") {
+    std::mt19937_64 random(7);
+    std::set<std::uint64_t> chunks;
+    std::set<std::uint64_t> scattered;
+    for (std::uint64_t chunk = 0; chunk < 100; ++chunk) {
+        for (std::uint64_t id = 10'000 * chunk; id < 10'000 * chunk + 100; id += 1 + random() % 3) {
+            chunks.insert(id);
+            scattered.insert(random());
+        }
+    }
+    CHECK(list_of(chunks, 1000, SIZE_MAX, format::IdList::of).ranges()->size() == 100);
+    CHECK(list_of(chunks, 1000, 3, format::IdList::of).ranges()->size() == 100);
+    CHECK(list_of(scattered, 10'000, SIZE_MAX, format::IdList::of).bytes().empty());
 }
 
 TEST_CASE("a byte for each scattered ID rules out nine in ten of the others") {
