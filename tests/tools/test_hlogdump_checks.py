@@ -32,6 +32,16 @@ def test_repeated_ids_are_reported_but_are_not_damage(tmp_path):
     assert dump_json(path, "--verify")["repeated"] == [{"batch": 0, "id": 7}]
 
 
+def test_verify_keeps_to_its_memory_by_sending_scattered_ids_to_a_file(tmp_path):
+    records = np.zeros(100_001, HIT)
+    records["history"] = np.arange(len(records), dtype="u8") % 100_000 * 0x9E3779B97F4A7C15
+    path = logs.write(tmp_path / "a.hlog", records)
+    assert dump_json(path, "--verify", "--memory", "1M")["repeated"] == [{"batch": 0, "id": 0}]
+    nowhere = {**os.environ, "TMPDIR": str(tmp_path / "missing")}
+    assert "  history 0\n" in dump(path, "--verify", env=nowhere)
+    assert "set TMPDIR" in run(path, "--verify", "--memory", "1M", code=2, env=nowhere).stderr
+
+
 def test_an_unclosed_log_reads_with_one_notice(tracks, tmp_path):
     path = tracks.rewrite(tmp_path / "a.hlog", close=False)
     for flags in [[], ["--count"], ["--format", "csv"], ["--stats"], ["--diff", tracks.path]]:

@@ -120,7 +120,8 @@ void print_totals(const Diff& result, const std::array<std::string, 2>& names, b
 }  // namespace
 
 tool::ExitCode verify(const Reader& reader, const Request& request, tool::Output& out) {
-    const Verification result = reader.verify();
+    const Verification result =
+        reader.verify({.memory_bytes = request.selection.query.memory_bytes});
     if (request.json) {
         out.buffer() += to_json(result);
     } else {

@@ -56,7 +56,7 @@ std::vector<Action> actions() {
     const std::string filters = " --history --batch --rank --where";
     const std::string rows = filters + " --skip --limit --ordered --memory";
     return {
-        {"--verify", verify, "--json"},
+        {"--verify", verify, "--json --memory"},
         {"--diff", show_diff, "--json --rtol --fields --limit --memory" + filters},
         {"--digest", show_digest, filters},
         {"--count", show_count, rows},
@@ -102,8 +102,8 @@ Command* choose_command(const CLI::App& app, const Request& request) {
     if (has("--json") && has("--format")) {
         refuse("--json does not go with --format; choose one");
     }
-    if (has("--memory") && !has("--ordered") && !has("--diff")) {
-        refuse("--memory needs --ordered or --diff");
+    if (has("--memory") && !has("--ordered") && !has("--diff") && !has("--verify")) {
+        refuse("--memory needs --ordered, --diff or --verify");
     }
     if (has("--log-y") && !has("--svg") &&
         (request.json || request.format.value_or(Format::table) != Format::table)) {
