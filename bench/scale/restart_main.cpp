@@ -81,6 +81,17 @@ void write_unclosed(const RestartCase& run) {
     }
 }
 
+/// Rank 0 writes 100 times as much as each of the others.
+void write_uneven(const RestartCase& run) {
+    mpi::Writer<Deposit> log(MPI_COMM_WORLD, run.path, {.mode = Mode::replace});
+    const std::uint64_t each = run.histories / (99 + run.ranks);
+    const std::uint64_t end = (100 + run.rank) * each;
+    for (std::uint64_t id = run.rank == 0 ? 0 : end - each; id < end; ++id) {
+        log.append({id, 1.0});
+    }
+    log.close();
+}
+
 /// Prints what `open` costs, and hands its result to `check`.
 template <class Open, class Check>
 void report_opening(const RestartCase& run, const Open& open, const Check& check) {
@@ -154,9 +165,9 @@ int run(int argc, char** argv) {
     const std::map<std::string, Pattern> patterns = {{"round-robin", Pattern::round_robin},
                                                      {"chunks", Pattern::chunks},
                                                      {"random", Pattern::random}};
-    app.add_option("step", step, "write the log; then read or resume it; or, without MPI, kills")
+    app.add_option("step", step, "write, then read or resume; uneven; or, without MPI, kills")
         ->required()
-        ->check(CLI::IsMember({"write", "read", "resume", "kills"}));
+        ->check(CLI::IsMember({"write", "read", "resume", "uneven", "kills"}));
     app.add_option("path", run.path, "A scratch file")->required();
     app.add_option("--histories", run.histories, "The same for each step");
     app.add_option("--ids", pattern, "Likewise")->check(CLI::IsMember(patterns));
@@ -179,6 +190,8 @@ int run(int argc, char** argv) {
     run.ranks = number;
     if (step == "write") {
         write_unclosed(run);
+    } else if (step == "uneven") {
+        write_uneven(run);
     } else if (step == "resume") {
         report_resume(run);
     } else {

@@ -8,6 +8,7 @@ namespace {
 constexpr std::uint64_t rollback_flag = 1;
 constexpr std::uint64_t locked_flag = 2;
 constexpr std::uint64_t ended_flag = 4;
+constexpr std::uint64_t ramped_flag = 8;
 constexpr std::uint64_t background_flag = 1 << 8;
 constexpr std::uint64_t direct_flag = 1 << 9;
 constexpr std::uint64_t direct_refused_flag = 1 << 10;
@@ -17,7 +18,7 @@ void encode_description(Encoder& out, const RunStart& start, std::uint64_t flags
     out.u64(start.extent_bytes).u64(start.time).u64(start.first_batch);
     flags |= (start.io != Io::blocking ? background_flag : 0) |
              (start.io == Io::direct ? direct_flag : 0) |
-             (start.direct_refused ? direct_refused_flag : 0);
+             (start.direct_refused ? direct_refused_flag : 0) | (start.ramped ? ramped_flag : 0);
     out.u64(flags | (start.rollback ? rollback_flag : 0) | (start.locked ? locked_flag : 0));
     encode(out, start.attributes);
 }
@@ -34,6 +35,7 @@ RunStart decode_description(Decoder& in, std::uint64_t& flags) {
     start.first_batch = in.u64();
     flags = in.u64();
     start.rollback = (flags & rollback_flag) != 0;
+    start.ramped = (flags & ramped_flag) != 0;
     start.locked = (flags & locked_flag) != 0;
     start.io = (flags & direct_flag) != 0       ? Io::direct
                : (flags & background_flag) != 0 ? Io::background

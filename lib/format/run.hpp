@@ -33,6 +33,14 @@ struct RunStart {
     Attributes attributes{};
     Io io = Io::blocking;         ///< As it was chosen.
     bool direct_refused = false;  ///< Some writer had to go through the page cache.
+    bool ramped = false;          ///< Its first extents are smaller than `extent_bytes`.
+
+    /// The size of the extents, if all have it and were filled from their starts. Otherwise 0.
+    [[nodiscard]] std::uint64_t uniform_extent_bytes() const {
+        const bool has_extents =
+            allocator == AllocatorKind::fetch_add || allocator == AllocatorKind::rma;
+        return has_extents && !ramped ? extent_bytes : 0;
+    }
 };
 
 void encode(Encoder& out, const RunStart& start);

@@ -293,7 +293,8 @@ Verification Reader::verify(const VerifyOptions& options) const {
               ": a verification needs at least 1 MiB of memory, and takes at most 1024 threads");
     }
     const Reader fresh(with_context(path(), [this] {
-        return detail::Source::open(source_->log.file, path(), {.on_damage = OnDamage::skip});
+        return detail::Source::open(source_->log.file, path(), {.on_damage = OnDamage::skip},
+                                    read::Check::tails_and_holes);
     }));
     Verification result =
         with_context(path(), [&] { return Verifier(fresh.source_, options).run(); });

@@ -14,7 +14,9 @@ constexpr std::uint64_t preallocated_bytes = 32 << 20;
 class ExtentWriter final : public FrameWriter {
 public:
     ExtentWriter(const Target& target, ExtentAllocator& allocator)
-        : FrameWriter(target, 0), allocator_(allocator) {
+        : FrameWriter(target, 0),
+          allocator_(allocator),
+          extents_(target.start, target.extent_bytes, target.ramp) {
         limit_ = 0;
     }
 
@@ -30,16 +32,15 @@ private:
         const Target& to = target();
         while (room() < bytes) {
             release();
-            const std::uint64_t last_extent = limit_ - std::min(limit_, to.extent_bytes);
             if (to.queue != nullptr && !to.file->file_system().fences_lost_hosts) {
-                to.queue->drain_before(last_extent);
+                to.queue->drain_before(extent_begin_);
             }
-            to.file->send_writes_before(last_extent);
+            to.file->send_writes_before(extent_begin_);
             const std::uint64_t number = allocator_.claim();
-            const std::uint64_t extent = to.start / to.extent_bytes + number;
-            next_ = std::max(to.start, extent * to.extent_bytes);
-            limit_ = (extent + 1) * to.extent_bytes;
-            preallocate(number);
+            const ExtentMap::Extent extent = extents_.at(number);
+            next_ = extent_begin_ = extent.begin;
+            limit_ = extent.end;
+            preallocate(number - std::min(number, extents_.small_extents()));
         }
     }
 
@@ -57,6 +58,8 @@ private:
     }
 
     ExtentAllocator& allocator_;
+    ExtentMap extents_;
+    std::uint64_t extent_begin_ = 0;
 };
 
 class AppendingWriter final : public FrameWriter {

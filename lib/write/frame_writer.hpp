@@ -8,6 +8,7 @@
 #include "format/frame.hpp"
 #include "io/file.hpp"
 #include "write/block_sealer.hpp"
+#include "write/extent_map.hpp"
 #include "write/write_queue.hpp"
 
 namespace hlog::write {
@@ -20,6 +21,7 @@ struct Target {
     std::uint64_t run = 0;
     std::uint64_t start = 0;  ///< No frame goes before it, so the first extent may be short.
     std::uint64_t extent_bytes = 0;
+    Ramp ramp{};
     WriteQueue* queue = nullptr;  ///< An appender's own. Without one, frames go straight to `file`.
 };
 

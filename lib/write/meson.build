@@ -7,6 +7,7 @@ core_sources += files(
   'block_writer.cpp',
   'close.cpp',
   'commit.cpp',
+  'extent_map.cpp',
   'flush_timer.cpp',
   'frame_writer.cpp',
   'group.cpp',

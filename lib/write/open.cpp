@@ -17,6 +17,7 @@ Bytes encode(const Plan& plan) {
     out.u64(plan.extent_bytes).u64(plan.block_bytes).u64(plan.first_batch);
     out.u64(plan.resumed_histories).u64(static_cast<std::uint64_t>(plan.compression));
     out.string(std::as_bytes(std::span(plan.kept_bits)));
+    out.u64(plan.ramp.run_start).u64(plan.ramp.writers);
     return std::move(out.bytes);
 }
 
@@ -30,6 +31,7 @@ Plan decode_plan(format::Decoder in) {
     for (const std::byte bits : in.string()) {
         plan.kept_bits.push_back(static_cast<std::uint8_t>(bits));
     }
+    plan.ramp = {in.u64(), in.u64()};
     return plan;
 }
 
@@ -144,6 +146,7 @@ private:
         start.locked = sharing.locks_reach_all_hosts;
         start.extent_bytes = format::round_up(plan.extent_bytes, sharing.page_bytes);
         plan.extent_bytes = start.extent_bytes;
+        plan.ramp = ramp_of(ledger.footer);
         plan.start =
             format::round_up(ledger.footer.run_start + run_start_bytes(ledger), sharing.page_bytes);
     }
@@ -162,8 +165,8 @@ private:
         const Plan& plan = log_.plan;
         log_.layout.compressed = plan.compression != Compression::none;
         log_.round = Rounder(log_.layout, plan.kept_bits);
-        log_.target = {log_.file.get(), &log_.layout, plan.id,
-                       plan.run,        plan.start,   plan.extent_bytes};
+        log_.target = {log_.file.get(), &log_.layout,      plan.id,  plan.run,
+                       plan.start,      plan.extent_bytes, plan.ramp};
         open_thread_file(log_);
         const std::size_t threads = log_.options.threads;
         const bool timed = log_.options.flush_interval >= FlushTimer::shortest_interval &&

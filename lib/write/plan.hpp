@@ -8,6 +8,7 @@
 #include "format/file_id.hpp"
 #include "model/id_table.hpp"
 #include "model/precision.hpp"
+#include "write/extent_map.hpp"
 
 namespace hlog::write {
 
@@ -24,7 +25,8 @@ struct Plan {
     std::uint64_t resumed_histories = 0;
     Compression compression = Compression::none;
     KeptBits kept_bits{};  ///< What to round to.
-    IdTable finished{};    ///< The ranks work this out together, so it is not sent.
+    Ramp ramp{};
+    IdTable finished{};  ///< The ranks work this out together, so it is not sent.
 };
 
 }  // namespace hlog::write

@@ -16,10 +16,11 @@ std::shared_ptr<const io::File> borrowed(const io::File& file) {
     return {std::shared_ptr<void>(), &file};
 }
 
-/// Collective. Gives the open run an index and a footer, with `point` as rank 0 has it. Notes the
-/// new generation and that footer in rank 0's ledger for the `next` run.
-void close_open_run(Group& group, const SharedLog& shared, io::File& file, Backend& backend,
-                    ResumePoint point, RunLedger& next) {
+/// Collective. Gives the open run an index and a footer, with `point` as rank 0 has it. Returns, on
+/// rank 0, the ledger with that footer, and its offset.
+std::pair<RunLedger, std::uint64_t> close_open_run(Group& group, const SharedLog& shared,
+                                                   io::File& file, Backend& backend,
+                                                   ResumePoint point) {
     const read::LogFile& log = shared.source->log;
     const auto catalog = shared.source->catalog();
     const read::Run& run = catalog->runs.back();
@@ -29,8 +30,7 @@ void close_open_run(Group& group, const SharedLog& shared, io::File& file, Backe
                         .run = run.number,
                         .extent_bytes = run.footer.start.extent_bytes};
     std::uint64_t start = 0;
-    on_all_ranks(group,
-                 [&] { start = past_late_writes(file, run.footer.start, catalog->frames_end); });
+    on_all_ranks(group, [&] { start = past_late_writes(file, run.footer, catalog->frames_end); });
     SharedTail tail(group, target, group.max(start), backend.sharing().page_bytes);
     RunLedger ledger{log.header.bytes, catalog->generation, run.footer};
     ledger.footer.root = tail.write_index([&shared](FrameWriter& out) {
@@ -50,8 +50,14 @@ void close_open_run(Group& group, const SharedLog& shared, io::File& file, Backe
             commit_end(target, ledger, tail.end(), true);
         }
     });
-    next.generation = ledger.generation;
-    next.footer.previous = tail.end();
+    return {std::move(ledger), tail.end()};
+}
+
+/// Whether the run was killed before its writers had filled a fair part of a default extent each.
+bool was_killed_early(const format::Footer& run, const Layout& layout) {
+    const format::Summary all = run.root ? run.root->summary : format::Summary{};
+    const std::uint64_t bytes = all.records * layout.record_bytes + all.blocks * format::page_bytes;
+    return run.recovered && bytes / (run.start.ranks * run.start.threads) < 1 << 20;
 }
 
 /// Collective. The IDs finished in the batches from `first_batch` on. Reads only the blocks whose
@@ -182,11 +188,15 @@ void prepare_resume(detail::OpenLog& log) {
         plan.finished = finished_ids(group, shared, ids, plan.first_batch);
     }
     plan.resumed_histories = count_histories(group, shared, rollback.value_or(UINT64_MAX));
-    log.ledger.generation = catalog->generation;
-    log.ledger.footer.previous = last.footer_offset;
-    if (last.is_open()) {
-        close_open_run(group, shared, *log.file, *log.backend, point, log.ledger);
-    }
+    const auto [before, footer_offset] =
+        last.is_open() ? close_open_run(group, shared, *log.file, *log.backend, point)
+                       : std::pair(RunLedger{header.bytes, catalog->generation, last.footer},
+                                   last.footer_offset);
+    log.ledger.generation = before.generation;
+    log.ledger.footer.previous = footer_offset;
+    log.ledger.footer.start.ramped = was_killed_early(before.footer, log.layout) &&
+                                     log.options.extent_bytes == 0 &&
+                                     log.options.allocator != AllocatorKind::shared_pointer;
     plan.id = header.id;
     plan.compression =
         log.options.compression == Compression::none ? header.compression : log.options.compression;
@@ -220,8 +230,7 @@ Recovery recover(Backend& backend, const std::string& path, std::size_t threads)
                         recovery = {false, last.torn_blocks()};
                     }
                 });
-                RunLedger next;
-                close_open_run(group, shared, *file, backend, point, next);
+                close_open_run(group, shared, *file, backend, point);
             }
         });
         if (!recovery.was_closed) {

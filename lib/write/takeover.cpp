@@ -6,6 +6,7 @@
 
 #include "model/message.hpp"
 #include "read/open/log_file.hpp"
+#include "write/extent_map.hpp"
 
 namespace hlog::write {
 namespace {
@@ -54,17 +55,19 @@ void take_over(io::File& file) {
     refuse_if_perhaps_live(file);
 }
 
-std::uint64_t past_late_writes(const io::File& file, const format::RunStart& run,
+std::uint64_t past_late_writes(const io::File& file, const format::Footer& run,
                                std::uint64_t frames_end) {
     // Claims do not show in the file's size. But each writer has at most two extents that the
     // servers have not seen. Twice that allows for hosts with unequal numbers of writers.
     constexpr std::uint64_t extents_per_writer = 4;
     constexpr std::uint64_t widest_gap = std::uint64_t{1} << 40;
-    const bool spans_hosts = file.file_system().is_remote() || !run.locked;
-    const std::uint64_t extents =
-        std::min(extents_per_writer * run.ranks * run.threads, widest_gap / run.extent_bytes);
-    return format::round_up(std::max(file.size(), frames_end), run.extent_bytes) +
-           (spans_hosts ? extents * run.extent_bytes : 0);
+    const bool spans_hosts = file.file_system().is_remote() || !run.start.locked;
+    const Ramp ramp = ramp_of(run);
+    const std::uint64_t unseen =
+        std::min(extents_per_writer * ramp.writers, widest_gap / run.start.extent_bytes);
+    const ExtentMap extents(run.run_start, run.start.extent_bytes, ramp);
+    const std::uint64_t last_seen = extents.number_at(std::max(file.size(), frames_end) - 1);
+    return extents.at(last_seen + (spans_hosts ? unseen : 0)).end;
 }
 
 }  // namespace hlog::write

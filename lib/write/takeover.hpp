@@ -19,7 +19,7 @@ void take_over(io::File& file);
 
 /// Where a recovery of `run` may write, out of the way of the writes that a host which was cut off
 /// may still deliver. The frames that a scan found end at `frames_end`.
-std::uint64_t past_late_writes(const io::File& file, const format::RunStart& run,
+std::uint64_t past_late_writes(const io::File& file, const format::Footer& run,
                                std::uint64_t frames_end);
 
 }  // namespace hlog::write

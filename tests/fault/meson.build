@@ -9,7 +9,10 @@ fault_tests = {
     ['campaign.cpp', 'merge_log.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'],
     fault_dep,
   ],
-  'crash': [['crash_test.cpp', 'every_byte_test.cpp', 'restart_test.cpp'], fault_dep],
+  'crash': [
+    ['crash_test.cpp', 'every_byte_test.cpp', 'late_writes_test.cpp', 'restart_test.cpp'],
+    fault_dep,
+  ],
   'heap': [['forged_test.cpp', 'sort_memory_test.cpp'], [fault_dep, sim_heap_dep]],
 }
 if is_variable('scale_dep')

@@ -10,6 +10,7 @@
 
 #include "fault/samples.hpp"
 #include "fault/shared_survey.hpp"
+#include "read/open/open.hpp"
 #include "support/errors.hpp"
 #include "support/forge.hpp"
 #include "support/sim/job.hpp"
@@ -25,8 +26,7 @@ void check_shared_as_alone(const Bytes& log, std::uint64_t ranks, std::uint64_t 
     CHECK(shared_resume_differs(image, ranks, seed) == "");
 }
 
-/// An unclosed log of three ranks, whose blocks have up to `longest` records. It is synced half
-/// way.
+/// An unclosed log of three ranks, synced half way, whose blocks have up to `longest` records.
 Bytes killed_log(AllocatorKind allocator, std::uint32_t longest, std::uint64_t seed) {
     sim::Disk disk;
     sim::Random random(seed);
@@ -118,22 +118,27 @@ TEST_CASE("a frame inside a payload is not found by the rank whose slice starts 
 }
 
 TEST_CASE("past 32 MiB, ranks check the same unsynced blocks at opening as one reader") {
+    Options options{.block_bytes = 1 << 20, .sync_on_close = false};
+    SUBCASE("where a kill tears only the last block") {}
+    SUBCASE("where it tears any of the last 8 MiB") {
+        options.io = Io::direct;
+    }
     sim::Disk disk;
-    sim::run(disk, {.ranks = 2, .interleave = false}, [](sim::Rank& rank) {
-        auto log = rank.open<Hit>("log", {.block_bytes = 1 << 20, .sync_on_close = false});
-        for (std::uint64_t id = 0; id < 24; ++id) {
+    sim::run(disk, {.ranks = 2, .interleave = false}, [&](sim::Rank& rank) {
+        auto log = rank.open<Hit>("log", options);
+        for (std::uint64_t id = 0; id < 32; ++id) {
             log.append(2 * id + rank.number(), hits(2 * id + rank.number(), {43000, 1}));
             log.flush();
         }
     });
     disk.reader("log").blocks([&](const BlockInfo& block) {
-        if (block.sequence % 4 == 0 || block.sequence > 21) {
+        if (block.sequence % 4 == 0 || block.sequence > 29) {
             disk.image("log").write(block.offset + page, Bytes(8, std::byte{0xEE}));
         }
     });
     const std::uint64_t at_opening = disk.reader("log").runs().at(0).torn_blocks;
-    CHECK(at_opening > 8);
-    CHECK(at_opening < 16);
+    // Each writer has 10 torn blocks. All of the first one's are cheap to find.
+    CHECK(at_opening == (options.io == Io::direct ? 16 : 13));
     CHECK(shared_reading_differs(disk.image("log"), 9, 1) == "");
 }
 
@@ -150,6 +155,62 @@ TEST_CASE("a bundled block whose header goes after opening is torn or lost, as a
         disk.image("log").write(offsets.at(2), Bytes(page));
         check_error(ErrorCode::damaged, "block 2 of rank 2", [&] { read_all(reader); });
     });
+}
+
+/// A file as on a cluster, where a hole cannot be sought.
+class RemoteFile final : public sim::DiskFile {
+public:
+    RemoteFile(const sim::Disk& disk, std::uint64_t& bytes_read)
+        : DiskFile(disk.inode("log"), {}), bytes_read_(bytes_read) {}
+
+    [[nodiscard]] io::FileSystem file_system() const override {
+        return {.type = io::FileSystem::Type::lustre};
+    }
+    [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override { return offset; }
+    [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<std::byte> out) const override {
+        bytes_read_ += out.size();
+        return DiskFile::read(offset, out);
+    }
+
+private:
+    std::uint64_t& bytes_read_;
+};
+
+TEST_CASE(
+    "a scan of a remote file skips what is unused of each extent, but no block after damage") {
+    sim::Disk disk;
+    sim::run(disk, {.ranks = 8, .hosts = 8}, [](sim::Rank& rank) {
+        auto log = rank.open<Hit>("log", {.block_bytes = 128 << 10, .extent_bytes = 1 << 20});
+        for (std::uint64_t round = 0; round < (rank.number() == 0 ? 35 : 1); ++round) {
+            const std::uint64_t id = 8 * round + rank.number();
+            log.append(id, hits(id, {4000, 1}));
+            log.sync();
+        }
+    });
+    std::uint64_t histories = 42;
+    SUBCASE("intact") {}
+    SUBCASE("with zeros in place of a block") {
+        disk.reader("log").blocks([&](const BlockInfo& block) {
+            if (block.sequence == 3) {
+                disk.image("log").write(block.offset, Bytes(20 * page));
+                --histories;
+            }
+        });
+    }
+    const ReadOptions options{.on_damage = OnDamage::skip};
+    std::uint64_t alone = 0;
+    const Reader reader = read::open(std::make_shared<RemoteFile>(disk, alone), "log", options);
+    CHECK(reader.count().histories == histories);
+    std::uint64_t shared = 0;
+    const auto remote = [&](std::uint64_t) { return std::make_unique<RemoteFile>(disk, shared); };
+    sim::run(disk, {.ranks = 3, .file = remote}, [&](sim::Rank& rank) {
+        CHECK(rank.shared_reader("log", options).count().histories == histories);
+    });
+    if (histories == 42) {
+        CHECK(std::max(alone, shared) < disk.image("log").size() / 6);
+        CHECK(reader.verify({.threads = 1}).damage.empty());
+        CHECK(alone > disk.image("log").size() / 2);  // A verification looks everywhere.
+    }
 }
 
 TEST_CASE("threads recover and verify a log as one thread does") {

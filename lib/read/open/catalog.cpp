@@ -135,10 +135,12 @@ Catalog CatalogReader::read() {
 }
 
 void CatalogReader::scan_run(const Run& run) {
+    const std::uint64_t extent_bytes =
+        check_ == Check::tails_and_holes ? 0 : run.footer.start.uniform_extent_bytes();
     if (survey_) {
-        survey_->update();
+        survey_->update(extent_bytes);
     } else {
-        survey_.emplace(*log_, run.footer.run_start);
+        survey_.emplace(*log_, run.footer.run_start, UINT64_MAX, extent_bytes);
     }
 }
 

@@ -71,7 +71,7 @@ void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit,
     const std::uint64_t size = file_->size();
     const bool by_extent = extent_bytes != 0 && file_->file_system().is_remote();
     to = std::min(to, size);
-    std::uint64_t frame_end = 0;
+    std::uint64_t frame_end = from;
     for (std::uint64_t at = from; at < to;) {
         if (const auto header = header_at(at)) {
             visit(at, *header);

@@ -31,8 +31,9 @@ public:
     /// Visits the intact headers that start from `from` up to `to`, in order.
     ///
     /// A remote file system cannot skip holes, so there, pass `extent_bytes` if the range's writers
-    /// filled extents of that size. Blank pages where a frame is due then end an extent. That
-    /// overlooks only frames behind a write that never arrived, or behind damage.
+    /// filled extents of that size, and a frame is due at `from`. Blank pages where one is due then
+    /// end an extent. That overlooks only frames behind a write that never arrived, or behind
+    /// damage.
     void scan(std::uint64_t from, std::uint64_t to, const Visit& visit,
               std::uint64_t extent_bytes = 0) const;
 

@@ -15,25 +15,23 @@ public:
         : log_(log),
           check_(check),
           run_(run.number),
-          tail_bytes_(run.footer.start.io == Io::direct ? format::unordered_bytes : 0),
+          tail_bytes_(tail_bytes(run.footer.start)),
           file_bytes_(log.file->size()) {}
 
     /// Works from the last block back, since that is where a kill tears.
     void keep_existing(Survey::WriterFrames& writer) {
-        std::optional<std::uint64_t> kept_bytes;
+        std::uint64_t kept_bytes = 0;
         for (auto at = writer.blocks.rbegin(); at != writer.blocks.rend(); ++at) {
             Survey::FoundBlock& found = at->second;
             found.kept = found.end <= file_bytes_;
             if (found.kept && at->first > writer.mark) {
                 unsynced_bytes_ += found.entry.bytes;
-                const bool is_tail = !kept_bytes || *kept_bytes < tail_bytes_;
+                const bool is_tail = kept_bytes < tail_bytes_;
                 if (is_tail || check_ == Check::all || unsynced_bytes_ <= cheap_bytes) {
                     found.kept = verify(found);
                 }
             }
-            if (found.kept) {
-                kept_bytes = kept_bytes.value_or(0) + found.entry.bytes;
-            }
+            kept_bytes += found.kept ? tail_weight(found) : 0;
         }
     }
 
@@ -47,7 +45,7 @@ private:
     const LogFile& log_;
     Check check_;
     std::uint64_t run_;
-    std::uint64_t tail_bytes_;  ///< Of the blocks before the last, those that a kill can tear.
+    std::uint64_t tail_bytes_;
     std::uint64_t file_bytes_;
     std::uint64_t unsynced_bytes_ = 0;
     Block block_;
@@ -128,7 +126,7 @@ void find_open_run_blocks(const LogFile& log, Survey& survey, Check check, Run& 
     if (std::any_of(writers.begin(), writers.end(), [](const auto& item) {
             return synced_blocks_found(item.second) < std::min(item.second.mark, item.second.last);
         })) {
-        survey.update();
+        survey.update();  // Skips nothing, so that damage costs only the blocks that it touches.
     }
     const format::RunStart& start = run.footer.start;
     BlockChecker checker(log, check, run);

@@ -2,6 +2,7 @@
 
 // Decides which blocks of a run without a footer exist, which are torn, and which are lost.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -14,14 +15,25 @@ namespace hlog::read {
 
 /// How much of what a crash may have torn is read while opening.
 enum class Check : std::uint8_t {
-    /// Each writer's unsynced blocks from the last back to the first intact one; and, going
-    /// through the writers in order and each from its last block back, the first `cheap_bytes`.
+    /// Each writer's unsynced blocks from the last back, until `tail_bytes` of them are intact.
+    /// Also the first `cheap_bytes`, taking the writers in order and each from its last block back.
     tails,
+    tails_and_holes,  ///< Likewise, but a scan of a remote file skips no part of an extent.
     all,
 };
 
 /// Small logs are checked whole, so that their counts are right at once even after a power loss.
 inline constexpr std::uint64_t cheap_bytes = std::uint64_t{32} << 20;
+
+/// A kill can tear no block that this many bytes of its writer's intact blocks follow.
+inline std::uint64_t tail_bytes(const format::RunStart& run) {
+    return run.io == Io::direct ? format::unordered_bytes : 1;
+}
+
+/// What an intact block counts towards that. One without a payload counts too.
+inline std::uint64_t tail_weight(const Survey::FoundBlock& block) {
+    return std::max<std::uint64_t>(block.entry.bytes, 1);
+}
 
 /// Blocks of one writer that are kept, with none missing between them. Sequence number 0 stands
 /// for the markers before the first block.

@@ -9,12 +9,12 @@ namespace hlog::read {
 
 using format::Kind;
 
-Survey::Survey(const LogFile& log, std::uint64_t from, std::uint64_t to)
+Survey::Survey(const LogFile& log, std::uint64_t from, std::uint64_t to, std::uint64_t extent_bytes)
     : log_(&log), gaps_{{from, to}} {
-    update();
+    update(extent_bytes);
 }
 
-void Survey::update() {
+void Survey::update(std::uint64_t extent_bytes) {
     for (auto& [number, run] : runs) {
         for (auto& [id, writer] : run.writers) {
             writer.previous_mark = writer.mark;
@@ -22,7 +22,7 @@ void Survey::update() {
     }
     std::vector<Gap> left;
     for (Gap gap : gaps_) {
-        log_->frames.scan(gap.from, gap.to, [&](std::uint64_t offset, const auto& header) {
+        const auto visit = [&](std::uint64_t offset, const format::FrameHeader& header) {
             if (offset > gap.from) {
                 left.push_back({gap.from, offset});
             }
@@ -30,7 +30,8 @@ void Survey::update() {
             frames_begin = std::min(frames_begin, offset);
             frames_end = std::max(frames_end, gap.from);
             take(offset, header);
-        });
+        };
+        log_->frames.scan(gap.from, gap.to, visit, extent_bytes);
         if (gap.from < gap.to) {
             left.push_back(gap);
         }

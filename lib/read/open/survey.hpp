@@ -42,11 +42,12 @@ public:
         Writers writers;
     };
 
-    /// Scans from `from` up to `to`. `log` must outlive this.
-    Survey(const LogFile& log, std::uint64_t from, std::uint64_t to = UINT64_MAX);
+    /// Scans from `from` up to `to`. `log` must outlive this. `extent_bytes` is for `Frames::scan`.
+    Survey(const LogFile& log, std::uint64_t from, std::uint64_t to = UINT64_MAX,
+           std::uint64_t extent_bytes = 0);
 
     /// Scans the holes and the end of the file again.
-    void update();
+    void update(std::uint64_t extent_bytes = 0);
 
     std::map<std::uint64_t, RunFrames> runs;  ///< The key is the run's number.
     std::uint64_t frames_begin = UINT64_MAX;  ///< The offset of the first frame.

@@ -93,23 +93,23 @@ FoundBlocks unsynced_blocks(read::Survey::WriterFrames& writer) {
 
 /// This rank's part of the unsynced blocks of one writer.
 struct Tail {
-    FoundBlocks blocks;    ///< From the last back.
-    std::size_t read = 0;  ///< How many of them have been read.
-    /// The highest sequence number of an intact unsynced block, or 0: in this part, and once the
-    /// owner has answered, in all parts.
-    std::uint64_t intact = 0;
+    FoundBlocks blocks;              ///< From the last back.
+    std::size_t read = 0;            ///< How many of them have been read.
+    std::uint64_t intact = 0;        ///< The weight of those that were read and are intact.
+    std::uint64_t intact_later = 0;  ///< Likewise, in the writer's later parts.
     std::uint64_t bytes_before = 0;  ///< Of those that a single reader would come to earlier.
 };
 
-/// Collective. Reads each part's blocks until one is intact, twice as many in each round.
-void find_intact(Group& group, const read::LogFile& log, std::uint64_t number,
+/// Collective. Reads each part's blocks until enough are intact, twice as many in each round.
+void find_intact(Group& group, const read::LogFile& log, const read::Run& run,
                  std::map<std::uint64_t, Tail>& tails) {
     for (FoundBlocks next;; next.clear()) {
         for (auto& [id, tail] : tails) {
-            const std::span done = std::span(tail.blocks).first(tail.read);
-            if (const auto good = std::ranges::find_if(done, &read::Survey::FoundBlock::verified);
-                good != done.end()) {
-                tail.intact = (*good)->entry.summary.first.sequence;
+            tail.intact = 0;
+            for (const read::Survey::FoundBlock* found : std::span(tail.blocks).first(tail.read)) {
+                tail.intact += found->verified ? read::tail_weight(*found) : 0;
+            }
+            if (tail.intact >= read::tail_bytes(run.footer.start)) {
                 continue;
             }
             for (const std::size_t end = std::min(2 * tail.read + 1, tail.blocks.size());
@@ -120,11 +120,11 @@ void find_intact(Group& group, const read::LogFile& log, std::uint64_t number,
         if (!on_any_rank(group, !next.empty())) {
             return;
         }
-        verify_shared(group, log, number, next, nullptr);
+        verify_shared(group, log, run.number, next, nullptr);
     }
 }
 
-/// Collective. Has the writers' owners fill in `intact` and `bytes_before`.
+/// Collective. Has the writers' owners fill in `intact_later` and `bytes_before`.
 void compare_parts(Group& group, const SharedRun& frames, std::map<std::uint64_t, Tail>& tails) {
     struct Part {
         std::uint64_t rank;
@@ -150,29 +150,30 @@ void compare_parts(Group& group, const SharedRun& frames, std::map<std::uint64_t
     std::uint64_t before = group.sum(owned_bytes).before;
     const auto answer = [&](Mail& mail) {
         for (const auto& [id, parts] : owned) {
-            const std::uint64_t intact = std::ranges::max(parts, {}, &Part::intact).intact;
+            std::uint64_t intact = 0;
             for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
                 mail.to(part->rank).u64(id).u64(intact).u64(before);
+                intact += part->intact;
                 before += part->bytes;
             }
         }
     };
     deliver(group, answer, [&tails](format::Decoder& in) {
         Tail& tail = tails[in.u64()];
-        tail.intact = in.u64();
+        tail.intact_later = in.u64();
         tail.bytes_before = in.u64();
     });
 }
 
 }  // namespace
 
-void check_tails(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames) {
+void check_tails(Group& group, const read::LogFile& log, const read::Run& run, SharedRun& frames) {
     keep_those_within(agreed_size(group, *log.file), frames);
     std::map<std::uint64_t, Tail> tails;
     for (auto& [id, writer] : frames.held) {
         tails[id].blocks = unsynced_blocks(writer);
     }
-    find_intact(group, log, number, tails);
+    find_intact(group, log, run, tails);
     compare_parts(group, frames, tails);
     FoundBlocks judged;  // Those that a single reader would read.
     FoundBlocks unread;
@@ -181,15 +182,16 @@ void check_tails(Group& group, const read::LogFile& log, std::uint64_t number, S
             read::Survey::FoundBlock* const found = tail.blocks[i];
             tail.bytes_before += found->entry.bytes;
             if (tail.bytes_before <= read::cheap_bytes ||
-                found->entry.summary.first.sequence > tail.intact) {
+                tail.intact_later < read::tail_bytes(run.footer.start)) {
                 judged.push_back(found);
                 if (i >= tail.read) {
                     unread.push_back(found);
                 }
             }
+            tail.intact_later += found->verified ? read::tail_weight(*found) : 0;
         }
     }
-    verify_shared(group, log, number, unread, nullptr);
+    verify_shared(group, log, run.number, unread, nullptr);
     for (read::Survey::FoundBlock* found : judged) {
         found->kept = found->verified;
     }

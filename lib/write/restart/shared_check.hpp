@@ -7,11 +7,11 @@
 
 namespace hlog::write {
 
-// Both are collective, and set `kept` in the blocks of `frames`, which are of run `number`. They
-// come to the same result as a single reader, while each rank reads an even share.
+// Both are collective, and set `kept` in the blocks of `frames`. They come to the same result as a
+// single reader, while each rank reads an even share.
 
 /// As `Check::tails`.
-void check_tails(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames);
+void check_tails(Group& group, const read::LogFile& log, const read::Run& run, SharedRun& frames);
 
 /// As `Check::all`, but as if zeros filled the file up to `frames_end`, as they will once it is
 /// recovered. Offers each intact block that it reads to `ids`, unless that is null.

@@ -46,9 +46,7 @@ private:
     enum class Order : std::uint8_t { stop, scan, list_runs, find_blocks };
 
     void scan_run(const read::Run& run) override {
-        const format::RunStart& start = run.footer.start;
-        const bool in_extents = start.allocator != AllocatorKind::shared_pointer;
-        order(Order::scan, {run.footer.run_start, in_extents ? start.extent_bytes : 0});
+        order(Order::scan, {run.footer.run_start, run.footer.start.uniform_extent_bytes()});
     }
 
     RunEnds scan_all() override {
@@ -60,7 +58,8 @@ private:
     void find_blocks(read::Run& run, std::vector<Damage>& damage) override {
         run_ = std::move(run);
         const format::RunStart& start = run_.footer.start;
-        order(Order::find_blocks, {run_.number, start.ranks, start.threads, start.first_batch});
+        order(Order::find_blocks, {run_.number, start.ranks, start.threads, start.first_batch,
+                                   static_cast<std::uint64_t>(start.io)});
         run = std::move(run_);
         damage.insert(damage.end(), damage_.begin(), damage_.end());
         damage_.clear();
@@ -86,15 +85,16 @@ private:
         const auto kind = static_cast<Order>(in.u64());
         if (kind == Order::scan) {
             from_ = in.u64();
-            extent_bytes_ = in.u64();
-            found_ = scan_shared(group_, log_, from_, extent_bytes_);
+            found_ = scan_shared(group_, log_, from_, in.u64());
         } else if (kind == Order::list_runs) {
             list_runs();
         } else if (kind == Order::find_blocks) {
             if (group_.rank() != 0) {
                 run_ = {.number = in.u64()};
-                run_.footer.start = {
-                    .ranks = in.u64(), .threads = in.u64(), .first_batch = in.u64()};
+                run_.footer.start = {.ranks = in.u64(),
+                                     .threads = in.u64(),
+                                     .first_batch = in.u64(),
+                                     .io = static_cast<Io>(in.u64())};
             }
             settle_run();
         }
@@ -126,7 +126,7 @@ private:
 
     /// As `Survey::update`, though it reads the headers again.
     void scan_again() {
-        ScanShare fresh = scan_shared(group_, log_, from_, extent_bytes_);
+        ScanShare fresh = scan_shared(group_, log_, from_, 0);
         for (const auto& [number, run] : found_.runs) {
             for (const auto& [id, writer] : run.writers) {
                 read::Survey::WriterFrames& now = fresh.runs[number].writers[id];
@@ -146,7 +146,7 @@ private:
             frames.emplace(group_, log_.layout, run_, found_.runs[run_.number].writers);
         }
         if (check_ == read::Check::tails) {
-            check_tails(group_, log_, run_.number, *frames);
+            check_tails(group_, log_, run_, *frames);
             frames->note_gaps(run_, damage_);
             frames->send_blocks(run_);
             return;
@@ -174,7 +174,6 @@ private:
     bool in_step_ = false;
 
     std::uint64_t from_ = 0;
-    std::uint64_t extent_bytes_ = 0;
     ScanShare found_;
 
     // What the steps fill in, on rank 0.

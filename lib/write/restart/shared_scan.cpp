@@ -46,6 +46,7 @@ public:
         constexpr std::uint64_t small_extent = 8 << 20;
         const bool by_extents =
             extent != 0 && (extent <= small_extent || (to_ - from_) / extent >= 4 * group.size());
+        extent_bytes_ = by_extents ? extent : 0;
         const std::uint64_t unit = by_extents ? extent : format::page_bytes;
         const std::uint64_t rounds = by_extents && group.size() > 1 ? slices_each : 1;
         origin_ = from_ / unit * unit;
@@ -90,7 +91,7 @@ private:
 
     void scan(std::uint64_t number, Slice& slice) const {
         try {
-            slice.survey.emplace(log_, slice.from, begin(number + 1));
+            slice.survey.emplace(log_, slice.from, begin(number + 1), extent_bytes_);
         } catch (const Error& error) {
             if (error.code() != ErrorCode::unsupported) {
                 throw;
@@ -120,8 +121,9 @@ private:
         bool again = false;
         for (auto& [number, slice] : slices_) {
             const std::uint64_t from = std::max(begin(number), covered[number]);
-            const Range same_result{slice.from,
-                                    slice.survey ? slice.survey->frames_begin : slice.from};
+            // A scan by extents may have taken zeros in a payload for the end of one.
+            const bool saw_all = slice.survey && extent_bytes_ == 0;
+            const Range same_result{slice.from, saw_all ? slice.survey->frames_begin : slice.from};
             if (!same_result.contains(from)) {
                 slice = {from, {}, {}};
                 again = true;
@@ -149,6 +151,7 @@ private:
     Rotation dealing_;
     std::uint64_t from_;
     std::uint64_t to_;
+    std::uint64_t extent_bytes_ = 0;  ///< 0 unless slices start where extents do.
     std::uint64_t origin_ = 0;
     std::uint64_t slice_bytes_ = 0;
     std::map<std::uint64_t, Slice> slices_;  ///< This rank's. The key is the slice's number.

@@ -15,8 +15,8 @@ struct ScanShare {
 };
 
 /// Collective. Scans from `from` to the end of the file. Each frame that one `Survey` would find
-/// is found by exactly one rank, and no other frame is. `extent_bytes` is 0 unless frames are
-/// known to start at the multiples of it.
+/// is found by exactly one rank, and no other frame is. `extent_bytes` is as for
+/// `Frames::scan`.
 ScanShare scan_shared(Group& group, const read::LogFile& log, std::uint64_t from,
                       std::uint64_t extent_bytes);
 

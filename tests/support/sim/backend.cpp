@@ -72,6 +72,11 @@ public:
         return file_->next_data(offset);
     }
     [[nodiscard]] io::FileSystem file_system() const override { return file_->file_system(); }
+    void send_writes_before(std::uint64_t offset) override {
+        if (job_.network.alive(rank_)) {
+            file_->send_writes_before(offset);
+        }
+    }
     bool lock(bool first) override { return file_->lock(first); }
     [[nodiscard]] Liveness writer() const override { return file_->writer(); }
     [[nodiscard]] bool is_direct() const override { return direct; }
