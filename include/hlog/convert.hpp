@@ -43,6 +43,9 @@ struct ImportOptions {
     /// Units by the name of their field, as {"E", "eV"} or {"r.x", "cm"}. They replace any that the
     /// file states, and convert no value. A name that is no field's is refused.
     std::map<std::string, std::string> units{};
+    Compression compression = Compression::none;
+    /// Rounds floats. The log never claims more bits than an HDF5 export says that it had.
+    Precision precision{};
 };
 
 struct ExportOptions {

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct FilterOptions {
     bool force = false;    ///< Replaces an existing output.
     bool salvage = false;  ///< Takes what is intact of a damaged input, instead of refusing it.
     Progress progress{};
+    std::optional<Compression> compression{};  ///< By default that of the input.
+    /// Rounds floats further. The output never claims more bits than the input has.
+    Precision precision{};
 };
 
 struct MergeOptions {
@@ -45,6 +49,10 @@ struct MergeOptions {
     /// Accepts inputs that go back to one log or imported file, and may hold the same histories of
     /// it. Any that they do share count twice.
     bool allow_overlap = false;
+    std::optional<Compression>
+        compression{};  ///< By default that of the input that is compressed most.
+    /// Rounds floats further. The output never claims more bits than any input has.
+    Precision precision{};
 };
 
 struct Rewritten {

@@ -26,7 +26,7 @@ public:
         if (query.skip == 0 && !query.limit) {
             query.order = Order::batch;
             query.empty_histories = true;
-            scan_ = reader.scan(query);
+            scan_ = reader.scan(query, std::span<const Column>());
             chunk_ = scan_->next();
         }
     }
@@ -103,7 +103,8 @@ void Sink::inherit_resume_point(const Reader& input, const Query& query) {
                       std::min(point.ended, all.value_or(point).ended)};
 }
 
-void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter) {
+void copy(const Reader& reader, Query query, const Projection& projection, Sink& sink,
+          Meter& meter) {
     std::unique_ptr<EmptyHistories> empty;
     if (query.order == Order::key) {
         empty = std::make_unique<EmptyHistories>(reader, query);
@@ -112,13 +113,14 @@ void copy(const Reader& reader, Query query, const Transform& transform, Sink& s
         sink.bypass_cache();
     }
     query.empty_histories = !empty && query.skip == 0 && !query.limit;
-    Scan scan = reader.scan(query);
+    Scan scan = projection.scan(reader, query);
+    Bytes scratch;
     while (const Chunk* found = scan.next()) {
         if (empty) {
             empty->copy_through(found->batch, sink, meter);
         }
         Chunk chunk = *found;
-        chunk.data = transform ? transform(chunk.data) : chunk.data;
+        chunk.data = projection(chunk.data, scratch);
         sink.append(chunk, reader.grouping_known());
         meter.advance(chunk.records);
     }

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
@@ -14,6 +13,7 @@
 #include <hlog/reader.hpp>
 #include <hlog/writer.hpp>
 
+#include "analysis/projection.hpp"
 #include "io/posix_file.hpp"
 
 namespace hlog::analysis {
@@ -71,12 +71,10 @@ private:
     std::uint64_t cached_bytes_ = 0;
 };
 
-/// Replaces the records of a chunk.
-using Transform = std::function<std::span<const std::byte>(std::span<const std::byte>)>;
-
 /// Appends what `query` selects, and the empty histories among it unless it skips or limits.
 /// `query.order` must keep batches from decreasing. Advances `meter` by the records copied.
-void copy(const Reader& reader, Query query, const Transform& transform, Sink& sink, Meter& meter);
+void copy(const Reader& reader, Query query, const Projection& projection, Sink& sink,
+          Meter& meter);
 
 /// What is left of a memory budget for sorting, beside the buffers of scans and writers.
 std::size_t sorting_share(std::size_t memory_bytes);

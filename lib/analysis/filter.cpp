@@ -44,7 +44,7 @@ std::vector<Query> in_batch_order(const Reader& reader, Query query) {
     from_start.limit = query.skip + std::min(query.limit.value_or(all), all - query.skip);
     std::map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> skipped_and_kept;
     std::uint64_t to_skip = query.skip;
-    Scan scan = reader.scan(from_start);
+    Scan scan = reader.scan(from_start, std::span<const Column>());
     while (const Chunk* chunk = scan.next()) {
         const std::uint64_t skipped = std::min<std::uint64_t>(to_skip, chunk->records);
         to_skip -= skipped;
@@ -78,15 +78,14 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
     analysis::Sink sink(file.path(), projection.schema(),
                         {.attributes = common,
                          .histories_known = selected.histories.has_value(),
-                         .grouping_known = reader.grouping_known()});
+                         .grouping_known = reader.grouping_known(),
+                         .compression = options.compression.value_or(reader.compression()),
+                         .precision = options.precision,
+                         .source_precision = projection.precision(reader.precision())});
     // How many records will pass a filter is not known in advance.
     analysis::Meter meter(options.progress, query.where.empty() ? selected.records : 0);
-    std::vector<std::byte> scratch;
-    const auto project = [&](std::span<const std::byte> records) {
-        return projection(records, scratch);
-    };
     for (const Query& part : in_batch_order(reader, query)) {
-        analysis::copy(reader, part, project, sink, meter);
+        analysis::copy(reader, part, projection, sink, meter);
     }
     analysis::refuse_damage(reader, options.salvage);
 

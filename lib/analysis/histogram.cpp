@@ -43,7 +43,7 @@ std::optional<Limits> find_limits(const Reader& reader, const Column& column, bo
                                   const Query& query) {
     Limits limits{INFINITY, -INFINITY};
     std::vector<double> values;
-    Scan scan = reader.scan(without_needless_order(query));
+    Scan scan = reader.scan(without_needless_order(query), {&column, 1});
     while (const Chunk* chunk = scan.next()) {
         gather(*chunk, column, values);
         for (const double value : values) {
@@ -135,7 +135,7 @@ Histogram histogram(const Reader& reader, const Column& column, const Binning& b
                     const std::optional<Column>& weight, const Query& query) {
     require_numeric(reader, column);
     check(binning);
-    WeightedScan scan(reader, weight, query);
+    WeightedScan scan(reader, {&column, 1}, weight, query);
     const std::uint64_t passes = binning.limits ? 1 : 2;
     const Task task(passes * read::records_to_read(reader, query), Task::Units::records_loaded);
     Histogram result{.edges = choose_edges(reader, column, binning, query)};

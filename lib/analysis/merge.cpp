@@ -15,6 +15,7 @@
 #include "analysis/renumbering.hpp"
 #include "analysis/stat_sums.hpp"
 #include "model/message.hpp"
+#include "model/precision.hpp"
 
 namespace hlog {
 namespace {
@@ -48,6 +49,9 @@ public:
             ids_by_input_.push_back(survey(input));
             lineages_.push_back(analysis::lineage_of(inputs[input]));
         }
+        format_.compression = options.compression.value_or(format_.compression);
+        format_.precision = options.precision;
+        format_.source_precision = precision_of(schema_, kept_bits_);
         check_overlap();
         const bool keyed = schema_.key() != nullptr;
         if (keyed && options.renumber) {
@@ -76,6 +80,12 @@ public:
     /// Adds what the user should know of the output. Call it after `write`.
     void report(Rewritten& result) const {
         result.notes = notes_;
+        if (std::ranges::any_of(inputs_, [this](const Reader& input) {
+                return input.precision() != format_.source_precision;
+            })) {
+            result.notes.push_back("the inputs differ in precision, so the output claims only " +
+                                   to_string(format_.source_precision));
+        }
         result.notes.insert(result.notes.end(), attribute_notes_.begin(), attribute_notes_.end());
         result.differing_attributes = analysis::differing_attributes(inputs_, format_.attributes);
         if (!result.differing_attributes.empty()) {
@@ -103,6 +113,8 @@ private:
         }
         format_.histories_known = format_.histories_known && reader.count().histories;
         format_.grouping_known = format_.grouping_known && reader.grouping_known();
+        format_.compression = std::max(format_.compression, reader.compression());
+        kept_bits_ = coarser(kept_bits_, kept_bits(schema_, reader.precision()));
         IdExtent all;
         reader.blocks([&](const BlockInfo& block) {
             records_ += block.records;
@@ -176,7 +188,9 @@ private:
             }
         } else {
             const fs::path path = scratch("gathered");
-            Sink gathered(path, schema_, format_);
+            Options uncompressed = format_;
+            uncompressed.compression = Compression::none;
+            Sink gathered(path, schema_, uncompressed);
             repeat = gather(&gathered, meter);
             gathered.close();
             if (!repeat) {
@@ -232,8 +246,8 @@ private:
     }
 
     void sort(const Reader& reader, Sink& sink, Meter& meter) const {
-        analysis::copy(reader, {.order = Order::key, .memory_bytes = options_.memory_bytes}, {},
-                       sink, meter);
+        analysis::copy(reader, {.order = Order::key, .memory_bytes = options_.memory_bytes},
+                       {schema_, {}}, sink, meter);
     }
 
     /// Where some IDs of an input will lie. Not for a renumbering that counts.
@@ -285,6 +299,7 @@ private:
     const MergeOptions& options_;
     Schema schema_;
     Options format_;
+    KeptBits kept_bits_;                                               ///< The least of any input.
     std::map<std::pair<std::uint64_t, std::size_t>, IdExtent> parts_;  ///< By batch and input.
     std::uint64_t records_ = 0;
     std::vector<IdExtent> ids_by_input_;

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "model/precision.hpp"
+
 namespace hlog::analysis {
 namespace {
 
@@ -79,6 +81,27 @@ Schema Projection::schema() const {
         field.offset = Field::after_previous;
     }
     return Schema(std::move(fields));
+}
+
+std::vector<std::byte> Projection::kept_bits_by_byte(const Precision& source) const {
+    const Bytes marks = mark_bits(source_, kept_bits(source_, source));
+    Bytes scratch;
+    const std::span<const std::byte> chosen = (*this)(marks, scratch);
+    return {chosen.begin(), chosen.end()};
+}
+
+Precision Projection::precision(const Precision& source) const {
+    const Schema chosen = schema();
+    return precision_of(chosen, marked_bits(chosen, kept_bits_by_byte(source)));
+}
+
+Scan Projection::scan(const Reader& reader, const Query& query) const {
+    std::vector<Column> columns;
+    for (const std::string& name : names_) {
+        const std::vector<Column> more = source_.columns(name);
+        columns.insert(columns.end(), more.begin(), more.end());
+    }
+    return names_.empty() ? reader.scan(query) : reader.scan(query, columns);
 }
 
 std::span<const std::byte> Projection::operator()(std::span<const std::byte> records,

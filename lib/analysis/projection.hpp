@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hlog/reader.hpp>
 #include <hlog/schema.hpp>
 
 namespace hlog::analysis {
@@ -31,6 +32,15 @@ public:
     [[nodiscard]] Schema schema() const;
 
     [[nodiscard]] std::size_t record_bytes() const { return record_bytes_; }
+
+    /// For each byte of a chosen record, the bits that its float keeps under `source`, or 0.
+    [[nodiscard]] std::vector<std::byte> kept_bits_by_byte(const Precision& source) const;
+
+    /// `source`, by the names of the chosen fields.
+    [[nodiscard]] Precision precision(const Precision& source) const;
+
+    /// Passes over the other columns where it can.
+    [[nodiscard]] Scan scan(const Reader& reader, const Query& query) const;
 
     /// The chosen columns of `records`: in `scratch`, or `records` itself if all are chosen.
     std::span<const std::byte> operator()(std::span<const std::byte> records,

@@ -58,14 +58,17 @@ std::uint64_t read_arrays(const Reader& reader, const std::vector<FieldArray>& a
         raise(ErrorCode::invalid_argument, "read_arrays needs at least one array");
     }
     std::vector<Route> routes;
+    std::vector<Column> columns;
     Query bounded = query;
     for (const FieldArray& array : arrays) {
         analysis::require_column_units(reader, array.field, array.unit);
+        const std::vector<Column> more = reader.schema().columns(array.field);
+        columns.insert(columns.end(), more.begin(), more.end());
         bounded.limit = std::min(add_routes(reader.schema(), array, routes),
                                  bounded.limit.value_or(std::numeric_limits<std::uint64_t>::max()));
     }
     std::uint64_t rows = 0;
-    Scan scan = reader.scan(bounded);
+    Scan scan = reader.scan(bounded, columns);
     while (const Chunk* chunk = scan.next()) {
         for (const Route& route : routes) {
             route.converter(chunk->data.data(), route.out + rows * route.row_bytes, chunk->records);

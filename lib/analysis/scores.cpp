@@ -15,6 +15,16 @@ Query finding_repeats(Query query) {
     return query;
 }
 
+std::vector<Column> with_weight(const Reader& reader, std::span<const Column> columns,
+                                const std::optional<Column>& weight) {
+    std::vector<Column> all(columns.begin(), columns.end());
+    if (weight) {
+        require_numeric(reader, *weight);
+        all.push_back(*weight);
+    }
+    return all;
+}
+
 }  // namespace
 
 Query without_needless_order(Query query) {
@@ -67,15 +77,12 @@ void gather(const Chunk& chunk, const Column& column, std::vector<double>& value
     });
 }
 
-WeightedScan::WeightedScan(const Reader& reader, std::optional<Column> weight, Query query)
+WeightedScan::WeightedScan(const Reader& reader, std::span<const Column> columns,
+                           std::optional<Column> weight, Query query)
     : reader_(reader),
       weight_(std::move(weight)),
       query_(without_needless_order(std::move(query))),
-      scan_(reader.scan(finding_repeats(query_))) {
-    if (weight_) {
-        require_numeric(reader, *weight_);
-    }
-}
+      scan_(reader.scan(finding_repeats(query_), with_weight(reader, columns, weight_))) {}
 
 const Chunk* WeightedScan::next() {
     const Chunk* chunk = scan_.next();

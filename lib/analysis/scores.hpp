@@ -103,7 +103,9 @@ void gather(const Chunk& chunk, const Column& column, std::vector<double>& value
 /// One pass over a selection that also gives each record's weight. The reader must outlive it.
 class WeightedScan {
 public:
-    WeightedScan(const Reader& reader, std::optional<Column> weight, Query query);
+    /// Chunks hold only `columns` and the weight for sure.
+    WeightedScan(const Reader& reader, std::span<const Column> columns,
+                 std::optional<Column> weight, Query query);
 
     /// The next chunk that has records; null at the end.
     const Chunk* next();

@@ -91,7 +91,7 @@ Statistics statistics(const Reader& reader, std::span<const Column> columns,
         require_numeric(reader, column);
         accumulators.emplace_back(column, weight && weight->offset != column.offset);
     }
-    WeightedScan scan(reader, weight, query);
+    WeightedScan scan(reader, columns, weight, query);
     const Task task(read::records_to_read(reader, query), Task::Units::records_loaded);
     while (const Chunk* chunk = scan.next()) {
         for (ColumnAccumulator& accumulator : accumulators) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include <hlog/reader.hpp>
@@ -18,10 +19,11 @@ public:
     /// What becomes of the caller's memory past the records stored. Using it can save a copy.
     enum class Rest : std::uint8_t { kept, used };
 
+    /// With `columns`, the bytes of the others may mean nothing.
     RecordStream(const Reader& reader, const Schema& layout, const Query& query,
-                 Rest rest = Rest::kept)
+                 Rest rest = Rest::kept, std::optional<std::span<const Column>> columns = {})
         : convert_(with_context(reader.path(), [&] { return Converter(reader.schema(), layout); })),
-          scan_(reader.scan(query)),
+          scan_(columns ? reader.scan(query, *columns) : reader.scan(query, layout)),
           stored_bytes_(reader.schema().record_bytes()),
           record_bytes_(layout.record_bytes()),
           in_place_(rest == Rest::used && convert_.only_copies()) {}

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
-#include <vector>
 
 #include <hlog/options.hpp>
 
@@ -47,5 +45,10 @@ std::uint64_t decoded_bytes(format::ByteView payload, std::uint64_t rows, const 
 /// Raises `ErrorCode::damaged` unless what it decodes follows the spec. Thread-safe.
 void decode_payload(const Payload& payload, std::size_t rows, const Layout& layout,
                     WantedBytes wanted, std::span<std::byte> raw);
+
+/// Adds what each of `chunk_places(layout)` takes in `payload` to `sizes`. Where the payload is
+/// not in chunks, they share it by their widths.
+void add_chunk_sizes(const Payload& payload, std::uint64_t rows, const Layout& layout,
+                     std::span<std::uint64_t> sizes);
 
 }  // namespace hlog::codec

@@ -65,7 +65,7 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
             gathered.clear();
         }
     };
-    Scan rows = log_.scan(query);
+    Scan rows = projection_.scan(log_, query);
     while (const Chunk* chunk = rows.next()) {
         if (chunk->records > 0) {
             rows_by_batch_[chunk->batch] += chunk->records;
@@ -98,6 +98,10 @@ Attributes Export::attributes() {
     Attributes attributes = analysis::selected_stat_sums(log_, options_.query, notes_);
     attributes.merge(analysis::attributes_and_earlier_seeds(log_));
     attributes.erase(analysis::lineage_attribute);
+    if (const Precision precision = projection_.precision(log_.precision());
+        !precision.bits.empty()) {
+        attributes[precision_attribute] = to_string(precision);
+    }
     return attributes;
 }
 

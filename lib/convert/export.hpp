@@ -17,6 +17,9 @@
 
 namespace hlog::convert {
 
+/// Tells a reader of an export, and a later import, how its floats were rounded.
+inline constexpr const char* precision_attribute = "hlog.precision";
+
 /// One export, as the writer of a format sees it.
 class Export {
 public:
@@ -27,6 +30,11 @@ public:
 
     /// The chosen fields, packed.
     [[nodiscard]] const Schema& schema() const { return schema_; }
+
+    /// For each byte of such a row, the bits that its float has kept.
+    [[nodiscard]] Bytes kept_bits_by_byte() const {
+        return projection_.kept_bits_by_byte(log_.precision());
+    }
 
     /// Calls `visit` with the selected rows, laid out as `schema()`, a piece at a time. They come
     /// batch by batch, unless that would change what `skip` and `limit` select.

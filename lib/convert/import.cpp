@@ -6,6 +6,7 @@
 
 #include "analysis/lineage.hpp"
 #include "convert/annotations.hpp"
+#include "convert/export.hpp"
 #include "convert/gzip.hpp"
 #include "convert/hashed_table.hpp"
 #include "convert/npy_dtype.hpp"
@@ -156,6 +157,21 @@ Attributes lineage_attributes(const HashedTable& file, const std::optional<std::
     return attributes;
 }
 
+/// The precision that an export stated. It stays an attribute if it names other fields than the
+/// file has, as in MCPL.
+Precision take_precision(Attributes& attributes, const Schema& schema) {
+    const auto found = attributes.find(precision_attribute);
+    const auto* const text =
+        found == attributes.end() ? nullptr : std::get_if<std::string>(&found->second);
+    Precision precision;
+    if (text != nullptr && !failure_of([&] {
+            precision = analysis::Projection(schema.packed(), {}).precision(parse_precision(*text));
+        })) {
+        attributes.erase(found);
+    }
+    return precision;
+}
+
 }  // namespace
 
 Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
@@ -185,12 +201,15 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
 
     Attributes attributes = description.attributes;
     attributes.erase(analysis::lineage_attribute);
+    const Precision earlier = take_precision(attributes, table->schema());
     RawWriter log(file.path(), table->schema(),
                   {.attributes = std::move(attributes),
                    .sync_on_close = false,  // Committing the file syncs it.
-
                    .histories_known = known,
-                   .grouping_known = key.has_value()});
+                   .grouping_known = key.has_value(),
+                   .compression = options.compression,
+                   .precision = options.precision,
+                   .source_precision = earlier});
     // Rows with a key pass twice: to be checked or sorted, and then to be appended.
     const std::uint64_t work = table->rows() * (key ? 2 : 1);
     std::uint64_t done = 0;

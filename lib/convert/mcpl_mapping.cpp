@@ -135,7 +135,8 @@ void store(double value, const Field& target, mcpl_particle_t& particle) {
 
 }  // namespace
 
-McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping) {
+McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping,
+                         std::span<const std::byte> kept_bits) {
     const auto add = [&](const std::string& name, const std::string& text) {
         const std::vector<Formula> sources = parse_sources(schema, name, text);
         if (std::ranges::any_of(sources, &Formula::unit_assumed)) {
@@ -171,6 +172,15 @@ McplMapping::McplMapping(const Schema& schema, const std::map<std::string, std::
             "; map each to a column or a number, as in --map ekin=E,position=r,direction=u,"
             "time=0,weight=1,pdgcode=2112");
     }
+    for (const char* name : {"ux", "uy", "uz"}) {
+        if (const auto& column = sources_.at(name).column;
+            column && is_float(column->field->type)) {
+            const int bits = static_cast<int>(kept_bits[column->offset]);
+            if (bits < (column->field->type == Type::float32 ? 23 : 52)) {
+                direction_error_ = std::max(direction_error_, std::ldexp(1, -bits - 1));
+            }
+        }
+    }
 }
 
 mcpl_particle_t McplMapping::operator()(const std::byte* record) const {
@@ -186,9 +196,12 @@ mcpl_particle_t McplMapping::operator()(const std::byte* record) const {
     // MCPL packs these four into three numbers. Its own check lets a NaN through.
     const double length =
         std::hypot(particle.direction[0], particle.direction[1], particle.direction[2]);
-    if (!(std::abs(length * length - 1) <= 1e-5)) {
+    if (!(std::abs(length * length - 1) <= 1e-5 + 3 * direction_error_)) {
         refuse_mapping("ux, uy and uz must make a unit vector, but its length is " +
                        std::to_string(length));
+    }
+    for (double& part : particle.direction) {
+        part /= direction_error_ != 0 ? length : 1;
     }
     if (particle.ekin < 0) {
         refuse_mapping("ekin must not be negative, but is " + std::to_string(particle.ekin));

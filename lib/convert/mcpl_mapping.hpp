@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,9 @@ namespace hlog::convert {
 class McplMapping {
 public:
     /// Refuses a mapping that leaves a field without a source, but for the polarisation and the
-    /// user flags. `schema` must outlive this.
-    McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping);
+    /// user flags. `schema` must outlive this. `kept_bits` is `Export::kept_bits_by_byte`.
+    McplMapping(const Schema& schema, const std::map<std::string, std::string>& mapping,
+                std::span<const std::byte> kept_bits);
 
     /// Refuses values that MCPL cannot hold, by the field's name.
     mcpl_particle_t operator()(const std::byte* record) const;
@@ -36,6 +38,7 @@ public:
 private:
     std::map<std::string, Formula> sources_;
     std::vector<std::string> notes_;
+    double direction_error_ = 0;  ///< Relative, from a declared precision.
 };
 
 }  // namespace hlog::convert

@@ -98,7 +98,7 @@ void abandon(void* file) {
 
 void write_plain(Export& job, const std::filesystem::path& path) {
     // The header comes first, so a first pass finds what it must say.
-    const McplMapping mapping(job.schema(), job.options().mapping);
+    const McplMapping mapping(job.schema(), job.options().mapping, job.kept_bits_by_byte());
     for (const std::string& note : mapping.notes()) {
         job.note(note);
     }

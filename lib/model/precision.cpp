@@ -175,25 +175,52 @@ Precision precision_of(const Schema& schema, const KeptBits& kept) {
         }
         for (std::size_t i = first; i < end; ++i) {
             if (kept[i] < mantissa_bits(*fields[i].field)) {
-                precision.bits[alike ? fields[i].top->name : fields[i].path] = kept[i];
+                // A field named "r.x" and the member x of r share a name, which gets the lower.
+                int& bits =
+                    precision.bits
+                        .try_emplace(alike ? fields[i].top->name : fields[i].path, most_kept_bits)
+                        .first->second;
+                bits = std::min<int>(bits, kept[i]);
             }
         }
     }
     return precision;
 }
 
+Bytes mark_bits(const Schema& packed, const KeptBits& kept) {
+    std::unordered_map<const Field*, int> bits;
+    for (const FloatField& field : float_fields(packed)) {
+        const std::size_t index = bits.size();
+        bits[field.field] = kept.empty() ? mantissa_bits(*field.field) : kept[index];
+    }
+    Bytes marks(packed.record_bytes());
+    for_each_leaf(packed.fields(), 0, [&](const Field& field, std::size_t offset) {
+        std::fill_n(&marks[offset], field.elements() * field.size,
+                    static_cast<std::byte>(bits[&field]));
+    });
+    return marks;
+}
+
+KeptBits marked_bits(const Schema& packed, std::span<const std::byte> marks) {
+    std::unordered_map<const Field*, std::byte> bits;
+    for_each_leaf(packed.fields(), 0,
+                  [&](const Field& field, std::size_t offset) { bits[&field] = marks[offset]; });
+    KeptBits kept;
+    for (const FloatField& field : float_fields(packed)) {
+        kept.push_back(static_cast<std::uint8_t>(bits[field.field]));
+    }
+    return kept;
+}
+
 Rounder::Rounder(const Layout& layout, const KeptBits& kept) : record_bytes_(layout.record_bytes) {
     if (kept.empty()) {
         return;
     }
-    std::unordered_map<const Field*, int> dropped;
-    auto bits = kept.begin();
-    for (const FloatField& field : float_fields(layout.schema)) {
-        dropped[field.field] = mantissa_bits(*field.field) - *bits++;
-    }
+    const Bytes marks = mark_bits(layout.schema, kept);
     for_each_leaf(layout.schema.fields(), 0, [&](const Field& field, std::size_t offset) {
-        if (const int count = dropped[&field]; count != 0) {
-            floats_.push_back({offset, field.elements(), field.size, count});
+        const int dropped = mantissa_bits(field) - static_cast<int>(marks[offset]);
+        if (is_float(field.type) && dropped != 0) {
+            floats_.push_back({offset, field.elements(), field.size, dropped});
         }
     });
 }

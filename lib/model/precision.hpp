@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <hlog/attributes.hpp>
 #include <hlog/precision.hpp>
 
 #include "model/layout.hpp"
@@ -26,6 +27,11 @@ bool is_valid(const KeptBits& kept, const Schema& schema);
 
 /// Names each top-level field that is rounded or, if its floats differ, each of those.
 Precision precision_of(const Schema& schema, const KeptBits& kept);
+
+/// A packed record in which each byte of a float holds the bits that it keeps, and each other 0.
+/// Whatever is done to records shows in this one what became of their precision.
+Bytes mark_bits(const Schema& packed, const KeptBits& kept);
+KeptBits marked_bits(const Schema& packed, std::span<const std::byte> marks);
 
 /// Rounds packed records in place.
 class Rounder {

@@ -47,7 +47,7 @@ cmake_values = {
   'includedir': get_option('prefix') / get_option('includedir'),
   'library_kind': is_static ? 'STATIC' : 'SHARED',
   'library_suffix': is_static ? '.a' : '.so.' + meson.project_version(),
-  'static_dependencies': is_static ? 'xxhash stdc++ m pthread' : '',
+  'static_dependencies': is_static ? 'xxhash zstd stdc++ m pthread' : '',
   'has_fortran': has_fortran.to_int(),
 }
 if mpi_dep.found()

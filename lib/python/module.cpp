@@ -320,9 +320,16 @@ void bind_writer(py::module_& module) {
 void bind_reader(py::module_& module) {
     py::class_<Query>(module, "Query").def(py::init(&query_of));
     py::class_<c::RecordStream>(module, "Scan")
-        .def(py::init([](const Reader& reader, const Query& query) {
+        .def(py::init([](const Reader& reader, const Query& query, const py::list& fields) {
+            std::vector<Column> columns;
+            for (const py::handle name : fields) {
+                const std::vector<Column> more = reader.schema().columns(text_of(name));
+                columns.insert(columns.end(), more.begin(), more.end());
+            }
             return interruptible([&] {
-                return c::RecordStream(reader, reader.schema(), query, c::RecordStream::Rest::used);
+                return c::RecordStream(
+                    reader, reader.schema(), query, c::RecordStream::Rest::used,
+                    columns.empty() ? std::nullopt : std::optional(std::span(columns)));
             });
         }))
         .def("read", [](c::RecordStream& stream, py::handle array) {

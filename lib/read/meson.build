@@ -1,4 +1,5 @@
 core_sources += files(
+  'column_sizes.cpp',
   'reader.cpp',
   'verify.cpp',
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unordered_map>
 
 #include "format/description.hpp"
 #include "io/posix_file.hpp"
@@ -33,6 +34,7 @@ format::Summary tally(const SourcePointer& source, const Query& query) {
                                    .rank = query.rank,
                                    .share = query.share,
                                    .empty_histories = true});
+    planner.loader.want_only(std::span<const Column>());
     format::Summary total;
     const auto add = [&total](const format::Summary& summary) {
         total.blocks += summary.blocks;
@@ -111,6 +113,27 @@ std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batc
         }
     }
     return found;
+}
+
+/// Adds the columns of `fields` that have a namesake in `wanted`, without their names.
+void add_matching_columns(const std::vector<Field>& fields, const std::vector<Field>& wanted,
+                          std::size_t base, std::vector<Column>& columns) {
+    std::unordered_map<std::string_view, const Field*> by_name;
+    for (const Field& field : wanted) {
+        by_name[field.name] = &field;
+    }
+    for (const Field& field : fields) {
+        const Field* const namesake = by_name[field.name];
+        for (std::size_t i = 0, count = namesake == nullptr ? 0 : field.elements(); i < count;
+             ++i) {
+            const std::size_t offset = base + field.offset + i * field.size;
+            if (field.type == Type::structure) {
+                add_matching_columns(field.fields, namesake->fields, offset, columns);
+            } else {
+                columns.push_back({"", &field, offset});
+            }
+        }
+    }
 }
 
 /// Compares doubles by their bits, so that a NaN equals itself.
@@ -225,12 +248,14 @@ Scan Reader::scan(const Query& query) const {
     return Scan(with_context(path(), [&] { return read::scan(source_, query); }));
 }
 
-Scan Reader::scan(const Query& query, std::span<const Column> /*columns*/) const {
-    return scan(query);
+Scan Reader::scan(const Query& query, std::span<const Column> columns) const {
+    return Scan(with_context(path(), [&] { return read::scan(source_, query, columns); }));
 }
 
-Scan Reader::scan(const Query& query, const Schema& /*layout*/) const {
-    return scan(query);
+Scan Reader::scan(const Query& query, const Schema& layout) const {
+    std::vector<Column> columns;
+    add_matching_columns(schema().fields(), layout.fields(), 0, columns);
+    return scan(query, columns);
 }
 
 Scan Reader::follow(const Query& query) const {
@@ -247,7 +272,7 @@ std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
     Query limited = query;
     limited.limit = std::min<std::uint64_t>(out.size() / layout.record_bytes(),
                                             query.limit.value_or(UINT64_MAX));
-    Scan chunks = scan(limited);
+    Scan chunks = scan(limited, layout);
     std::uint64_t records = 0;
     while (const Chunk* chunk = chunks.next()) {
         convert(chunk->data.data(), &out[records * layout.record_bytes()], chunk->records);

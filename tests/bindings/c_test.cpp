@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <hlog/hlog.h>
+#include <hlog/reader.hpp>
 
 #include "c/call.hpp"
 #include "support/temp_dir.hpp"
@@ -357,4 +358,23 @@ TEST_CASE("C: hlog_append stores records of every size") {
         ok(hlog_scan_read(c.scan, found.data(), records, &count));
         REQUIRE(found == written);
     }
+}
+
+TEST_CASE_FIXTURE(CLog, "C: compression and precision reach the log") {
+    options.compression = HLOG_SMALL;
+    options.precision = "history=3";
+    refused(HLOG_INVALID_ARGUMENT, "'history' is not a float", open());
+    options.precision = "energy=3";
+    ok(open());
+    const Hit hit{0, 1.1};
+    ok(hlog_append(log, &hit));
+    ok(hlog_close(log, nullptr, 0));
+
+    CHECK(hlog::Reader(path).compression() == hlog::Compression::small);
+    REQUIRE(counts().records == 1);
+    Hit found{};
+    std::size_t count = 0;
+    ok(hlog_reader_scan(reader, schema, nullptr, &scan));
+    ok(hlog_scan_read(scan, &found, 1, &count));
+    CHECK(found.energy == 1.125);
 }

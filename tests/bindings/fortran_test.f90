@@ -33,6 +33,7 @@ program fortran_test
     call a_resumed_log_knows_what_is_done()
     call another_unit_is_refused()
     call attributes_come_back()
+    call a_log_is_compressed_and_rounded()
     call a_stop_signal_is_noted()
     print "(a)", "passed"
 
@@ -196,6 +197,22 @@ contains
                          stat=stat, errmsg=errmsg)
         call refused(hlog_mismatch, "'eV', not in 'MeV'")
         call reader%close()
+    end subroutine
+
+    subroutine a_log_is_compressed_and_rounded()
+        integer, parameter :: many = 20000
+        type(hit_t) :: found(1)
+        integer(c_int64_t) :: n
+        integer :: i, bytes
+
+        call hlog_open(log, "small.hlog", schema, hlog_options(compression=hlog_fast, precision="energy=3"))
+        call log%append_each([(hit_t(i, 1.1), i = 1, many)])
+        call log%close()
+        inquire (file="small.hlog", size=bytes)
+        call check(bytes < 4*many, "compression")
+        call hlog_open(reader, "small.hlog")
+        call reader%read(schema, found, n, hlog_query(history=[7, 7]))
+        call check(n == 1 .and. abs(found(1)%energy - 1.125) < 1e-6, "precision")
     end subroutine
 
     subroutine attributes_come_back()

@@ -154,13 +154,15 @@ def test_another_thread_runs_while_one_reads(large):
     seen, finished = threading.Event(), threading.Event()
     with ThreadPoolExecutor(1) as pool:
         pool.submit(watch)
-        for _ in range(200):
-            out["x"][0] = 0
-            out["x"][-1] = 0
-            hlog._hlog.Scan(large._log, hlog._reader._query(None)).read(out)
-            if seen.is_set():
-                break
-        finished.set()
+        try:
+            for _ in range(200):
+                out["x"][0] = 0
+                out["x"][-1] = 0
+                hlog._hlog.Scan(large._log, hlog._reader._query(None), []).read(out)
+                if seen.is_set():
+                    break
+        finally:
+            finished.set()
     assert seen.is_set()
 
 
@@ -308,3 +310,28 @@ def test_create_or_resume_serves_the_first_run_and_the_next(path):
             assert writer.done(0) == (history == 1)
             writer.append(history, np.array([(history, 1.0)], HIT.dtype))
     assert hlog.read(path)["history"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("how", ["fast", "small"])
+def test_a_compressed_log_gives_the_same_rows_and_fields(how, path, rows, ordered):
+    hlog.write(path, rows, key="history", compression=how)
+    log = hlog.Reader(path)
+    assert (log.compression, log.precision) == (how, {})
+    assert log.read().tobytes() == ordered.tobytes()
+    some = log.read("kind == 1", fields=["r.y", "u[1]"])
+    kept = ordered[ordered["kind"] == 1]
+    assert np.array_equal(some["r.y"], kept["r"]["y"])
+    assert np.array_equal(some["u[1]"], kept["u"][:, 1])
+
+
+def test_precision_is_a_number_or_a_dict_by_field(path, rows, ordered):
+    hlog.write(path, rows, key="history", precision={"u": 23})
+    found = hlog.read(path)
+    assert np.array_equal(found["u"], ordered["u"].astype("f4"))
+    assert np.array_equal(found["r"], ordered["r"])
+    hlog.write(path, rows, key="history", precision=30, mode="replace")
+    assert hlog.Reader(path).precision == {"r.x": 30, "u": 30}
+    for wrong, message in [({"kind": 9}, "'kind' is not a float"), ({"v": 9}, "no field 'v'"),
+                           (53, "1 to 52"), (2.5, "1 to 52")]:
+        with pytest.raises(hlog.InvalidArgumentError, match=message):
+            hlog.write(path, rows, key="history", precision=wrong, mode="replace")

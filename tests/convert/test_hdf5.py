@@ -220,3 +220,10 @@ def test_links_that_are_not_followed_are_named():
     for name in ["dangling", "gone"]:
         assert f"cannot read '{name}'" in refused("import", "in.h5", "out.hlog", "--dataset", name)
     assert len(imported("--dataset", "hits")) == 5
+
+
+def test_precision_comes_back_from_an_export():
+    hlogtool("import", os.environ["TRACKS"], "log.hlog", "--precision", "u=15")
+    hlogtool("export", "log.hlog", "log.h5")
+    hlogtool("import", "log.h5", "back.hlog")
+    assert logs.dump_json("back.hlog")["precision"] == {"u": 15}

@@ -253,3 +253,14 @@ def test_an_error_inside_mcpl_is_reported_and_leaves_no_output():
     make()
     hlogtool("import", "in.mcpl", "in.hlog")
     assert "out.mcpl: MCPL" in refused_for_space("export", "in.hlog", "out.mcpl")
+
+
+def test_rounded_directions_are_exported_as_unit_vectors():
+    rest = "position=r,ekin=E*1e-6,time=time*1e3,weight=wgt,pdgcode=2112"
+    hlogtool("import", os.environ["TRACKS"], "log.hlog", "--precision", "8")
+    hlogtool("export", "log.hlog", "log.mcpl", "--map", "direction=u," + rest)
+    hlogtool("import", "log.mcpl", "back.hlog")
+    back = records_of("back.hlog")
+    directions = np.stack([back["ux"], back["uy"], back["uz"]], axis=1)
+    assert np.abs(directions - np.load(os.environ["TRACKS"])["u"]).max() < 2**-8
+    assert "unit vector" in refused("export", "log.hlog", "r.mcpl", "--map", "direction=r," + rest)

@@ -40,6 +40,13 @@ def test_digest_is_the_same_on_any_ranks_and_allocator(ranks, allocator):
     assert digest("out.hlog") == digest(logs.write("serial.hlog", np.load(TRACKS), range(1, 2001)))
 
 
+@pytest.mark.parametrize("ranks, how", [(1, "fast"), (3, "small"), (8, "fast")])
+def test_compressed_tracks_have_the_uncompressed_digest(ranks, how):
+    replay(ranks, TRACKS, "--compress", how)
+    assert logs.dump_json("out.hlog")["stored_bytes"] < np.load(TRACKS).nbytes / 2
+    assert digest("out.hlog") == digest(logs.write("serial.hlog", np.load(TRACKS), range(1, 2001)))
+
+
 def test_scattered_rows_are_gathered_in_order_and_a_narrow_key_is_widened():
     # Over 16 MiB, so that the ranks exchange rows in several rounds.
     rows = np.zeros(20000, [("row", "<u4"), ("history", ">i2"), ("filler", "u1", 900)])

@@ -56,7 +56,8 @@ private:
     Options options_{.allocator = static_cast<AllocatorKind>(random_.below(3)),
                      .block_bytes = 4096 * random_.between(1, 6),
                      .extent_bytes = 4096 * random_.between(4, 9),
-                     .threads = random_.one_in(5) ? 2U : 1U};
+                     .threads = random_.one_in(5) ? 2U : 1U,
+                     .compression = campaign_.compression};
     bool recovering_ = false;
     bool may_refuse_ = false;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -41,6 +42,8 @@ struct Campaign {
     /// Otherwise they tell the attempts apart.
     std::optional<std::uint64_t> physics_seed =
         random.one_in(2) ? std::optional(random.next()) : std::nullopt;
+    Compression compression = std::array{Compression::none, Compression::none, Compression::fast,
+                                         Compression::small}[random.below(4)];
 
     sim::Disk disk;
     Model model;

@@ -21,7 +21,8 @@ void add_run(sim::Disk& disk, Sample& sample, Options options, bool close) {
             append(100 * job + id, id % 3);
         }
         log.set_batch(log.batch() + 1);
-        append(100 * job + 50 + rank.number(), rank.number() == 0 && job == 1 ? 700 : 1);
+        const std::uint32_t longest = options.compression == Compression::none ? 700 : 2500;
+        append(100 * job + 50 + rank.number(), rank.number() == 0 && job == 1 ? longest : 1);
         log.append_unnamed(5);
         sample.content.unnamed[log.batch()] += 5;
         close ? log.close() : log.sync();
@@ -34,11 +35,15 @@ void add_run(sim::Disk& disk, Sample& sample, Options options, bool close) {
 
 std::vector<Sample> samples() {
     std::vector<Sample> all;
-    for (const std::string name : {"closed", "unclosed", "resumed", "rolled-back"}) {
+    for (const std::string name :
+         {"closed", "unclosed", "resumed", "rolled-back", "compressed", "compressed-unclosed"}) {
         sim::Disk disk;
         Sample& sample = all.emplace_back();
         sample.name = name;
-        add_run(disk, sample, {}, name == "closed" || name == "rolled-back");
+        add_run(
+            disk, sample,
+            {.compression = name.starts_with("compressed") ? Compression::fast : Compression::none},
+            name == "closed" || name == "rolled-back" || name == "compressed");
         if (name == "resumed") {
             add_run(disk, sample, {.mode = Mode::resume}, true);
         } else if (name == "rolled-back") {

@@ -18,6 +18,7 @@ struct Sample {
 };
 
 /// A closed log, an unclosed one, one that was resumed and closed, and one rolled back and killed.
+/// Then the first two again, compressed.
 std::vector<Sample> samples();
 
 /// A reader on a copy of `bytes`.

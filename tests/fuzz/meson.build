@@ -7,6 +7,7 @@
 
 # The dependencies of each target.
 fuzz_targets = {}
+fuzz_targets += {'codec': [hlog_internal_dep]}
 fuzz_targets += {'expression': [hlog_internal_dep]}
 fuzz_targets += {'npy': [hlog_convert_dep]}
 fuzz_targets += {'reader': [sim_dep]}

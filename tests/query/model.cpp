@@ -194,7 +194,9 @@ void Model::write(const std::filesystem::path& path, const Recipe& recipe) {
                               .allocator = static_cast<AllocatorKind>(random.below(3)),
                               .block_bytes = 4096 * random.between(1, 3),
                               .extent_bytes = 16384,
-                              .threads = threads};
+                              .threads = threads,
+                              .compression = static_cast<Compression>(
+                                  recipe.seed % 2 == 0 ? 0 : 1 + recipe.seed / 2 % 2)};
         const bool closes = run + 1 < runs || !random.one_in(5);
         const std::uint64_t flush_odds = random.between(3, 300);
         sim::run(

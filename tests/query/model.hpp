@@ -68,8 +68,8 @@ struct Recipe {
     std::uint64_t most_histories = 600;
 };
 
-/// A log with a random choice of ranks, threads, runs, batches, IDs, history lengths, block size
-/// and allocator, with or without a key, and closed or not.
+/// A log with a random choice of ranks, threads, runs, batches, IDs, history lengths, block size,
+/// compression and allocator, with or without a key, and closed or not.
 class Model {
 public:
     Model(const std::filesystem::path& path, const Recipe& recipe);

@@ -42,6 +42,28 @@ TEST_CASE("random queries give the model's rows, counts and empty histories") {
     });
 }
 
+struct JustSerial {
+    std::uint32_t serial;
+};
+
+auto hlog_describe(Tag<JustSerial> /*tag*/) {
+    return record(field("serial", &JustSerial::serial));
+}
+
+TEST_CASE("random queries for one column give the model's values") {
+    for_each_model(20, {}, [](const Model& model, sim::Random& random) {
+        for (int round = 0; round < 20; ++round) {
+            const Query query = model.random_query(random);
+            INFO(describe(query));
+            std::vector<std::uint32_t> found;
+            for (const JustSerial& row : model.reader().records<JustSerial>(query)) {
+                found.push_back(row.serial);
+            }
+            REQUIRE(std::ranges::equal(found, rows_of(model.answer(query)), {}, {}, &Row::serial));
+        }
+    });
+}
+
 TEST_CASE("a scan gives the same rows whatever room it is offered, and stays within it") {
     constexpr std::size_t guard_bytes = 8192;
     constexpr std::byte untouched{0x5a};

@@ -16,6 +16,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <hlog/options.hpp>
+
 #include "common/numbers.hpp"
 #include "common/program.hpp"
 #include "common/selection.hpp"
@@ -88,6 +90,19 @@ inline CLI::Option* add_memory(CLI::App& app, std::size_t& memory_bytes) {
     };
     return add_text(app, "--memory", "SIZE", store,
                     "Memory for sorting (256M); the rest goes to TMPDIR");
+}
+
+/// Adds --compress and --precision, for options that have both.
+template <class Options>
+void add_storage_flags(CLI::App& app, Options& options) {
+    add_text(
+        app, "--compress", "HOW",
+        [&options](const std::string& name) { options.compression = parse_compression(name); },
+        "Lossless compression: none, fast or small");
+    add_text(
+        app, "--precision", "BITS",
+        [&options](const std::string& text) { options.precision = parse_precision(text); },
+        "Round floats to this many bits of mantissa: 23, or r=23,u=15");
 }
 
 /// Adds --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and --limit.

@@ -39,6 +39,7 @@ using Command = tool::ExitCode(const Reader& reader, const Request& request, too
 Command show_overview;
 Command show_summary_json;
 Command show_blocks;
+Command show_sizes;
 Command show_records;
 Command show_first_records;
 Command show_statistics;

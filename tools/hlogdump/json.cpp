@@ -8,6 +8,7 @@
 
 #include "common/text.hpp"
 #include "hlogdump/labels.hpp"
+#include "hlogdump/sizes.hpp"
 
 namespace hlog::dump {
 
@@ -181,7 +182,15 @@ std::string summary_json(const Reader& reader, const Query& query) {
     json.update(object({{"file", reader.path()},
                         {"record_bytes", schema.record_bytes()},
                         {"key", schema.key() != nullptr ? Cell(schema.key()->name) : Cell()},
-                        {"grouping_known", reader.grouping_known()}}));
+                        {"grouping_known", reader.grouping_known()},
+                        {"compression", to_string(reader.compression())}}));
+    if (reader.compression() != Compression::none) {
+        json["stored_bytes"] = stored_bytes(reader, {.batch = query.batch, .rank = query.rank});
+    }
+    json["precision"] = Json::object();
+    for (const auto& [name, bits] : reader.precision().bits) {
+        json["precision"][utf8(name)] = bits;
+    }
     json["runs"] = array(reader.runs(), run_json);
     json["fields"] = array(schema.fields(), field_json);
     json["attributes"] = attributes_json(reader.attributes());

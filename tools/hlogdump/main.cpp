@@ -64,6 +64,7 @@ std::vector<Action> actions() {
         {"--hist", show_histogram,
          "--json --format --weight --bins --range --log --log-y --svg" + rows},
         {"--blocks", show_blocks, "--format --fields" + filters},
+        {"--sizes", show_sizes, "--format --batch --rank"},
         {"--follow", follow, "--format --fields --skip --limit" + filters},
         {"--json", show_summary_json, rows},
         {"--format", show_records, "--fields" + rows},
@@ -139,10 +140,11 @@ void add_flags(CLI::App& app, Request& request) {
     app.option_defaults()->group("What to print, instead of an overview");
     add_text(
         app, "--format", "table|csv|jsonl", [&](Text text) { request.format = parse_format(text); },
-        "All selected records; or the rows of --blocks, --stats, --hist");
+        "All selected records; or the rows of --blocks, --sizes, --stats, --hist");
     app.add_flag("--json", request.json,
                  "The summary as JSON; or --stats, --hist, --verify, --diff");
     app.add_flag("--blocks")->description("A line per block, with the min and max of --fields");
+    app.add_flag("--sizes")->description("The bytes that each column takes in the file");
     app.add_flag("--count")->description("The number of selected records");
     app.add_flag("--stats")->description(
         "Min, max, sum, mean, deviation, sum per history and its error");

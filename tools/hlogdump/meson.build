@@ -7,6 +7,7 @@ hlogdump = executable(
   'labels.cpp',
   'records.cpp',
   'rows.cpp',
+  'sizes.cpp',
   'statistics.cpp',
   'summary.cpp',
   'svg.cpp',

@@ -66,9 +66,9 @@ void wait_for_the_writer() {
 }  // namespace
 
 tool::ExitCode show_records(const Reader& reader, const Request& request, tool::Output& out) {
-    Scan scan = reader.scan(request.selection.query);
-    RecordPrinter printer(request.selection.columns(reader.schema()),
-                          request.format.value_or(Format::table), out);
+    const std::vector<Column> columns = request.selection.columns(reader.schema());
+    Scan scan = reader.scan(request.selection.query, columns);
+    RecordPrinter printer(columns, request.format.value_or(Format::table), out);
     printer.print(scan);
     printer.writer().finish();
     return tool::exit_ok;
@@ -85,7 +85,7 @@ tool::ExitCode show_first_records(const Reader& reader, const Request& request, 
     if (most == first_records) {
         query.limit = most + 1;
     }
-    Scan scan = reader.scan(query);
+    Scan scan = reader.scan(query, columns);
     RecordPrinter printer(columns, Format::table, out);
     const bool more = printer.print(scan, most);
     if (printer.printed() == 0) {

@@ -11,6 +11,7 @@
 #include "hlogdump/holes.hpp"
 #include "hlogdump/json.hpp"
 #include "hlogdump/labels.hpp"
+#include "hlogdump/sizes.hpp"
 #include "hlogdump/table.hpp"
 
 namespace hlog::dump {
@@ -24,6 +25,7 @@ constexpr std::size_t most_runs = 8;
 constexpr std::size_t most_attributes = 24;
 constexpr std::size_t most_fields = 40;
 constexpr std::size_t widest_text = 72;
+constexpr std::uint64_t most_blocks_to_add_up = 1000000;  // About a second of index.
 
 std::string byte_size(std::uint64_t bytes) {
     if (bytes < 1024) {
@@ -66,6 +68,24 @@ std::string attribute_text(const Attribute& attribute) {
             return text;
         },
         attribute);
+}
+
+void print_storage(const Reader& reader, const Counts& counts, tool::Output& out) {
+    if (reader.compression() != Compression::none) {
+        out.print("compressed ({})", to_string(reader.compression()));
+        if (counts.blocks > most_blocks_to_add_up) {
+            out.print("; --sizes shows by how much");
+        } else if (const std::uint64_t stored = stored_bytes(reader); stored != 0) {
+            out.print(" to {}, a ratio of {:.2f}", byte_size(stored),
+                      static_cast<double>(counts.records * reader.schema().record_bytes()) /
+                          static_cast<double>(stored));
+        }
+        out.print("\n");
+    }
+    if (const Precision precision = reader.precision(); !precision.bits.empty()) {
+        out.print("precision, in bits of mantissa: {}\n",
+                  tool::shortened(terminal_safe(to_string(precision)), 4 * widest_text));
+    }
 }
 
 void print_runs(const std::vector<RunInfo>& runs, tool::Output& out) {
@@ -219,6 +239,7 @@ tool::ExitCode show_overview(const Reader& reader, const Request& request, tool:
               reader.grouping_known() ? "" : ", not grouped by history",
               byte_size(counts.records * record_bytes), counted(counts.blocks, "block"),
               counted(record_bytes, "byte"));
+    print_storage(reader, counts, out);
     if (const auto holes = mostly_holes(reader, counts)) {
         out.print(
             "mostly holes: the log needs at most {} of the file's {}, and tar or rsync may copy "

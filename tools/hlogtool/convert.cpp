@@ -46,9 +46,10 @@ convert::Outcome export_csv(const Reader& reader, const ExportCall& call) {
     const std::filesystem::path input = call.input;
     OutputFile file(call.output, call.options.force, {&input, 1});
     Output out(file.path());
-    CsvWriter csv(out, call.selection.columns(reader.schema()));
+    const std::vector<Column> columns = call.selection.columns(reader.schema());
+    CsvWriter csv(out, columns);
     Query query = call.selection.query;
-    Scan scan = reader.scan(query);
+    Scan scan = reader.scan(query, columns);
     std::uint64_t records = 0;
     while (const Chunk* chunk = scan.next()) {
         csv.write(*chunk);

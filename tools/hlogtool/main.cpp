@@ -41,6 +41,7 @@ void add_import(CLI::App& app, Action& action) {
         ->delimiter(',')
         ->allow_extra_args(false);
     add_memory(command, options.memory_bytes);
+    add_storage_flags(command, options);
     add_force(command, options.force);
     command.footer(
         "The rows of one history may lie anywhere. Without --key the log does not know which rows\n"
@@ -88,6 +89,7 @@ void add_filter(CLI::App& app, Action& action) {
     CLI::App& command = *app.add_subcommand("filter", "Make a new log of a selection");
     command.add_option("IN", call->input, "The log to read")->required()->type_name("");
     command.add_option("OUT", call->output, "The log to make")->required()->type_name("");
+    add_storage_flags(command, call->options);
     add_force(command, call->options.force);
     add_salvage(command, call->options.salvage);
     add_selection_flags(command, call->selection);
@@ -113,12 +115,14 @@ void add_merge(CLI::App& app, Action& action) {
                      "Accept inputs whose seed attributes are equal");
     command.add_flag("--allow-overlap", options.allow_overlap,
                      "Accept inputs that may hold the same histories of one log");
+    add_storage_flags(command, options);
     add_force(command, options.force);
     add_salvage(command, options.salvage);
     command.footer(
         "Examples:\n"
         "  hlogtool merge all.hlog job-*.hlog --renumber\n"
         "  hlogtool merge sorted.hlog run.hlog --ordered --memory 1G\n"
+        "  hlogtool merge archive.hlog run.hlog --compress small --precision 23\n"
         "  hlogtool merge intact.hlog damaged.hlog --salvage");
     command.callback([call, &action] { action = [call] { return run_merge(*call); }; });
 }

@@ -243,12 +243,12 @@ class _Scan:
     """One pass over a selection, keeping `fields`."""
 
     def __init__(self, reader: Reader, query: _hlog.Query, fields: Names) -> None:
-        self._native = _hlog.Scan(reader._log, query)
+        parts = [] if fields is None else [reader.schema._part(name) for name in _names(fields)]
+        self._native = _hlog.Scan(reader._log, query, [part.name for part in parts])
         self.piece_records = _PIECE_BYTES // reader.dtype.itemsize
         self.dtype = reader.dtype
         self._piece: Array | None = None
-        if fields is not None:
-            parts = [reader.schema._part(name) for name in _names(fields)]
+        if parts:
             self.dtype = np.dtype([(part.name, part.dtype) for part in parts])
             self._piece = np.empty(self.piece_records, np.dtype({
                 "names": [part.name for part in parts], "formats": [part.dtype for part in parts],

@@ -174,7 +174,7 @@ codec::Payload LogFile::payload(const format::Entry& entry, std::uint64_t run, b
 
 void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
                     Block& out) const {
-    const codec::Payload stored = payload(entry, run, checksums, out);
+    const codec::Payload& stored = out.stored = payload(entry, run, checksums, out);
     const std::uint64_t rows = entry.summary.records;
     std::span raw = stored.bytes;
     if (stored.codec != format::Codec::raw) {

@@ -24,6 +24,7 @@ struct Block {
     format::Trailer trailer{};
     Buffer storage{};
     Buffer compressed{};
+    codec::Payload stored{};
     std::span<std::byte> room{};  ///< The caller's memory, used if the block fits.
     codec::WantedBytes wanted{};  ///< Set by the caller too.
     /// Where the file holds `records` byte for byte. 0 once they are filtered or decoded.
@@ -58,16 +59,17 @@ public:
     /// Loads the block that `entry` leads to, checked against it. The entry may lack its extremes.
     void block(const format::Entry& entry, std::uint64_t run, bool checksums, Block& out) const;
 
-    /// Loads its payload and leaves it as stored: in `out.compressed`, unless it is raw.
-    codec::Payload payload(const format::Entry& entry, std::uint64_t run, bool checksums,
-                           Block& out) const;
-
     const std::shared_ptr<const io::File> file;
     const format::Header header;
     const Layout layout;
     const Frames frames;
 
 private:
+    /// Reads a block's payload: to where the records belong if it is raw, or else to
+    /// `out.compressed`.
+    codec::Payload payload(const format::Entry& entry, std::uint64_t run, bool checksums,
+                           Block& out) const;
+
     [[nodiscard]] format::FrameHeader expect(std::uint64_t offset, format::Kind kind,
                                              std::uint64_t run) const;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/id_set.hpp"
+#include "model/message.hpp"
 #include "model/task.hpp"
 #include "read/query/repeats.hpp"
 
@@ -105,10 +106,32 @@ BlockLoader::BlockLoader(std::shared_ptr<detail::Source> source, const Query& qu
     : source_(std::move(source)),
       history_(query.history),
       empty_histories_(query.empty_histories),
-      find_repeats_(query.find_repeats && source_->log.layout.keyed) {
+      find_repeats_(query.find_repeats && source_->log.layout.keyed),
+      needs_key_(history_ || query.order == Order::key ||
+                 (empty_histories_ && !query.where.empty())) {
     if (!query.where.empty()) {
         where_.emplace(query.where, source_->log.layout.schema);
     }
+}
+
+void BlockLoader::want_only(WantedColumns columns) {
+    if (!columns) {
+        return;
+    }
+    const Layout& layout = source_->log.layout;
+    wanted_.assign(layout.record_bytes, 0);
+    for (const Column& column : *columns) {
+        if (column.field == nullptr || column.offset + column.field->size > layout.record_bytes) {
+            raise(ErrorCode::invalid_argument, "column '", column.name,
+                  "' is not of this log; take it from the reader's schema");
+        }
+        std::fill_n(&wanted_[column.offset], column.field->size, 1);
+    }
+    if (where_) {
+        where_->mark_columns(wanted_);
+    }
+    wanted_with_key_ = wanted_;
+    std::fill_n(&wanted_with_key_[layout.key_offset], layout.keyed ? sizeof(std::uint64_t) : 0, 1);
 }
 
 bool BlockLoader::may_match(const format::Summary& summary) const {
@@ -126,6 +149,8 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
         out.block.trailer.empty.clear();
         return true;
     }
+    const bool looks_for_repeats = find_repeats_ && !repeats_ && !summary.regular;
+    out.block.wanted = needs_key_ || looks_for_repeats ? wanted_with_key_ : wanted_;
     if (!source_->load(*planned.run, planned.entry, out.block)) {
         return false;
     }
@@ -149,7 +174,7 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
         chunk.unnamed = summary.unnamed;
     }
     chunk.empty = empty;
-    if (find_repeats_ && !repeats_ && !summary.regular && has_repeats(chunk, layout)) {
+    if (looks_for_repeats && has_repeats(chunk, layout)) {
         repeats_ = chunk.batch;
     }
     const auto [first, end] = planned.rows.of(chunk.records);
@@ -173,6 +198,9 @@ bool BlockLoader::load(const PlannedBlock& planned, LoadedChunk& out) {
 }
 
 std::uint64_t BlockLoader::count(const PlannedBlock& planned, LoadedChunk& out) {
+    if (wanted_.empty()) {
+        want_only(std::span<const Column>());
+    }
     if (!load_ranges(planned, out)) {
         return 0;
     }

@@ -56,15 +56,22 @@ struct LoadedChunk {
     Block block{};
 };
 
+/// The columns that the caller looks at. Absent for all.
+using WantedColumns = std::optional<std::span<const Column>>;
+
 /// Reads blocks and cuts them down to what a query selects. For one thread.
 class BlockLoader {
 public:
     BlockLoader(std::shared_ptr<detail::Source> source, const Query& query);
 
+    /// From now on, decodes only `columns` and those that the query itself looks at.
+    void want_only(WantedColumns columns);
+
     /// False if the block has been dropped.
     bool load(const PlannedBlock& planned, LoadedChunk& out);
 
     /// As `load`, but leaves the records as they are and returns how many pass `where`.
+    /// Decodes no column that the query does not look at.
     std::uint64_t count(const PlannedBlock& planned, LoadedChunk& out);
 
     /// False if no record that `summary` describes can pass `where`.
@@ -85,6 +92,10 @@ private:
     std::optional<std::uint64_t> repeats_;
     std::optional<Expression> where_;
     std::vector<std::uint8_t> keep_;
+    bool needs_key_;
+    // Both are empty while all columns are wanted.
+    std::vector<std::uint8_t> wanted_;
+    std::vector<std::uint8_t> wanted_with_key_;
 };
 
 /// Takes the first histories off `rest`: one at least, and as many as fit `most_bytes`.

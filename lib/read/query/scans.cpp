@@ -12,8 +12,11 @@ namespace {
 
 class StoredScan final : public QueryScan {
 public:
-    StoredScan(const std::shared_ptr<detail::Source>& source, const Query& query)
-        : QueryScan(source, query), planner_(source, query) {}
+    StoredScan(const std::shared_ptr<detail::Source>& source, const Query& query,
+               WantedColumns columns)
+        : QueryScan(source, query), planner_(source, query) {
+        planner_.loader.want_only(columns);
+    }
 
 private:
     LoadedChunk* produce() override {
@@ -39,8 +42,10 @@ private:
 
 class BatchScan final : public QueryScan {
 public:
-    BatchScan(const std::shared_ptr<detail::Source>& source, const Query& query)
+    BatchScan(const std::shared_ptr<detail::Source>& source, const Query& query,
+              WantedColumns columns)
         : QueryScan(source, query), planner_(source, query), blocks_(planned_blocks(planner_)) {
+        planner_.loader.want_only(columns);
         std::stable_sort(blocks_.begin(), blocks_.end(),
                          [](const PlannedBlock& a, const PlannedBlock& b) {
                              return a.entry.summary.batch_min < b.entry.summary.batch_min;
@@ -189,14 +194,14 @@ std::vector<PlannedBlock> planned_blocks(Planner& planner) {
 }
 
 std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
-                                          const Query& query) {
+                                          const Query& query, WantedColumns columns) {
     if (query.order == Order::stored) {
-        return std::make_unique<StoredScan>(source, query);
+        return std::make_unique<StoredScan>(source, query, columns);
     }
     if (query.order == Order::key && source->log.layout.keyed) {
-        return scan_by_key(source, query);
+        return scan_by_key(source, query, columns);
     }
-    return std::make_unique<BatchScan>(source, query);
+    return std::make_unique<BatchScan>(source, query, columns);
 }
 
 std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,

@@ -48,13 +48,13 @@ private:
 std::vector<PlannedBlock> planned_blocks(Planner& planner);
 
 std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
-                                          const Query& query);
+                                          const Query& query, WantedColumns columns = {});
 
 std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,
                                             const Query& query);
 
 /// A merge of the sorted blocks by batch and key, within `query.memory_bytes`.
 std::unique_ptr<detail::ChunkSource> scan_by_key(const std::shared_ptr<detail::Source>& source,
-                                                 const Query& query);
+                                                 const Query& query, WantedColumns columns);
 
 }  // namespace hlog::read

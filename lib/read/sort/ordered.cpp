@@ -16,7 +16,8 @@ constexpr std::uint64_t least_slice_bytes = 16 << 10;
 
 class OrderedScan final : public QueryScan {
 public:
-    OrderedScan(const std::shared_ptr<detail::Source>& source, const Query& query)
+    OrderedScan(const std::shared_ptr<detail::Source>& source, const Query& query,
+                WantedColumns columns)
         : QueryScan(source, query),
           planner_(source, query),
           blocks_(planned_blocks(planner_)),
@@ -24,6 +25,7 @@ public:
           // The rest is for the lists of blocks, the output and the program itself.
           budget_(query.memory_bytes / 3 * 2),
           chunk_bytes_(std::clamp<std::size_t>(query.memory_bytes / 1024, 16 << 10, 256 << 10)) {
+        planner_.loader.want_only(columns);
         const Layout& layout = source->log.layout;
         for (const PlannedBlock& planned : blocks_) {
             const format::Summary& summary = planned.entry.summary;
@@ -219,11 +221,11 @@ private:
 }  // namespace
 
 std::unique_ptr<detail::ChunkSource> scan_by_key(const std::shared_ptr<detail::Source>& source,
-                                                 const Query& query) {
+                                                 const Query& query, WantedColumns columns) {
     if (query.memory_bytes < (1 << 20)) {
         raise(ErrorCode::invalid_argument, "reading in key order needs at least 1 MiB of memory");
     }
-    return std::make_unique<OrderedScan>(source, query);
+    return std::make_unique<OrderedScan>(source, query, columns);
 }
 
 }  // namespace hlog::read

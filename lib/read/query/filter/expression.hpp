@@ -25,6 +25,9 @@ public:
     /// match. Any float column may also hold NaNs, which its bounds leave out.
     [[nodiscard]] bool may_match(std::span<const Bounds> bounds) const;
 
+    /// Sets to 1 each of `bytes`, one for each byte of a record, that `evaluate` reads.
+    void mark_columns(std::span<std::uint8_t> bytes) const;
+
     /// Sets `keep` to a 0 or 1 for each record, and returns the number of 1s.
     std::size_t evaluate(std::span<const std::byte> records, std::vector<std::uint8_t>& keep);
 
