@@ -5,6 +5,7 @@ endif
 bench_programs = []
 subdir('write')
 subdir('bindings')
+subdir('compression')
 subdir('read')
 subdir('scale')
 alias_target('benchmarks', bench_programs)
