@@ -44,7 +44,8 @@ def faults(expected: dict[str, Any], options: argparse.Namespace, log: Path) -> 
                                 stdin=subprocess.DEVNULL, timeout=options.timeout)
     except subprocess.TimeoutExpired:
         return [f"no answer within {options.timeout} s"]
-    if options.minimal and expected["exit"] not in (0, REFUSED) and result.returncode == REFUSED:
+    optional = expected["exit"] not in (0, REFUSED) or log.name.startswith("compressed-")
+    if options.minimal and optional and result.returncode == REFUSED:
         return []
     if result.returncode != expected["exit"]:
         return [difference("the exit code", expected["exit"], result.returncode)]
@@ -72,7 +73,7 @@ def main() -> int:
     parser.add_argument("--only", default="*", metavar="PATTERN",
                         help="the files to try, such as 'damaged-*'")
     parser.add_argument("--minimal", action="store_true",
-                        help="let the reader refuse unclosed and damaged logs")
+                        help="let the reader refuse unclosed, damaged and compressed logs")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS",
                         help="for each file (default: 60)")
     options = parser.parse_args()

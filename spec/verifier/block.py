@@ -4,34 +4,35 @@ import itertools
 import struct
 from typing import Iterator
 
+from .compression import CODECS, RAW, decode
 from .encoding import U64_MAX, Cursor, Refused, require
 from .frames import BLOCK, Frame, Frames
-from .schema import Schema
+from .header import Header
 from .summary import check_one_block, encode_bounds, read_summary
 
 
 class Part:
     """The header of one frame of a block."""
 
-    def __init__(self, frame: Frame, schema: Schema) -> None:
+    def __init__(self, frame: Frame, header: Header) -> None:
         cursor = Cursor(frame.fields)
-        self.number, self.next, self.total, record_type, codec = struct.unpack(
+        self.number, self.next, self.total, record_type, self.codec = struct.unpack(
             "<3Q2I", cursor.take(32))
-        if record_type or codec:
-            raise Refused(f"a block has record type {record_type} and codec {codec}")
-        self.summary = read_summary(cursor, schema)
-        check_one_block(self.summary, self.total, schema)
+        if record_type or self.codec not in (CODECS if header.compression else [RAW]):
+            raise Refused(f"a block has record type {record_type} and codec {self.codec}")
+        self.summary = read_summary(cursor, header.schema)
+        check_one_block(self.summary, self.total, header.schema, raw=self.codec == RAW)
         require(self.summary.first == (frame.writer, frame.sequence),
                 "its summary is that of another block")
 
 
-def join_parts(frames: Frames, frame: Frame, schema: Schema) -> bytes:
-    first = part = Part(frame, schema)
+def join_parts(frames: Frames, frame: Frame, header: Header) -> bytes:
+    first = part = Part(frame, header)
     payloads: list[bytes] = []
     left = first.total
     while True:
-        require((part.number, part.total, part.summary)
-                == (len(payloads), first.total, first.summary), "its parts disagree")
+        require((part.number, part.total, part.codec, part.summary)
+                == (len(payloads), first.total, first.codec, first.summary), "its parts disagree")
         require(frame.payload_bytes > 0 or part.number == part.next == 0, "a part is empty")
         left -= frame.payload_bytes
         require(left >= 0 and (left == 0) == (part.next == 0), "its parts do not add up")
@@ -39,7 +40,7 @@ def join_parts(frames: Frames, frame: Frame, schema: Schema) -> bytes:
         if part.next == 0:
             return b"".join(payloads)
         frame = frames.expect(part.next, BLOCK, frame.run)
-        part = Part(frame, schema)
+        part = Part(frame, header)
 
 
 def read_lengths(cursor: Cursor, histories: int, records: int) -> list[int]:
@@ -68,17 +69,18 @@ def read_empty_ids(cursor: Cursor, wanted: int) -> list[int]:
 class Block:
     """The intact block whose part 0 is `frame`."""
 
-    def __init__(self, frames: Frames, frame: Frame, schema: Schema) -> None:
-        self.schema = schema
-        self.summary = Part(frame, schema).summary
+    def __init__(self, frames: Frames, frame: Frame, header: Header) -> None:
+        self.schema = schema = header.schema
+        part = Part(frame, header)
+        self.summary, self.size = part.summary, part.total
         self.batch = self.summary.batches[0]
         counts = self.summary.counts
-        cursor = Cursor(join_parts(frames, frame, schema))
-        self.size = len(cursor.data)
+        payload = join_parts(frames, frame, header)
+        cursor = Cursor(decode(payload, part.codec, counts.records, schema))
         self.records = cursor.take(counts.records * schema.record_bytes)
         self.lengths = read_lengths(cursor, counts.with_records, counts.records)
         self.empty_ids = read_empty_ids(cursor, counts.empty)
-        require(cursor.at == self.size, "its payload goes on past its end")
+        require(cursor.at == len(cursor.data), "its payload goes on past its end")
 
         self.rows = list(schema.record.iter_unpack(self.records))
         key = schema.key

@@ -4,11 +4,12 @@ import struct
 from typing import NamedTuple
 
 from .encoding import MIB, PAGE, Cursor, File, Invalid, Refused, checksum, require, u64s
-from .schema import Schema
+from .schema import Schema, mantissa_bits
 
 HEADER_MAGIC = b"\x89HLOG\r\n\x1a"
 SLOT_MAGIC = b"\x89HLSLOT\n"
 HEADER_LIMIT = 40 * MIB
+FEATURES = b"compression", b"precision"
 
 
 def refuse_other_versions(header: bytes) -> None:
@@ -17,6 +18,17 @@ def refuse_other_versions(header: bytes) -> None:
         raise Refused(f"it has format version {version}")
     if algorithm != 1:
         raise Refused(f"it uses checksum algorithm {algorithm}")
+
+
+def read_features(cursor: Cursor) -> list[bytes]:
+    names: list[bytes] = []
+    for _ in range(cursor.unsigned()):
+        name = cursor.string()
+        if name not in FEATURES:
+            raise Refused(f"it requires the feature {repr(name[:255])[1:]}")
+        require(name not in names, "a feature's name repeats")
+        names.append(name)
+    return names
 
 
 class Header:
@@ -34,11 +46,19 @@ class Header:
         self.file_id = cursor.take(16)
         flags = cursor.unsigned()
         self.histories_known, self.grouping_known = not flags & 1, not flags & 2
-        if cursor.unsigned() > 0:
-            raise Refused(f"it requires the feature {repr(cursor.string()[:255])[1:]}")
+        features = read_features(cursor)
         self.schema = Schema(cursor)
         require(self.grouping_known or self.schema.key is None, "it has a key but no grouping")
         self.attributes = cursor.attributes()
+        settings = {name: cursor.string() for name in features}
+        self.compression = b"compression" in settings
+        # The bits of mantissa that each float field has kept.
+        self.precision = full = mantissa_bits(self.schema.fields)
+        if b"precision" in settings:
+            self.precision = list(settings[b"precision"])
+            require(len(self.precision) == len(full)
+                    and all(1 <= kept <= most for kept, most in zip(self.precision, full)),
+                    "its precision does not fit its float fields")
 
 
 def find_header(file: File, damage: list[str]) -> Header:

@@ -89,9 +89,10 @@ class Log:
         for frame in self.frames.scan(start, end):
             try:
                 if frame.kind == BLOCK:
-                    Part(frame, self.schema)
+                    Part(frame, self.header)
             except Invalid:
-                continue
+                # It holds no block, but its Sequence and Synced count.
+                frame.kind = MARKER
             yield frame
 
     def _description(self, offset: int, run: int) -> Description:
@@ -100,7 +101,7 @@ class Log:
     def _footer(self, frame: Frame) -> Footer:
         footer = Footer(frame)
         if footer.root:
-            read_entry(footer.root, self.schema)
+            read_entry(footer.root, self.header)
         return footer
 
     def _committed_runs(self) -> list[Run]:
@@ -153,7 +154,7 @@ class Log:
             synced = sequence <= marks[writer]
             missing[writer] -= synced
             try:
-                yield Block(self.frames, frame, self.schema), []
+                yield Block(self.frames, frame, self.header), []
             except Invalid as fault:
                 if synced:
                     self._lose(run, (writer, sequence), fault)
@@ -166,7 +167,7 @@ class Log:
         except Invalid as fault:
             self.damage.append(f"the start of run {run.number}: {fault}")
         scanned: list[tuple[Place, Frame]] | None = None
-        pending = [read_entry(footer.root, self.schema)] if footer.root else []
+        pending = [read_entry(footer.root, self.header)] if footer.root else []
         while pending:
             entry = pending.pop()
             if entry.summary.batches[0] >= run.dropped_from:
@@ -174,9 +175,9 @@ class Log:
             try:
                 frame = self.frames.expect(entry.offset, entry.kind, run.number)
                 if entry.kind == INDEX:
-                    pending += reversed(read_index(frame, entry, self.schema))
+                    pending += reversed(read_index(frame, entry, self.header))
                 else:
-                    block = Block(self.frames, frame, self.schema)
+                    block = Block(self.frames, frame, self.header)
                     require((block.size, block.summary) == (entry.size, entry.summary),
                             "it differs from its entry")
                     yield block, entry.above + [entry]
@@ -201,6 +202,6 @@ class Log:
                                f"{missing}")
         for place, frame in found:
             try:
-                yield Block(self.frames, frame, self.schema), entry.above
+                yield Block(self.frames, frame, self.header), entry.above
             except Invalid as fault:
                 self._lose(run, place, fault)

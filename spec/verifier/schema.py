@@ -8,7 +8,7 @@ from typing import Iterator
 
 from .encoding import MIB, Cursor, require, u64s
 
-INT64, UINT64, BOOLEAN, TEXT, STRUCTURE = 4, 8, 11, 12, 13
+INT64, UINT64, FLOAT32, FLOAT64, BOOLEAN, TEXT, STRUCTURE = 4, 8, 9, 10, 11, 12, 13
 TYPE_NAMES = dict(enumerate(
     "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 boolean text structure"
     .split(), start=1))
@@ -37,6 +37,14 @@ def leaves(fields: list[Field]) -> list[Field]:
     found: list[Field] = []
     for field in fields:
         found += (leaves(field.members) or [field]) * math.prod(field.shape)
+    return found
+
+
+def mantissa_bits(fields: list[Field]) -> list[int]:
+    """Those of the type of each float field, nested ones included."""
+    found: list[int] = []
+    for field in fields:
+        found += {FLOAT32: [23], FLOAT64: [52]}.get(field.type) or mantissa_bits(field.members)
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Iterable, NamedTuple, Sequence
 
 from .encoding import GIB, MIB, U64_MAX, Cursor, require
 from .frames import BLOCK, INDEX, PAYLOAD_LIMIT, Frame
+from .header import Header
 from .id_list import split_lists
 from .schema import Schema
 
@@ -59,11 +60,12 @@ def read_summary(cursor: Cursor, schema: Schema) -> Summary:
     return summary
 
 
-def check_one_block(summary: Summary, payload_bytes: int, schema: Schema) -> None:
+def check_one_block(summary: Summary, payload_bytes: int, schema: Schema, raw: bool) -> None:
+    """`raw` is whether the block is known not to be compressed."""
     counts = summary.counts
     require(counts.blocks == 1 and summary.batches[0] == summary.batches[1]
             and summary.first == summary.last, "a summary is not that of one block")
-    require(counts.records * schema.record_bytes <= min(payload_bytes, GIB)
+    require(counts.records * schema.record_bytes <= (min(payload_bytes, GIB) if raw else GIB)
             and payload_bytes <= PAYLOAD_LIMIT
             and counts.empty <= (0 if schema.key is None else 1 << 20),
             "a block's counts are impossible")
@@ -98,27 +100,27 @@ class Entry:
     id_list: bytes = b""
 
 
-def read_entry(data: bytes, schema: Schema) -> Entry:
+def read_entry(data: bytes, header: Header) -> Entry:
     cursor = Cursor(data)
     kind, offset, size = (cursor.unsigned() for _ in range(3))
     require(kind in (BLOCK, INDEX), f"an entry has kind {kind}")
-    summary = read_summary(cursor, schema)
+    summary = read_summary(cursor, header.schema)
     if kind == BLOCK:
-        check_one_block(summary, size, schema)
+        check_one_block(summary, size, header.schema, raw=not header.compression)
     return Entry(kind, offset, size, summary)
 
 
-def read_index(frame: Frame, parent: Entry, schema: Schema) -> list[Entry]:
+def read_index(frame: Frame, parent: Entry, header: Header) -> list[Entry]:
     """The entries of the index frame that `parent` points to."""
     step, size = Cursor(frame.fields).unsigned(), frame.payload_bytes
     require(len(parent.above) < 64, "it is over 64 frames deep")
     require(0 < step <= size <= MIB and size % step == 0, "it has a bad size")
     payload = frame.payload()
-    entries = [read_entry(payload[at:at + step], schema) for at in range(0, size, step)]
+    entries = [read_entry(payload[at:at + step], header) for at in range(0, size, step)]
     below = [entry.summary for entry in entries]
     require(all(a.last < b.first for a, b in zip(below, below[1:])), "it is out of order")
 
-    layout = "<" + "".join(code * 2 for code in schema.bound_codes)
+    layout = "<" + "".join(code * 2 for code in header.schema.bound_codes)
     bounds = list(zip(*(struct.unpack(layout, summary.bounds) for summary in below)))
     stated = parent.summary
     require(size == parent.size
@@ -127,7 +129,7 @@ def read_index(frame: Frame, parent: Entry, schema: Schema) -> list[Entry]:
                                    max(s.batches[1] for s in below))
             and stated.ids == (min(s.ids[0] for s in below), max(s.ids[1] for s in below))
             and (stated.first, stated.last) == (below[0].first, below[-1].last)
-            and stated.bounds == encode_bounds(schema, bounds[0::2], bounds[1::2]),
+            and stated.bounds == encode_bounds(header.schema, bounds[0::2], bounds[1::2]),
             "it differs from its entry")
     for entry, id_list in zip(entries, split_lists(frame.fields[8:], len(entries))):
         require(entry.kind == BLOCK or not id_list, "it has an ID list for an index frame")

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Shows that the serial library, built for big-endian s390x, reads the corpus and writes the same
-# bytes as the native build. Needs Debian's g++-s390x-linux-gnu and qemu-user.
+# logs as the native build. Needs Debian's g++-s390x-linux-gnu and qemu-user, and downloads its
+# libzstd1 for s390x.
 set -euo pipefail
 
 if (($# != 1)) || [[ ! -f $1/build.ninja ]]; then
@@ -12,7 +13,7 @@ cd "$(dirname "$0")/../.."
 work=$native/s390x
 here=tests/conformance
 target=s390x-linux-gnu
-emulate=(qemu-s390x -L "/usr/$target")
+emulate=(qemu-s390x -L "/usr/$target" -E "LD_LIBRARY_PATH=$work/deps/lib")
 jobs=${JOBS:-$(nproc)}
 for program in "$target-g++" qemu-s390x; do
     if ! command -v "$program" >/dev/null; then
@@ -21,20 +22,40 @@ for program in "$target-g++" qemu-s390x; do
     fi
 done
 
-# The host's headers serve for Boost and JSON, and xxHash compiles from its header.
+# Unpacks the package with lists of its own, so it needs no root and installs nothing.
+fetch_zstd() (
+    mkdir -p "$work/apt/lists/partial"
+    cd "$work/apt"
+    apt=(apt-get -qq -o APT::Architecture=s390x -o APT::Architectures=s390x
+        -o Dir::State::Lists="$PWD/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$PWD")
+    "${apt[@]}" update
+    "${apt[@]}" download libzstd1
+    dpkg-deb -x libzstd1_*_s390x.deb .
+    cp -L "usr/lib/$target/libzstd.so.1" "$work/deps/lib"
+    ln -sf libzstd.so.1 "$work/deps/lib/libzstd.so"
+)
+
+# describe_library NAME
+describe_library() {
+    cat >"$work/deps/lib/pkgconfig/lib$1.pc" <<END
+Name: $1
+Description: $1 for s390x
+Version: $(pkg-config --modversion "lib$1")
+Libs: -L$work/deps/lib -l$1
+Cflags: -I$work/deps/include
+END
+}
+
+# The host's headers serve for Boost, JSON and zstd, and xxHash compiles from its header.
 prepare_dependencies() {
     mkdir -p "$work"/deps/{include,lib/pkgconfig}
-    ln -sf /usr/include/{boost,nlohmann,xxhash.h} "$work/deps/include"
+    ln -sf /usr/include/{boost,nlohmann,xxhash.h,zstd.h,zstd_errors.h} "$work/deps/include"
     "$target-g++" -O2 -fPIC -DXXH_STATIC_LINKING_ONLY -DXXH_IMPLEMENTATION \
         -x c++ -c /usr/include/xxhash.h -o "$work/deps/xxhash.o"
     "$target-ar" rcs "$work/deps/lib/libxxhash.a" "$work/deps/xxhash.o"
-    cat >"$work/deps/lib/pkgconfig/libxxhash.pc" <<END
-Name: xxhash
-Description: xxHash for s390x
-Version: $(pkg-config --modversion libxxhash)
-Libs: -L$work/deps/lib -lxxhash
-Cflags: -I$work/deps/include
-END
+    fetch_zstd
+    describe_library xxhash
+    describe_library zstd
     cat >"$work/cross.ini" <<END
 [binaries]
 cpp = '$target-g++'
@@ -58,7 +79,7 @@ END
 # link_program NAME SOURCE...
 link_program() {
     "$target-g++" -std=c++20 -Iinclude -isystem "$work/deps/include" "${@:2}" -o "$work/$1" \
-        -L"$work/build/lib" -lhlog -Wl,-rpath,"$work/build/lib"
+        -L"$work/build/lib" -lhlog -Wl,-rpath,"$work/build/lib" -Wl,-rpath-link,"$work/deps/lib"
 }
 
 if [[ ! -f $work/build/build.ninja ]]; then

@@ -99,6 +99,24 @@ class Image:
         self.frames.append(frame)
         return frame
 
+    def split(self, block, cut):
+        """Moves the payload from `cut` on to a second part at the end, and returns that."""
+        second = block.moved_to(self.end())
+        block.header.put(112, second.offset)
+        second.header.put(104, 1)
+        del block.payload[cut:], second.payload[:cut]
+        self.frames.append(second)
+        return second
+
+    def recode(self, block, codec, payload):
+        """Gives a block of one frame another payload, and its entry the new size."""
+        entry = u64(BLOCK, block.offset, len(block.payload))
+        for frame in self.all(INDEX) + self.all(FOOTER):
+            frame.payload[:] = frame.payload.replace(entry, entry[:16] + u64(len(payload)))
+        block.payload[:] = payload
+        block.header.put(120, len(payload))
+        block.header.put(132, codec, 4)
+
     def encode(self):
         header = Fields(self.header[:self.header.get(16)].ljust(self.header.get(16), b"\0"))
         header[8:16] = checksum(header[16:])

@@ -6,6 +6,7 @@ number or bytes for each column.
 
 import itertools
 import math
+import re
 import struct
 from dataclasses import dataclass, field
 
@@ -14,6 +15,8 @@ import xxhash
 CODES = {"int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
          "uint32": "I", "uint64": "Q", "float32": "f", "float64": "d", "boolean": "B"}
 TYPE_NUMBERS = {name: at for at, name in enumerate([*CODES, "text", "structure"], start=1)}
+# The bits of mantissa, and the exponent of the least normal value.
+FLOATS = {"float32": (23, -126), "float64": (52, -1022)}
 EXITS = {"closed": 0, "refused": 2, "damaged": 3, "unclosed": 4}
 
 
@@ -23,7 +26,7 @@ def u64(*values):
 
 def string(data):
     data = data.encode() if isinstance(data, str) else data
-    return u64(len(data)) + data
+    return u64(len(data)) + bytes(data)
 
 
 def columns(fields, prefix=""):
@@ -35,6 +38,22 @@ def columns(fields, prefix=""):
                 yield from columns(item["members"], name + ".")
             else:
                 yield name, item
+
+
+def field_name(column):
+    return re.sub(r"\[\d+\]", "", column)
+
+
+def rounded(value, kind, bits):
+    """By arithmetic, not on the bits of the value."""
+    _, least = FLOATS[kind]
+    if not math.isfinite(value) or abs(value) < 2.0**least:
+        return value
+    fraction, exponent = math.frexp(value)
+    steps = round(math.ldexp(fraction, bits + 1))
+    if abs(steps) == 2**(bits + 1) and exponent == 2 - least:
+        steps = math.trunc(math.ldexp(fraction, bits + 1))
+    return math.ldexp(steps, exponent - bits - 1)
 
 
 def as_json(value):
@@ -82,6 +101,7 @@ class Run:
 
     def append(self, writer, id_, rows):
         self._step(writer, "append", id=id_ % 2**64, records=self.log.pack(rows).hex())
+        rows = self.log.stored(rows)
         if self.log.key is not None:
             self._block(writer).histories.append((id_ % 2**64, rows))
         elif rows:
@@ -91,7 +111,7 @@ class Run:
 
     def append_each(self, writer, rows):
         self._step(writer, "append_each", records=self.log.pack(rows).hex())
-        for row in rows:
+        for row in self.log.stored(rows):
             id_ = 0 if self.log.key is None else row[self.log.key] % 2**64
             self._block(writer).histories.append((id_, [row]))
 
@@ -133,7 +153,10 @@ class Run:
     def script(self):
         """For script.cpp."""
         return {"fields": self.log.fields, "histories_known": self.log.histories_known,
-                "grouping_known": self.log.grouping_known, "steps": self.steps, **self.options}
+                "grouping_known": self.log.grouping_known, "compression": self.log.compression,
+                "precision": ",".join(f"{name}={bits}" if name else str(bits)
+                                      for name, bits in self.log.precision.items()),
+                "steps": self.steps, **self.options}
 
     def _step(self, writer, call, **arguments):
         self.steps.append({"writer": writer, "call": call, **arguments})
@@ -146,14 +169,34 @@ class Run:
 
 
 class Log:
-    def __init__(self, fields, histories_known=True, grouping_known=True):
-        self.fields = fields
+    def __init__(self, fields, histories_known=True, grouping_known=True, compression="none",
+                 precision=()):
+        """`precision` gives the bits to keep by the name of a field, or by "" for all."""
+        self.fields, self.compression, self.precision = fields, compression, dict(precision)
         self.histories_known, self.grouping_known = histories_known, grouping_known
         self.names, self.columns = zip(*columns(fields))
         self.key = next((at for at, f in enumerate(self.columns) if f.get("key")), None)
         self.record = struct.Struct(
             "<" + "".join(CODES.get(f["type"]) or f"{f['length']}s" for f in self.columns))
+        # The bits that each float column keeps, by its place.
+        self.kept = {at: min(self._bits(self.names[at]), FLOATS[f["type"]][0])
+                     for at, f in enumerate(self.columns) if f["type"] in FLOATS}
         self.runs = []
+
+    def _bits(self, column):
+        name = field_name(column)
+        while name and name not in self.precision:
+            name = name.rpartition(".")[0]
+        return self.precision.get(name, 52)
+
+    def kept_by_field(self):
+        return {field_name(self.names[at]): bits for at, bits in self.kept.items()}
+
+    def stored(self, rows):
+        if not self.precision:
+            return rows
+        return [[rounded(value, self.columns[at]["type"], self.kept[at]) if at in self.kept
+                 else value for at, value in enumerate(row)] for row in rows]
 
     def open(self, **options):
         """Starts the first run, or resumes."""

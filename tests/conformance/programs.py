@@ -12,6 +12,8 @@ CORPUS = SPEC / "corpus"
 sys.path.insert(0, str(SPEC))
 
 from conform import difference, same  # noqa: E402
+from verifier.encoding import File  # noqa: E402
+from verifier.header import Header  # noqa: E402
 from verifier.report import verify  # noqa: E402
 
 BUILD = Path(os.environ["HLOG_CONFORMANCE_BUILD"])
@@ -53,6 +55,16 @@ def by_library(path):
 
 def by_verifier(path):
     return verify(str(path), with_records=True)
+
+
+def recorded_precision(path):
+    with open(path, "rb") as stream:
+        return Header(File(stream), 0).precision
+
+
+def unordered(report):
+    """Where the library ends a full block, and so the order of rows, is its own choice."""
+    return report | {"rows": sorted(map(json.dumps, report["rows"]))}
 
 
 def differences(expected, found):

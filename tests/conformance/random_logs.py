@@ -4,7 +4,7 @@ import math
 import random
 import struct
 
-from model import CODES, Log
+from model import CODES, FLOATS, Log, columns, field_name, u64
 
 ODD_FLOATS = [0.0, -0.0, math.nan, math.inf, -math.inf, 2.0**-149]
 
@@ -14,7 +14,7 @@ class RandomLog:
         self.random = random.Random(seed)
         fields = self.schema()
         keyed = any(item.get("key") for item in fields)
-        self.log = Log(fields, not self.one_in(8), keyed or self.one_in(2))
+        self.log = Log(fields, not self.one_in(8), keyed or self.one_in(2), **self.features(fields))
         self.odd_floats = self.random.choice([0, 0.1, 0.5, 1])
         self.shuffled = self.one_in(3)
         self.stride = self.random.randrange(5)
@@ -24,6 +24,9 @@ class RandomLog:
 
     def one_in(self, odds):
         return self.random.randrange(odds) == 0
+
+    def features(self, fields):
+        return {}
 
     def fields(self, depth):
         fields = []
@@ -121,5 +124,77 @@ class RandomLog:
             run.close(self.attributes())
 
 
+class CompactLog(RandomLog):
+    """With compression, precision or both. Each column follows a pattern of its own, so that the
+    library finds a use for every encoding."""
+
+    def features(self, fields):
+        self.patterns = [self.pattern(column) for _, column in columns(fields)]
+        floats = [field_name(name) for name, column in columns(fields) if column["type"] in FLOATS]
+        names = sorted({"", *floats, *(name.partition(".")[0] for name in floats)})
+        chosen = [name for name in names if floats and self.one_in(2)]
+        return {"compression": self.random.choice(["fast", "small"] * 2 + ["none"] * bool(chosen)),
+                "precision": {name: self.random.randint(1, self.random.choice([23, 52]))
+                              for name in chosen}}
+
+    def schema(self):
+        """Now and then with an array on either side of the most that has a chunk per element."""
+        fields = super().schema()
+        if self.one_in(3):
+            fields.append({"name": "bins", "type": self.random.choice(list(CODES)),
+                           "shape": self.random.choice([[16], [17], [4, 4], [3, 6]])})
+        return fields
+
+    def value(self, column, id_):
+        kind = column["type"]
+        if kind not in FLOATS:
+            return super().value(column, id_)
+        if self.random.random() < self.odd_floats / 4:
+            bits, least = FLOATS[kind]
+            greatest = math.ldexp(2 - 2.0**-bits, 1 - least)
+            tie = 1 + self.random.choice([1, 3]) * 2.0**-self.random.randint(2, bits)
+            subnormal = math.ldexp(1 - 2.0**-bits, least)
+            return self.random.choice([*ODD_FLOATS, greatest, -greatest, tie, -tie, subnormal])
+        return struct.unpack(CODES[kind], struct.pack(CODES[kind], self.random.gauss(0, 100)))[0]
+
+    def pattern(self, column):
+        """The values of a column, without end."""
+        few = [self.value(column, 0) for _ in range(self.random.choice([1, 3, 40]))]
+        repeats, common = self.random.choice([0, 0, 0.8]), self.random.choice([0, 0, 0.7, 1])
+        rises = "int" in column["type"] and self.one_in(3)
+        value = few[0]
+        while True:
+            yield value
+            if self.random.random() < repeats:
+                continue
+            if rises:
+                code = "<" + CODES[column["type"]]
+                value = struct.unpack_from(code, u64(value + self.random.randint(-1, 5)))[0]
+            elif self.random.random() < common:
+                value = self.random.choice(few)
+            else:
+                value = self.value(column, 0)
+
+    def row(self, id_):
+        return [self.value(column, id_) if column.get("key") else next(pattern)
+                for column, pattern in zip(self.log.columns, self.patterns)]
+
+    def add_run(self):
+        self.long_appends = 2
+        super().add_run()
+
+    def append_some(self, run, writer):
+        if self.long_appends and self.one_in(3):
+            self.long_appends -= 1
+            count = self.random.randint(1, 1 + 4000 // max(len(self.log.columns), 8))
+            run.append_each(writer, [self.row(self.next_id()) for _ in range(count)])
+        else:
+            super().append_some(run, writer)
+
+
 def random_log(seed):
     return RandomLog(seed).log
+
+
+def compact_log(seed):
+    return CompactLog(seed).log

@@ -73,7 +73,9 @@ Options to_options(const Json& run) {
                     .extent_bytes = run.at("extent_bytes"),
                     .threads = run.at("threads"),
                     .histories_known = run.at("histories_known"),
-                    .grouping_known = run.at("grouping_known")};
+                    .grouping_known = run.at("grouping_known"),
+                    .compression = parse_compression(run.at("compression").get<std::string>()),
+                    .precision = parse_precision(run.at("precision").get<std::string>())};
     if (!run.at("rollback_to_batch").is_null()) {
         options.rollback_to_batch = run.at("rollback_to_batch").get<std::uint64_t>();
     }

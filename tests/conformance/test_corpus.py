@@ -62,6 +62,7 @@ def test_runner_names_a_fault(name, statement, complaint):
 def test_runner_excuses_only_what_its_flags_say():
     assert conform_cheat("small", "del output['digest']", "--without", "digest").returncode == 0
     assert conform_cheat("unclosed", "code = 2", "--minimal").returncode == 0
+    assert conform_cheat("compressed-fast", "code = 2", "--minimal").returncode == 0
     assert conform_cheat("small", "code = 2", "--minimal").returncode == 1
     assert conform_cheat("refused-feature", "output = {}", "--minimal").returncode == 1
 

@@ -4,14 +4,15 @@ on what is left after harm.
 HLOG_DIFFERENTIAL_SEEDS=FIRST:END picks other seeds.
 """
 
-import json
 import os
 import random
 
 import pytest
 
-from programs import by_library, by_verifier, differences, recover, write_run
-from random_logs import random_log
+from forge import BLOCK, Image
+from programs import (by_library, by_verifier, differences, recorded_precision, recover,
+                      unordered, write_run, written)
+from random_logs import compact_log, random_log
 
 SEEDS = range(*map(int, os.environ.get("HLOG_DIFFERENTIAL_SEEDS", "0:12").split(":")))
 PAGE = 4096
@@ -49,17 +50,14 @@ def agreed(path):
     return verifier
 
 
-def unordered(report):
-    """Where the library ends a full block, and so the order of rows, is its own choice."""
-    return report | {"rows": sorted(map(json.dumps, report["rows"]))}
-
-
 @pytest.mark.parametrize("seed", SEEDS)
-def test_verifier_and_library_agree(seed, tmp_path):
-    log, path = random_log(seed), tmp_path / "whole.hlog"
+@pytest.mark.parametrize("make", [random_log, compact_log], ids=["plain", "compact"])
+def test_verifier_and_library_agree(make, seed, tmp_path):
+    log, path = make(seed), tmp_path / "whole.hlog"
     for run in log.runs:
         write_run(run, path)
     assert not differences(unordered(log.expected()), unordered(agreed(path)))
+    assert recorded_precision(path) == list(log.kept_by_field().values())
 
     draw = random.Random(seed)
     for harm in cut, flip, blank, several:
@@ -72,3 +70,19 @@ def test_verifier_and_library_agree(seed, tmp_path):
             lengthened.write_bytes(data + bytes(16 * PAGE))
             assert recover(harmed).returncode == 0
             assert not differences(by_verifier(lengthened) | {"state": "closed"}, agreed(harmed))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_verifier_and_library_agree_on_forged_payloads(seed, tmp_path):
+    """One byte of each compressed block changes, under good checksums. A scan may return a block
+    that a verifier drops, so only the verdicts and the counts must agree."""
+    data, draw = written(compact_log(seed)), random.Random(seed)
+    image, path = Image(data), tmp_path / "forged.hlog"
+    for block in image.all(BLOCK):
+        if block.header.get(132, 4) != 0:
+            at = draw.randrange(min(len(block.payload), draw.choice([200, 2**30])))
+            block.payload.add(at, draw.choice([1, -1, draw.randrange(1, 256)]), 1)
+    path.write_bytes(image.encode())
+    verifier, library = by_verifier(path), by_library(path)
+    verdict = {key: verifier[key] for key in ("state", "records", "histories", "blocks")}
+    assert not differences(verdict, library), (verifier["damage"], library.get("damage"))

@@ -176,6 +176,21 @@ for name, values in {
     case(f"summary: {name}", "unsynced", "unclosed", [SECOND])(
         functools.partial(set_summary, values=values))
 
+
+@case("summary: contradicts itself, in the header that has the mark", "unsynced", "damaged",
+      [SECOND])
+def spoil_marked_header(image):
+    set_summary(image, {0: 2})
+    image.block(*SECOND).header.put(88, 2)
+
+
+@case("summary: contradicts itself, in the first of two claims", "synced", "unclosed")
+def spoil_first_claim(image):
+    second = image.block(*SECOND).moved_to(image.end())
+    set_summary(image, {0: 2})
+    image.frames.append(second)
+
+
 for name, values in {
     "a wide range of IDs": {96: 8, 128: 0}, "wrong residues": {112: 1, 120: 1, 128: 0},
     "a min too low": {152: 0}, "a max too high": {160: 2},
@@ -276,7 +291,7 @@ def narrow_root(image):
 
 
 def list_ids(image, *lists):
-    """Gives the blocks these ID lists. The first has the IDs 1, 3, 7 and 9, and the second 4 and 6."""
+    """The first block has the IDs 1, 3, 7 and 9, and the second 4 and 6."""
     header = image.all(INDEX)[0].header
     header[112:] = b"\x89IDLIST1" + b"".join(
         len(data).to_bytes(2, "little") + data for data in map(bytes.fromhex, lists))
@@ -315,6 +330,7 @@ def deepen(image, depth):
     size = index.header.get(104)
     for _ in range(depth - 1):
         above = index.moved_to(footer.offset)
+        del above.header[112:]
         above.payload[:] = footer.payload[48:48 + size]
         footer.payload[56:72] = u64(above.offset, size)
         image.frames.append(above)
@@ -328,15 +344,9 @@ case("index: 65 frames deep", "closed", "damaged")(functools.partial(deepen, dep
 
 
 def split(image, cut, changes=()):
-    """Moves the first block's payload from `cut` on to a second part."""
-    first = image.block(*FIRST)
-    second = first.moved_to(image.end())
-    first.header.put(112, second.offset)
-    second.header.put(104, 1)
-    del first.payload[cut:], second.payload[:cut]
+    second = image.split(image.block(*FIRST), cut)
     for at, value in changes:
         second.header.put(at, value)
-    image.frames.append(second)
 
 
 case("parts: cut at any byte", "synced", "unclosed")(functools.partial(split, cut=5))
