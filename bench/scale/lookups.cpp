@@ -63,11 +63,12 @@ void write_chunks(const std::string& path, const LookupCase& lookups) {
             appender.append(record.data());
         }
     }
-    for (std::size_t appender = 0; !lookups.closed && appender < lookups.appenders; ++appender) {
-        log.appender(appender).flush();
-    }
-    if (lookups.closed) {
+    if (lookups.ending == Ending::closed) {
         log.close();
+    } else if (lookups.ending == Ending::resumed) {
+        log.sync();
+    } else {
+        log.flush();
     }
 }
 
@@ -88,6 +89,11 @@ void measure_frames(const io::File& file, LookupFigures& figures) {
 
 LookupFigures measure_lookups(const std::string& path, const LookupCase& lookups) {
     write_chunks(path, lookups);
+    if (lookups.ending == Ending::recovered) {
+        recover(path);
+    } else if (lookups.ending == Ending::resumed) {
+        RawWriter(path, Reader(path).schema(), {.mode = Mode::resume}).close();
+    }
     const auto file = std::make_shared<MeteredLog>(path);
     std::filesystem::remove(path);
 

@@ -7,6 +7,14 @@
 
 namespace hlog::bench {
 
+/// What becomes of the run.
+enum class Ending : std::uint8_t {
+    closed,
+    unclosed,
+    recovered,  ///< Without ever being synced.
+    resumed,    ///< After a sync.
+};
+
 /// Appenders take chunks of IDs in random order, and write a record for each ID.
 struct LookupCase {
     std::uint64_t records = 2'000'000;
@@ -15,7 +23,7 @@ struct LookupCase {
     std::uint64_t record_bytes = 16;  ///< A multiple of 8, and 16 at least.
     std::uint64_t block_bytes = 64 << 10;
     Compression compression = Compression::none;
-    bool closed = true;
+    Ending ending = Ending::closed;
 };
 
 struct LookupFigures {

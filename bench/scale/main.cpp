@@ -81,7 +81,11 @@ CLI::App* add_lookups(CLI::App& app, std::string& path, LookupCase& lookups) {
         "--compressed", [&lookups] { lookups.compression = Compression::fast; },
         "With Compression::fast");
     command->add_flag_callback(
-        "--unclosed", [&lookups] { lookups.closed = false; }, "Leave the log without an index");
+        "--unclosed", [&lookups] { lookups.ending = Ending::unclosed; },
+        "Leave the log without an index");
+    command->add_flag_callback(
+        "--recovered", [&lookups] { lookups.ending = Ending::recovered; },
+        "Have a recovery write the index");
     return command;
 }
 

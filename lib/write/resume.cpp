@@ -4,6 +4,7 @@
 #include "model/threads.hpp"
 #include "write/index_builder.hpp"
 #include "write/open.hpp"
+#include "write/restart/id_lists.hpp"
 #include "write/restart/shared_log.hpp"
 #include "write/restart/thread_group.hpp"
 #include "write/shared_tail.hpp"
@@ -74,21 +75,29 @@ IdTable finished_ids(Group& group, SharedLog& shared, FinishedIds& ids, std::uin
         }
         return !entry.summary.ids.empty();
     };
-    shared.walk({first_batch, UINT64_MAX}, take);
+    std::vector<read::Survey::FoundBlock*> unindexed;  // Those of the first errands.
     on_all_ranks(group, [&] {
-        for (const read::Survey::FoundBlock& found : shared.open_blocks) {
+        for (read::Survey::FoundBlock& found : shared.open_blocks) {
             if (found.entry.summary.batch_min >= first_batch &&
                 !(found.verified && ids.takes_early(found.entry))) {
                 take(catalog->runs.back().number, found.entry, {});
+                unindexed.resize(unread.size(), &found);
             }
         }
     });
+    shared.walk({first_batch, UINT64_MAX}, take);
     read::Block block;
+    IdLists lists(source.log.layout);
     ids.collect(spread(group, source.log.layout, std::move(unread)), [&](const Errand& errand) {
-        if (source.load(catalog->runs.at(errand.run), errand.entry, block)) {
+        const read::Run& run = catalog->runs.at(errand.run);
+        if (source.load(run, errand.entry, block)) {
             ids.add(errand.entry, block);
+            if (run.is_open()) {
+                lists.add(errand, block);
+            }
         }
     });
+    lists.hand_back(group, unindexed);
     return ids.finish();
 }
 

@@ -55,7 +55,7 @@ private:
     std::uint64_t ranks_ = random_.between(1, random_.one_in(12) ? 70 : 5);
     Options options_{.allocator = static_cast<AllocatorKind>(random_.below(3)),
                      .block_bytes = 4096 * random_.between(1, 6),
-                     .extent_bytes = 4096 * random_.between(4, 9),
+                     .extent_bytes = random_.one_in(5) ? 0 : 4096 * random_.between(4, 9),
                      .threads = random_.one_in(5) ? 2U : 1U,
                      .compression = campaign_.compression};
     bool recovering_ = false;

@@ -49,9 +49,17 @@ TEST_CASE("the lists of short chunks stay under 2% of the data too") {
     CHECK(figures.average_bytes < 2 * lookups.block_bytes);
 }
 
+TEST_CASE("a killed run's index lists the IDs of the blocks that were read to restart") {
+    const test::TempDir directory;
+    for (const Ending ending : {Ending::recovered, Ending::resumed}) {
+        const LookupCase lookups{.records = 200'000, .appenders = 16, .ending = ending};
+        CHECK(measure_lookups(directory / "log", lookups).first_bytes < 4 * lookups.block_bytes);
+    }
+}
+
 TEST_CASE("lookups in a log without an index read no block in vain twice") {
     const test::TempDir directory;
-    const LookupCase lookups{.records = 200'000, .appenders = 16, .closed = false};
+    const LookupCase lookups{.records = 200'000, .appenders = 16, .ending = Ending::unclosed};
     const LookupFigures figures = measure_lookups(directory / "log", lookups);
     CHECK(figures.average_bytes < 2 * lookups.block_bytes);
 }

@@ -1,5 +1,6 @@
 core_sources += files(
   'finished_ids.cpp',
+  'id_lists.cpp',
   'mail.cpp',
   'shared_check.cpp',
   'shared_log.cpp',

@@ -4,6 +4,7 @@
 
 #include "model/message.hpp"
 #include "read/open/damage.hpp"
+#include "write/restart/id_lists.hpp"
 #include "write/restart/shared_scan.hpp"
 
 namespace hlog::write {
@@ -40,8 +41,10 @@ private:
 };
 
 /// Collective. Has `blocks` read, by whichever ranks evens the load, and sets their `verified`.
+/// Offers the intact ones to `ids` and `lists`, if those are given.
 void verify_shared(Group& group, const read::LogFile& log, std::uint64_t number,
-                   const FoundBlocks& blocks, FinishedIds* ids) {
+                   const FoundBlocks& blocks, FinishedIds* ids = nullptr,
+                   IdLists* lists = nullptr) {
     std::vector<Errand> errands;
     on_all_ranks(group, [&] {
         errands.reserve(blocks.size());
@@ -56,8 +59,13 @@ void verify_shared(Group& group, const read::LogFile& log, std::uint64_t number,
     const auto check = [&](const Errand& errand) {
         if (read::damage_in([&] { log.block(errand.entry, number, true, block); })) {
             failures.to(errand.rank).u64(errand.index);
-        } else if (ids != nullptr && ids->takes_early(errand.entry)) {
+            return;
+        }
+        if (ids != nullptr && ids->takes_early(errand.entry)) {
             ids->add(errand.entry, block);
+        }
+        if (lists != nullptr) {
+            lists->add(errand, block);
         }
     };
     if (ids != nullptr) {
@@ -120,7 +128,7 @@ void find_intact(Group& group, const read::LogFile& log, const read::Run& run,
         if (!on_any_rank(group, !next.empty())) {
             return;
         }
-        verify_shared(group, log, run.number, next, nullptr);
+        verify_shared(group, log, run.number, next);
     }
 }
 
@@ -191,7 +199,7 @@ void check_tails(Group& group, const read::LogFile& log, const read::Run& run, S
             tail.intact_later += found->verified ? read::tail_weight(*found) : 0;
         }
     }
-    verify_shared(group, log, run.number, unread, nullptr);
+    verify_shared(group, log, run.number, unread);
     for (read::Survey::FoundBlock* found : judged) {
         found->kept = found->verified;
     }
@@ -211,7 +219,9 @@ void check_all(Group& group, const read::LogFile& log, std::uint64_t number, Sha
     if (ids != nullptr) {
         ids->take_early_from(frames.highest_resume_batch());
     }
-    verify_shared(group, padded, number, blocks, ids);
+    IdLists lists(log.layout);
+    verify_shared(group, padded, number, blocks, ids, &lists);
+    lists.hand_back(group, blocks);
     for (read::Survey::FoundBlock* found : blocks) {
         found->kept = found->verified;
     }

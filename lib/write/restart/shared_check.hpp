@@ -14,7 +14,7 @@ namespace hlog::write {
 void check_tails(Group& group, const read::LogFile& log, const read::Run& run, SharedRun& frames);
 
 /// As `Check::all`, but as if zeros filled the file up to `frames_end`, as they will once it is
-/// recovered. Offers each intact block that it reads to `ids`, unless that is null.
+/// recovered. Lists the IDs of each intact block that it reads, and offers it to `ids` if given.
 void check_all(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames,
                std::uint64_t frames_end, FinishedIds* ids);
 
