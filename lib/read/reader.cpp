@@ -188,6 +188,8 @@ std::vector<RunInfo> Reader::runs() const {
                         start.allocator, start.time, run.footer.time,
                         start.rollback ? std::optional(start.first_batch - 1) : std::nullopt,
                         run.torn_blocks() + source_->torn_since_opening(run)});
+        runs.back().io = start.direct_refused ? Io::background : start.io;
+        runs.back().direct_refused = start.direct_refused;
         for (const auto& [name, value] : start.attributes) {
             Attribute& known = current.try_emplace(name, value).first->second;
             if (!is_same_value(known, value)) {

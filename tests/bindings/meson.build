@@ -11,6 +11,9 @@ binding_programs = {
   'SAME_C': executable('same-c', 'same/same.c', dependencies: hlog_dep, kwargs: for_tests),
   'C_READ': c_read_example,
 }
+if hlogdump.found()
+  binding_programs += {'HLOGDUMP': hlogdump}
+endif
 if mpi_dep.found()
   binding_programs += {
     'SAME_C_MPI': executable('same-c-mpi', 'same/same.c', c_args: '-DWITH_MPI', dependencies: hlog_mpi_dep, kwargs: for_tests),

@@ -1,5 +1,6 @@
 """The same histories from every language, and the examples that the guides show."""
 
+import json
 import os
 import re
 import subprocess
@@ -46,6 +47,14 @@ def test_the_same_histories_give_one_digest(writer, from_cpp, tmp_path):
         assert log.units == {"r": "cm"}
         assert log.schema.enumerators == {"kind": {"neutron": 1, "photon": 2}}
         assert (log.count(rank=2).records > 0) == (writer not in ("C", "Fortran", "Python"))
+
+
+@pytest.mark.parametrize("writer, io", [("C", "direct"), ("Fortran", "background"),
+                                        ("Python", "direct"), ("C on 3 ranks", "blocking")])
+def test_each_language_can_choose_io(writer, io, tmp_path):
+    run(*WRITERS[writer](), tmp_path / "same.hlog")
+    described, = json.loads(run(setting("HLOGDUMP"), tmp_path / "same.hlog", "--json"))["runs"]
+    assert ("direct" if described["direct_refused"] else described["io"]) == io
 
 
 def test_a_bad_c_argument_on_one_rank_fails_the_open_on_all(tmp_path):

@@ -78,6 +78,7 @@ private:
 };
 
 Job::Job(Campaign& campaign, bool last) : campaign_(campaign) {
+    options_.io = static_cast<Io>(random_.below(3));
     choose_mode(last);
     if (!last) {
         fault_ = std::array{sim::Fate::proceed, sim::Fate::fail, sim::Fate::kill_rank,
@@ -137,7 +138,8 @@ void Job::run() {
                      : std::array{"create", "replace", "resume"}[static_cast<int>(options_.mode)]) +
         (rollback ? " after batch " + std::to_string(*rollback) : "") + " on " +
         std::to_string(ranks_) + " x " + std::to_string(options_.threads) + ", " +
-        std::string(to_string(options_.allocator)) + "\n";
+        std::string(to_string(options_.allocator)) + ", " + std::string(to_string(options_.io)) +
+        "\n";
     if (options_.mode == Mode::replace || rollback) {
         const std::uint64_t first = rollback ? *rollback + 1 : 0;
         campaign_.model.begin_dropping(first);
@@ -220,6 +222,7 @@ sim::Fate Job::fate(const sim::Step& step) {
     const std::string event = (fault_ == sim::Fate::fail ? "failures in " : "kills in ") +
                               std::string(phase_names[static_cast<int>(phase)]);
     ++campaign_.tally[event];
+    ++campaign_.tally["faults with io " + std::string(to_string(options_.io))];
     campaign_.story += "  " + event + ": rank " + std::to_string(step.rank) + ", step of kind " +
                        std::to_string(static_cast<int>(step.kind)) + " after " +
                        std::to_string(earlier) + ", offset " + std::to_string(step.offset) + "\n";

@@ -50,7 +50,8 @@ TEST_CASE("every promise holds in seeded schedules of failures, kills and power 
     }
     for (const char* event : {"power losses", "torn blocks", "recoveries", "rollbacks", "refreshes",
                               "rollbacks refused", "writers destroyed unclosed", "uneven closes",
-                              "merges", "salvages", "digests compared", "shared surveys"}) {
+                              "merges", "salvages", "digests compared", "faults with io background",
+                              "faults with io direct", "shared surveys"}) {
         tally.emplace(event, 0);
     }
     std::string report;

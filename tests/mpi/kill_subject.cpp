@@ -1,6 +1,6 @@
 /// The job that test_kill.py kills.
 ///
-///     kill-subject write LOG ALLOCATOR create|resume END EVENTS
+///     kill-subject write LOG ALLOCATOR create|resume END EVENTS IO
 ///     kill-subject check LOG
 ///     kill-subject count|digest LOG
 ///
@@ -10,6 +10,7 @@
 /// `digest` prints any log's state, number of histories and digest, and `count` just the number.
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -28,12 +29,26 @@ extern "C" int MPI_File_write_at(MPI_File file, MPI_Offset offset, const void* d
     return PMPI_File_write_at(file, offset, data, count, type, status);
 }
 
+/// The same for hlog's own threads, whose writes also finish out of order.
+extern "C" ssize_t pwrite64(int file, const void* data, std::size_t bytes, off64_t offset) {
+    if (::gettid() != ::getpid()) {
+        ::syscall(SYS_pwrite64, file, data, bytes / 8192 * 4096, offset);
+        ::usleep(offset / 4096 % 5 * 100);
+    }
+    return ::syscall(SYS_pwrite64, file, data, bytes, offset);
+}
+
 namespace hlog::test {
 namespace {
 
 void write(const std::vector<std::string>& arguments) {
     ::alarm(120);
-    MPI_Init(nullptr, nullptr);
+    const AllocatorKind allocator = parse_allocator(arguments.at(3));
+    const Io io = parse_io(arguments.at(7));
+    const bool threads_call_mpi = io != Io::blocking && allocator != AllocatorKind::fetch_add;
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, threads_call_mpi ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                    &level);
     int rank = 0;
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -51,9 +66,10 @@ void write(const std::vector<std::string>& arguments) {
     tell("opening");
     mpi::Writer<Step> log(MPI_COMM_WORLD, arguments.at(2),
                           {.mode = arguments.at(4) == "resume" ? Mode::resume : Mode::create,
-                           .allocator = parse_allocator(arguments.at(3)),
+                           .allocator = allocator,
                            .block_bytes = 4096,
-                           .extent_bytes = small_extent});
+                           .extent_bytes = small_extent,
+                           .io = io});
     tell("opened");
     std::string unflushed;
     std::uint64_t appended = 0;

@@ -20,6 +20,7 @@ mpi_tests = executable(
   'failure_test.cpp',
   'finalize_test.cpp',
   'independence_test.cpp',
+  'io_test.cpp',
   'large_test.cpp',
   'main.cpp',
   'opening_test.cpp',

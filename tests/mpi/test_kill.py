@@ -29,10 +29,13 @@ MOMENTS = [("flushed", 0.002), ("opening", 0.01), ("closing", 0.002),
            ("flushed", 0.002), ("flushed", 0.002), ("flushed", 0.002)]
 KILLS_PER_LOG = 7
 
+# Each log has one of these for its runs, as far as their allocator can serve it.
+IO = ["blocking", "direct", "background"]
 
-def start(log, allocator, ranks, end):
+
+def start(log, allocator, ranks, end, io="blocking"):
     mode = "resume" if log.exists() else "create"
-    return Job(ranks, lambda events: [SUBJECT, "write", log, allocator, mode, end, events])
+    return Job(ranks, lambda events: [SUBJECT, "write", log, allocator, mode, end, events, io])
 
 
 def output_of(*command):
@@ -82,11 +85,13 @@ def test_no_kill_loses_a_flushed_history_or_leaves_a_partial_one(tmp_path):
             allocator = ALLOCATORS[(kill + kill // len(MOMENTS)) % len(ALLOCATORS)]
             end += HISTORIES_PER_RUN
             resumed = log.exists()
-            with start(log, allocator, rng.randint(2, 4), end) as job:
+            io = IO[first // KILLS_PER_LOG % len(IO)]
+            io = "background" if (io, allocator) == ("direct", "shared-pointer") else io
+            with start(log, allocator, rng.randint(2, 4), end, io) as job:
                 kill_at(job, *MOMENTS[kill % len(MOMENTS)], rng)
             phase = phase_reached(job)
             phases["resuming" if resumed and phase == "opening" else phase] += 1
-            context = f"kill {kill} of seed {SEED}: {allocator}, {phase}"
+            context = f"kill {kill} of seed {SEED}: {allocator}, {io}, {phase}"
             if not log.exists():
                 assert not resumed and phase == "opening", context
                 continue

@@ -4,6 +4,7 @@ unit_tests = executable(
   'checksum_test.cpp',
   'compression_test.cpp',
   'ids_test.cpp',
+  'io_test.cpp',
   'posix_file_test.cpp',
   'precision_test.cpp',
   'process_test.cpp',

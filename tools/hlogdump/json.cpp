@@ -116,6 +116,8 @@ Json run_json(const RunInfo& run) {
                         {"ranks", run.ranks},
                         {"threads", run.threads},
                         {"allocator", to_string(run.allocator)},
+                        {"io", to_string(run.io)},
+                        {"direct_refused", run.direct_refused},
                         {"started", utc_time(run.started)},
                         {"ended", run.ended == 0 ? Cell() : Cell(utc_time(run.ended))},
                         {"rollback_to_batch", cell_of(run.rollback_to_batch)},

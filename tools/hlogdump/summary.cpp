@@ -104,6 +104,10 @@ void print_runs(const std::vector<RunInfo>& runs, tool::Output& out) {
         if (run.end == RunInfo::End::closed && run.ended >= run.started) {
             out.print(" after {}", duration(run));
         }
+        if (run.io != Io::blocking) {
+            out.print(", io={}{}", to_string(run.io),
+                      run.direct_refused ? " as the file system refused direct" : "");
+        }
         if (run.rollback_to_batch) {
             out.print(", rolled back to batch {}", *run.rollback_to_batch);
         }

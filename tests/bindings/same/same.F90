@@ -54,6 +54,7 @@ program same
     call MPI_Comm_size(MPI_COMM_WORLD, ranks, i)
     call hlog_open(log, MPI_COMM_WORLD, path, schema, options)
 #else
+    options%io = hlog_background
     call hlog_open(log, path, schema, options)
 #endif
     do id = rank, 199, ranks

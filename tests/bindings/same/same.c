@@ -87,6 +87,7 @@ int main(int argc, char** argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     check(hlog_mpi_writer_open(MPI_COMM_WORLD, path, schema, &options, &log));
 #else
+    options.io = HLOG_DIRECT;
     check(hlog_writer_open(path, schema, &options, &log));
 #endif
     for (int id = rank; id < 200; id += ranks) {

@@ -18,7 +18,8 @@ def steps(id):
 
 def main(path, comm):
     rank, ranks = (comm.rank, comm.size) if comm else (0, 1)
-    log = hlog.Writer(path, SCHEMA, comm=comm, attributes={"seed": 7, "code": "same"})
+    log = hlog.Writer(path, SCHEMA, comm=comm, attributes={"seed": 7, "code": "same"},
+                      io="direct")
     for id in range(rank, 200, ranks):
         if id >= 100 and log.batch == 0:
             log.set_batch(1)
