@@ -74,6 +74,7 @@ struct VectorSlice {
     std::size_t offset = 0;
     std::size_t lane_bytes = 0;
     bool doubles = false;
+    bool has_floats = false;  ///< Without them, the two masks are the same.
     Lanes mask_if_negative{};
     Lanes mask_otherwise{};
     Lanes min{};  // These two hold values as the records do.
@@ -105,7 +106,7 @@ void set_masks(VectorSlice& window, std::size_t at, Type type) {
     std::memcpy(&window.mask_otherwise[at], &otherwise, sizeof(Lane));
 }
 
-template <class Lane, std::size_t Bytes>
+template <class Lane, std::size_t Bytes, bool HasFloats = false>
 [[gnu::always_inline]] inline void sweep_lanes(VectorSlice& window,
                                                std::span<const std::byte> records,
                                                std::size_t stride) {
@@ -124,7 +125,11 @@ template <class Lane, std::size_t Bytes>
     for (std::size_t at = window.offset; at < records.size(); at += stride) {
         Vector lanes;
         std::memcpy(&lanes, records.data() + at, Bytes);
-        lanes ^= lanes < 0 ? if_negative : otherwise;
+        if constexpr (HasFloats) {
+            lanes ^= lanes < 0 ? if_negative : otherwise;
+        } else {
+            lanes ^= otherwise;
+        }
         min = lanes < min ? lanes : min;
         max = lanes > max ? lanes : max;
     }
@@ -179,6 +184,9 @@ template <std::size_t Bytes>
                                          std::size_t stride) {
     if (window.doubles) {
         return sweep_doubles<Bytes>(window, records, stride);
+    }
+    if (window.has_floats) {
+        return sweep_lanes<std::int32_t, Bytes, true>(window, records, stride);
     }
     switch (window.lane_bytes) {
         case 1:
@@ -242,6 +250,7 @@ std::size_t place(std::vector<VectorSlice>& windows, const Column& column,
         window = windows.insert(window,
                                 {.offset = column.offset, .lane_bytes = size, .doubles = doubles});
     }
+    window->has_floats |= column.field->type == Type::float32;
     const auto lane_type = static_cast<Type>(1 + std::countr_zero(size));
     with_number_type(lane_type, [&]<class Lane>(Lane /*type*/) {
         set_masks<Lane>(*window, column.offset - window->offset, column.field->type);
@@ -342,10 +351,21 @@ std::vector<Extremes> find_extremes(const Layout& layout, std::span<const std::b
         start(window, records.data(), kernel.vector_bytes);
     }
     const DefaultFloatEnvironment environment;
-    // All windows pass over a stretch while it is in the L1 cache.
-    const std::size_t stretch = std::max<std::size_t>(16384 / stride, 16) * stride;
+    // All windows pass over a stretch while it is in the L1 cache, and each fetches a part of the
+    // next. That hides the wait for a block that another core has filled. One or two windows are
+    // no more than a pass from front to back, which the processor foresees.
+    constexpr std::size_t line_bytes = 64;
+    const bool prefetches = windows.size() > 2 && stride <= 256;
+    const std::size_t stretch =
+        std::max<std::size_t>((prefetches ? 4096 : 16384) / stride, 16) * stride;
+    const std::size_t part = prefetches ? stretch / windows.size() : 0;
     for (std::size_t at = 0; at < records.size(); at += stretch) {
+        std::size_t fetched = at + stretch;
         for (VectorSlice& window : windows) {
+            for (const std::size_t end = std::min(fetched + part, records.size()); fetched < end;
+                 fetched += line_bytes) {
+                __builtin_prefetch(&records[fetched]);
+            }
             kernel.sweep(window, records.subspan(at, std::min(stretch, records.size() - at)),
                          stride);
         }

@@ -65,7 +65,7 @@ void Stream::stop(const Error& error) {
     limit = next;
 }
 
-void Stream::set_limit() {
+inline void Stream::set_limit() {
     const std::size_t free = watches_clock_ ? 0 : room();
     limit.store(next + (free - std::min(free, log_.layout.record_bytes)),
                 std::memory_order_relaxed);
