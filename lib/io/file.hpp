@@ -59,6 +59,10 @@ public:
     /// Starts to move a range to the disk, without waiting.
     virtual void start_writeback(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
 
+    /// Starts to move the whole file to the disk, and takes what has arrived there out of this
+    /// host's page cache.
+    virtual void evict() const {}
+
     /// Skips what is known to be sparse, from `offset` on.
     [[nodiscard]] virtual std::uint64_t next_data(std::uint64_t offset) const { return offset; }
 

@@ -260,6 +260,10 @@ std::uint64_t PosixFile::stripe_bytes() const {
 }
 
 bool PosixFile::lock(bool first) {
+    // CephFS garbles a lock that its owner takes twice, and then keeps it after the owner's death.
+    if (locked_ && !first) {
+        return true;
+    }
     // The write lock proves that nobody else is there, and turns into a read lock atomically.
     struct flock exclusive = liveness_lock(F_WRLCK);
     if (first && ::fcntl(descriptor_, F_OFD_SETLK, &exclusive) != 0 &&

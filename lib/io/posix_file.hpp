@@ -41,14 +41,11 @@ public:
     void preallocate(std::uint64_t offset, std::uint64_t bytes) override;
     void release(std::uint64_t offset, std::uint64_t bytes) override;
     void start_writeback(std::uint64_t offset, std::uint64_t bytes) override;
+    void evict() const override;
     [[nodiscard]] std::uint64_t next_data(std::uint64_t offset) const override;
     [[nodiscard]] std::uint64_t stripe_bytes() const override;
     bool lock(bool first) override;
     [[nodiscard]] Liveness writer() const override;
-
-    /// Advice: starts to move the whole file to the disk, and takes what has arrived there out of
-    /// the page cache.
-    void evict() const;
 
     /// Whether calls for locks succeed, however far the locks reach.
     [[nodiscard]] bool has_locks() const;

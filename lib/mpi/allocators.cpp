@@ -233,23 +233,28 @@ private:
         }
     }
 
-    /// Collective. ROMIO opens the pointer's side file at a rank's first use, and a rank that
-    /// does not find it starts at 0. So each rank reads the pointer back before any writes.
+    /// Collective. Ranks that disagree on the pointer would overwrite each other's frames, so each
+    /// reads it back first. ROMIO opens its side file at a rank's first use, and a rank that does
+    /// not find it starts at 0. A FUSE client may go on reading an old value from its cache, locks
+    /// or not, so on a remote mount the pointer is moved a few times.
     void seek(MpiGroup& group, MPI_Offset start) {
         const auto require = [](int result) {
             if (result != MPI_SUCCESS) {
                 refuse(message("a shared file pointer (", error_text(result), ")"));
             }
         };
-        const int sought = MPI_File_seek_shared(handle_, start, MPI_SEEK_SET);
-        write::on_all_ranks(group, [&] { require(sought); });
-        write::on_all_ranks(group, [&] {
-            MPI_Offset position = 0;
-            require(MPI_File_get_position_shared(handle_, &position));
-            if (position != start) {
-                refuse("a file pointer that all ranks share, and this rank has another");
-            }
-        });
+        const int trials = page_bytes_ > format::page_bytes ? 4 : 0;
+        for (MPI_Offset wanted = start + trials; wanted >= start; --wanted) {
+            const int sought = MPI_File_seek_shared(handle_, wanted, MPI_SEEK_SET);
+            write::on_all_ranks(group, [&] { require(sought); });
+            write::on_all_ranks(group, [&] {
+                MPI_Offset position = 0;
+                require(MPI_File_get_position_shared(handle_, &position));
+                if (position != wanted) {
+                    refuse("a file pointer that all ranks share, and this rank has another");
+                }
+            });
+        }
     }
 
     std::uint64_t page_bytes_;

@@ -93,16 +93,31 @@ LogFile::LogFile(std::shared_ptr<const io::File> opened, format::Header found)
       frames(*file, header.id) {}
 
 Slots LogFile::slots() const {
-    Slots slots;
-    for (std::size_t i = 0; i < slots.size(); ++i) {
-        // A read that overlaps a live writer's commit may see half of each version.
-        for (int attempt = 0; attempt < 3 && !slots[i]; ++attempt) {
-            slots[i] = format::decode_slot(
-                read_bytes(*file, format::slot_offset(header.bytes, i), format::slot_bytes),
-                header.id);
+    const auto read_slots = [this] {
+        Slots slots;
+        for (std::size_t i = 0; i < slots.size(); ++i) {
+            // A read that overlaps a live writer's commit may see half of each version.
+            for (int attempt = 0; attempt < 3 && !slots[i]; ++attempt) {
+                slots[i] = format::decode_slot(
+                    read_bytes(*file, format::slot_offset(header.bytes, i), format::slot_bytes),
+                    header.id);
+            }
         }
+        return slots;
+    };
+    const Slots slots = read_slots();
+    if (const auto& slot = current(slots); slot && slot->closed && slots[0] && slots[1]) {
+        return slots;
     }
-    return slots;
+    return forget_stale_pages() ? read_slots() : slots;
+}
+
+bool LogFile::forget_stale_pages() const {
+    const bool remote = file->file_system().is_remote();
+    if (remote) {
+        file->evict();
+    }
+    return remote;
 }
 
 format::FrameHeader LogFile::expect(std::uint64_t offset, Kind kind, std::uint64_t run) const {

@@ -48,7 +48,12 @@ class LogFile {
 public:
     LogFile(std::shared_ptr<const io::File> opened, format::Header found);
 
+    /// Unless they say that the log is closed, this calls `forget_stale_pages`.
     [[nodiscard]] Slots slots() const;
+
+    /// A client of NFS or FUSE may keep a page that another host has since written, for as long as
+    /// the file's size stays the same. Returns false if the file is local, so that none can be.
+    bool forget_stale_pages() const;
     [[nodiscard]] format::RunStart run_start(std::uint64_t offset, std::uint64_t run) const;
     [[nodiscard]] format::Footer footer(std::uint64_t offset, std::uint64_t run) const;
 

@@ -161,6 +161,7 @@ private:
 
 ScanShare scan_shared(Group& group, const read::LogFile& log, std::uint64_t from,
                       std::uint64_t extent_bytes) {
+    log.forget_stale_pages();
     return SliceScanner(group, log, from, extent_bytes).run();
 }
 
