@@ -10,7 +10,7 @@ configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dpython=enabled \
     -Dwerror=true -Dtests=enabled -Dbench=disabled -Dhdf5=enabled -Dmcpl=enabled -Dfortran=enabled
 status=0
 # The install suite makes its own builds, which the lines below stand in for.
-test_in "$build" --no-suite install --no-suite large || status=$?
+test_in "$build" --no-suite install --no-suite large --no-suite cephfs || status=$?
 scripts/count_tests.py "$build" || status=1
 
 meson install --quiet -C "$build"

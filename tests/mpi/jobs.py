@@ -20,8 +20,8 @@ def system_call(*numbers):
     return result
 
 
-def mpiexec(ranks):
-    return [*shlex.split(os.environ["HLOG_MPIEXEC"]), "-n", str(ranks)]
+def mpiexec(ranks, launcher=None):
+    return [*(launcher or shlex.split(os.environ["HLOG_MPIEXEC"])), "-n", str(ranks)]
 
 
 class Job:
@@ -30,7 +30,7 @@ class Job:
     `command` takes the pipe's path. Leaving the `with` block kills what still runs.
     """
 
-    def __init__(self, ranks, command):
+    def __init__(self, ranks, command, launcher=None):
         self.ranks = ranks
         self.events = []
         self._directory = tempfile.TemporaryDirectory()
@@ -46,7 +46,7 @@ class Job:
                    OMPI_MCA_btl_vader_backing_directory=self._directory.name,
                    OMPI_MCA_osc_sm_backing_directory=self._directory.name)
         self._launcher = subprocess.Popen(
-            [*mpiexec(ranks), *map(str, command(path))], env=env,
+            [*mpiexec(ranks, launcher), *map(str, command(path))], env=env,
             stdin=subprocess.DEVNULL, stdout=self._output, stderr=subprocess.STDOUT)
         self._launcher_end = system_call(PIDFD_OPEN, self._launcher.pid, 0)
 

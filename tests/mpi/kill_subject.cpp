@@ -82,6 +82,9 @@ void write(const std::vector<std::string>& arguments) {
         if (++appended % 40 == 0) {
             appended % 200 == 0 ? log.sync() : log.flush();
             tell("flushed" + std::exchange(unflushed, {}));
+            if (appended % 200 == 0) {
+                tell("synced");
+            }
         }
     }
     MPI_Barrier(MPI_COMM_WORLD);
