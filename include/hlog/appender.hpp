@@ -87,7 +87,7 @@ protected:
             std::uint64_t wrong_bits = 0;
             for (const T& record : records) {
                 wrong_bits |= detail::key_difference(record, id);
-                out = detail::pack(out, record);
+                out = detail::pack_from_memory(out, record, detail::member_indices<T>);
             }
             if (wrong_bits == 0 && accept_packed(records.size())) [[likely]] {
                 return;

@@ -160,15 +160,24 @@ std::uint64_t key_difference(const T& record, std::uint64_t id) {
                       hlog_describe(Tag<T>{}));
 }
 
+template <class T>
+inline constexpr auto member_indices =
+    std::make_index_sequence<std::tuple_size_v<decltype(hlog_describe(Tag<T>{}))>>{};
+
+/// This folds to a constant, even where the compiler finds `hlog_describe` too long to inline.
+template <class T, std::size_t I>
+[[gnu::flatten]] inline auto member_pointer() {
+    return std::get<I>(hlog_describe(Tag<T>{})).pointer;
+}
+
 /// Writes `value` without padding and returns the end. Once inlined, this is plain stores.
 template <class T>
 [[gnu::always_inline]] inline std::byte* pack(std::byte* out, const T& value);
 
-template <class T, class Members, std::size_t... I>
+template <class T, std::size_t... I>
 [[gnu::always_inline]] inline std::byte* pack_members(std::byte* out, const T& value,
-                                                      const Members& members,
                                                       std::index_sequence<I...> /*indices*/) {
-    ((out = pack(out, value.*std::get<I>(members).pointer)), ...);
+    ((out = pack(out, value.*member_pointer<T, I>())), ...);
     return out;
 }
 
@@ -191,9 +200,7 @@ inline std::byte* pack(std::byte* out, const T& value) {
         }
         return out;
     } else if constexpr (std::is_class_v<T> && !is_array<T>) {
-        const auto members = hlog_describe(Tag<T>{});
-        return pack_members(out, value, members,
-                            std::make_index_sequence<std::tuple_size_v<decltype(members)>>{});
+        return pack_members(out, value, member_indices<T>);
     } else if constexpr (std::is_arithmetic_v<T> && sizeof(T) > 1) {
         // Unlike `memcpy`, a typed store lets the compiler join neighbours into one vector.
         struct [[gnu::packed]] Unaligned {
@@ -210,6 +217,57 @@ inline std::byte* pack(std::byte* out, const T& value) {
         std::memcpy(out, &value, sizeof(T));
         return out + sizeof(T);
     }
+}
+
+/// Whether `pack` leaves the bytes of a `T` as they are.
+template <class T>
+constexpr bool is_verbatim() {
+    if constexpr (is_array<T>) {
+        return is_verbatim<std::remove_cv_t<typename ArrayOf<T>::Element>>();
+    } else {
+        return std::is_scalar_v<T> && !is_text<T> && !std::is_same_v<T, bool>;
+    }
+}
+
+/// Packs the members of one record in turn, and copies those that touch as one. Once inlined, the
+/// offsets are constants.
+struct JoiningPacker {
+    std::byte* out;
+    const std::byte* record;
+    std::size_t begin = 0;  ///< With `end`, the bytes of `record` that are yet to be copied.
+    std::size_t end = 0;
+
+    template <class M>
+    [[gnu::always_inline]] void add(const M& member) {
+        if constexpr (is_verbatim<M>()) {
+            const auto offset =
+                static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&member) - record);
+            if (offset != end) {
+                flush();
+                begin = offset;
+            }
+            end = offset + sizeof(M);
+        } else {
+            flush();
+            out = pack(out, member);
+        }
+    }
+
+    [[gnu::always_inline]] void flush() {
+        std::memcpy(out, record + begin, end - begin);
+        out += end - begin;
+        begin = end;
+    }
+};
+
+/// As `pack`, with fewer and wider stores, for a record that is not in registers.
+template <class T, std::size_t... I>
+[[gnu::always_inline]] inline std::byte* pack_from_memory(std::byte* out, const T& record,
+                                                          std::index_sequence<I...> /*indices*/) {
+    JoiningPacker packer{out, reinterpret_cast<const std::byte*>(&record)};
+    (packer.add(record.*member_pointer<T, I>()), ...);
+    packer.flush();
+    return packer.out;
 }
 
 }  // namespace detail

@@ -42,6 +42,19 @@ auto hlog_describe(Tag<Everything> /*tag*/) {
                   field("kind", &E::kind), field("points", &E::points), field("grid", &E::grid));
 }
 
+/// Described out of order, with members that touch, a gap, and one that is left out.
+struct Jumbled {
+    std::uint16_t a, b;
+    std::uint64_t id;
+    std::uint8_t c, skipped, d[2], e;
+};
+
+auto hlog_describe(Tag<Jumbled> /*tag*/) {
+    using J = Jumbled;
+    return record(field("d", &J::d), field("e", &J::e), field("a", &J::a), field("b", &J::b),
+                  key("id", &J::id), field("c", &J::c));
+}
+
 /// A record whose padding, and whose text after the NUL, is `garbage`.
 void fill(Everything& record, int garbage) {
     std::memset(&record, garbage, sizeof record);
@@ -73,8 +86,13 @@ TEST_CASE("every field type round-trips, and padding never reaches the file") {
     fill(record, 0x77);
     converted.append_each({&record, 1});
     converted.close();
+    Writer<Everything> as_history(dir / "c");
+    fill(record, 0x33);
+    as_history.append(static_cast<std::uint64_t>(record.id), {&record, 1});
+    as_history.close();
 
     const Reader reader(dir / "a");
+    CHECK(reader.digest() == Reader(dir / "c").digest());
     CHECK(reader.digest() == Reader(dir / "b").digest());
     CHECK(reader.schema().record_bytes() == 1 + 8 + 5 + 2 + 2 * 5 + 12);
     CHECK(reader.schema().fields()[3].enumerators.at(0).value == -1);
@@ -89,6 +107,23 @@ TEST_CASE("every field type round-trips, and padding never reaches the file") {
     CHECK(value("grid[1][0]") == Value(std::uint64_t{3000}));
     const Everything read = reader.history<Everything>(static_cast<std::uint64_t>(-2)).at(0);
     CHECK((read.kind == Kind::neutron && read.grid[1][2] == 5000 && read.points[1].x == 2.5F));
+}
+
+TEST_CASE("a history's members are stored in the order of their description") {
+    const TempDir dir;
+    const std::array<Jumbled, 2> records{
+        {{1, 2, 9, 3, 4, {5, 6}, 7}, {11, 12, 9, 13, 14, {15, 16}, 17}}};
+    Writer<Jumbled> log(dir / "a");
+    log.append(9, records);
+    log.close();
+    const auto read = Reader(dir / "a").history<Jumbled>(9);
+    REQUIRE(read.size() == 2);
+    for (std::size_t i = 0; i < 2; ++i) {
+        const auto values = [](const Jumbled& r) {
+            return std::array<int, 6>{r.a, r.b, r.c, r.d[0], r.d[1], r.e};
+        };
+        CHECK(values(read[i]) == values(records[i]));
+    }
 }
 
 TEST_CASE("columns are found by any prefix of their path") {
