@@ -14,6 +14,8 @@ constexpr std::uint64_t queued_block_bytes = 8 << 20;
 constexpr std::uint64_t queued_block_bytes_if_gathering = 2 << 20;
 
 constexpr std::size_t direct_writes = format::unordered_bytes / gathered_bytes;
+// A device may finish all its writes at once, and would then idle until a buffer is filled again.
+constexpr std::size_t waiting_writes = 2;
 
 /// Gathering costs a copy. That pays where each write waits for a device or a server, and the page
 /// cache does not gather by itself.
@@ -55,7 +57,7 @@ std::unique_ptr<WriteQueue> make_write_queue(const detail::OpenLog& log) {
         settings.write_bytes = std::min(gathered_bytes, log.plan.extent_bytes);
         if (io != Io::blocking) {
             // Only a direct run is allowed to complete its writes out of order.
-            settings.buffers = direct_writes;
+            settings.buffers = direct_writes + (io == Io::direct ? waiting_writes : 0);
             workers =
                 log.backend->make_workers(io == Io::direct ? direct_writes : 1, Load::waiting);
         }

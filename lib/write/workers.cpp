@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
@@ -58,6 +59,10 @@ private:
         bool done = false;
     };
 
+    [[nodiscard]] bool may_start() const {
+        return !failure_ && started_ < std::min(tasks_.size(), most_threads_);
+    }
+
     void serve() {
         if (load_ == Load::computing) {
             // The thread gets its share of a busy core, but does not displace the one that woke it.
@@ -66,13 +71,15 @@ private:
         }
         std::unique_lock lock(mutex_);
         while (true) {
-            posted_.wait(lock,
-                         [this] { return ending_ || (!failure_ && started_ < tasks_.size()); });
+            posted_.wait(lock, [this] { return ending_ || may_start(); });
             if (ending_) {
                 return;
             }
             Task& task = tasks_[started_++];
             ++running_;
+            if (may_start()) {
+                posted_.notify_one();  // The end of the oldest task can make room for several.
+            }
             lock.unlock();
             std::optional<Error> failure = failure_of(task.run);
             lock.lock();

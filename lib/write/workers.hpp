@@ -25,7 +25,8 @@ public:
 /// What tasks spend their time on.
 enum class Load : std::uint8_t { computing, waiting };
 
-/// Workers on up to `threads` threads, each of which starts when it is first needed.
+/// Workers on up to `threads` threads, each of which starts when it is first needed. No task starts
+/// before the one `threads` places ahead of it is done, nor before any earlier than that.
 std::unique_ptr<Workers> make_thread_pool(std::size_t threads, Load load);
 
 /// Starts a thread that none of the program's signals go to. An error names `purpose`.

@@ -16,6 +16,7 @@
 #include "support/records.hpp"
 #include "support/temp_dir.hpp"
 #include "write/open.hpp"
+#include "write/workers.hpp"
 
 namespace hlog::test {
 namespace {
@@ -176,12 +177,31 @@ TEST_CASE_FIXTURE(OnStorage, "appends go on while storage stalls, until the buff
         });
         CHECK(storage.gets_waiting(io == Io::direct ? 4 : 1));
         CHECK(more.wait_for(100ms) == std::future_status::timeout);
-        CHECK(appended < 2000);
+        CHECK(!storage.gets_waiting(5, 0ms));
+        CHECK(appended < 2500);
         storage.set(storage.stalled, false);
         more.get();
         log.close();
         CHECK(Reader(path).verify().counts.histories == 5000);
     }
+}
+
+TEST_CASE("a slow write holds back those that are too far after it") {
+    std::promise<void> release;
+    const auto released = release.get_future();
+    std::promise<void> second;
+    const auto second_ran = second.get_future();
+    std::promise<void> third;
+    const auto ran = third.get_future();
+    const auto workers = write::make_thread_pool(2, write::Load::waiting);
+    workers->post([&] { released.wait(); });
+    workers->post([&] { second.set_value(); });
+    workers->post([&] { third.set_value(); });
+    second_ran.wait();
+    CHECK(ran.wait_for(100ms) == std::future_status::timeout);
+    release.set_value();
+    CHECK(workers->wait(0) == 0);
+    CHECK(ran.wait_for(0ms) == std::future_status::ready);
 }
 
 TEST_CASE_FIXTURE(OnStorage, "an error in the background sticks, and what was flushed stays") {
