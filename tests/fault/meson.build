@@ -6,7 +6,7 @@ fault_dep = declare_dependency(
 # Name: sources and dependencies.
 fault_tests = {
   'simulation': [
-    ['campaign.cpp', 'merge_log.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp'],
+    ['campaign.cpp', 'merge_log.cpp', 'model.cpp', 'schedule.cpp', 'simulation_test.cpp', 'stripes_test.cpp'],
     fault_dep,
   ],
   'crash': [
