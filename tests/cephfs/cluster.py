@@ -46,13 +46,15 @@ SETTINGS = {
     "mon_cluster_log_to_file": "false",
     # One copy of each object, on one storage server.
     "osd_objectstore": "memstore",
-    "memstore_device_bytes": 8 << 30,
+    "memstore_device_bytes": 16 << 30,
     "osd_pool_default_size": 1,
     "osd_crush_chooseleaf_type": 0,
     "osd_class_update_on_start": "false",
     # The monitor would gather changes for a second before it commits them.
     "paxos_propose_interval": 0.02,
     "paxos_min_wait": 0.01,
+    # Some requests wait for the metadata server's next tick, by default for up to 5 s.
+    "mds_tick_interval": 0.05,
     # A busy machine must not make a server look dead.
     "mds_beacon_grace": PATIENCE,
     "osd_heartbeat_grace": PATIENCE,
