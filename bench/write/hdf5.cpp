@@ -102,6 +102,8 @@ void write_set(const Job& job, Way way) {
         }
         transfer_block(H5Dwrite, set, type, transfer, block);
     });
+    // Shrinking reads and rewrites the last chunk, to which another rank may still be writing.
+    MPI_Barrier(MPI_COMM_WORLD);
     extent = job.stream.records * job.ranks;
     check(H5Dset_extent(set, &extent));
 }
