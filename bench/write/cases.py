@@ -58,7 +58,10 @@ CASES: dict[str, list[Entry]] = {
     "real-page-cache": real(
         TO_CACHE[0], Entry("hlog", "2 threads in 1 rank", ranks=1, threads=2), *TO_CACHE[1:],
         sync=False),
-    "paced": real(Entry("hlog"), *THREADED, Entry(BASELINE), paced=True),
+    "paced": real(
+        Entry("hlog"), *THREADED, hlog_with("direct", "fast"),
+        *map(Entry, (BASELINE, "raw-tuned", "raw-shared", "hdf5-independent", "hdf5-checksums",
+                     "pnetcdf", "adios2")), paced=True),
     "paced-spare-core": real(
         *(replace(entry, ranks=1) for entry in (Entry("hlog"), *THREADED, Entry(BASELINE))),
         paced=True),

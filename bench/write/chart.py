@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from cases import PEERS
 from results import Case, Results, write_speed, write_speeds
 
-PANELS = {"page-cache": "To the page cache", "disk": "To the disk"}
+PANELS = {"real-disk": "To the disk", "real-page-cache": "To the page cache"}
 LABEL_WIDTH, PANEL_WIDTH, BAR_WIDTH, TOP, ROW = 150, 370, 310, 76, 25
 INK, FAINT = "#1f2328", "#d8dee4"
 
@@ -19,7 +19,9 @@ def add(parent: Element, tag: str, text: str | None = None, **attributes: str | 
 
 
 def colour(writer: str) -> str:
-    return "#d9590b" if writer == "hlog" else "#6b9bd1" if writer in PEERS else "#a8b1ba"
+    if writer.startswith("hlog"):
+        return "#d9590b"
+    return "#6b9bd1" if writer in PEERS else "#a8b1ba"
 
 
 def draw_panel(svg: Element, left: float, title: str, case: Case, order: list[str]) -> None:
@@ -33,6 +35,8 @@ def draw_panel(svg: Element, left: float, title: str, case: Case, order: list[st
         add(svg, "line", x1=x, x2=x, y1=TOP, y2=bottom, stroke=FAINT)
         add(svg, "text", str(tick), x=x, y=bottom + 16, text_anchor="middle")
     for row, writer in enumerate(order):
+        if writer not in case:
+            continue
         speeds, speed = write_speeds(case[writer]), write_speed(case[writer])
         y, high = TOP + ROW * (row + 0.5), left + speeds[-1] * scale
         add(svg, "rect", x=left, y=y - 9, width=speed * scale, height=18, fill=colour(writer))
@@ -41,14 +45,14 @@ def draw_panel(svg: Element, left: float, title: str, case: Case, order: list[st
 
 
 def chart(results: Results) -> str:
-    first = results["cases"]["page-cache"]
+    first = results["cases"]["real-disk"]
     order = sorted(first, key=lambda writer: -write_speed(first[writer]))
     width, height = LABEL_WIDTH + PANEL_WIDTH * len(PANELS), TOP + ROW * len(order) + 30
     svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif",
                           "font-size": "13", "fill": INK, "viewBox": f"0 0 {width} {height}",
                           "width": str(width), "height": str(height)})
     add(svg, "rect", width=width, height=height, fill="white")
-    add(svg, "text", "Writing 64-byte records from 2 ranks, open to close",
+    add(svg, "text", "Writing real histories from 2 ranks, open to close",
         x=12, y=22, font_size=15, font_weight="bold")
     add(svg, "text", f"Bars: the median of {len(first['hlog']['write_seconds'])} rounds. "
         "Lines: slowest to fastest. Grey: raw bytes, no format. Blue: other libraries.", x=12, y=41)

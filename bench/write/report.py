@@ -19,7 +19,7 @@ def generated_files() -> dict[Path, str]:
     tables = {
         "headline": headline_table(results),
         "targets": targets_table(results),
-        "cases": cases_table(results, CASES),
+        "cases": cases_table(results, (name for name in CASES if name in results["cases"])),
         "settings": settings_table(results),
     }
     files = {ROOT / "docs/performance.svg": chart(results)}

@@ -9,14 +9,17 @@ from results import (Results, against_baseline, overhead, per_gb, ratio, read_sp
 # The writers that the README shows, and its names for them.
 HEADLINE = {
     "hlog": "hlog",
+    "hlog, background": "hlog, `io=background`",
+    "hlog, direct": "hlog, `io=direct`",
+    "hlog, direct, fast": "hlog, `io=direct compression=fast`",
     "raw": "Raw file per rank, plain `write`",
     "raw-tuned": "Raw file per rank, tuned",
     "raw-shared": "One raw file, tuned",
     "hdf5-independent": "HDF5",
     "hdf5-checksums": "HDF5 with checksums",
     "pnetcdf": "PnetCDF",
-    "adios2": "ADIOS2",
-    "mcpl": "MCPL",
+    "adios2": "ADIOS2, a file per rank",
+    "adios2-one-file": "ADIOS2, one file",
 }
 
 
@@ -29,11 +32,15 @@ def table(*rows: Sequence[str]) -> str:
 
 
 def headline_table(results: Results) -> str:
-    rows = [("Writer", "To the page cache, GB/s", "To the disk, GB/s")]
-    for writer, name in HEADLINE.items():
-        cached, synced = (write_speed(results["cases"][case][writer])
-                          for case in ("page-cache", "disk"))
-        rows.append((name, f"{cached:.2f}", f"{synced:.2f}"))
+    cached, synced, paced = (results["cases"][case]
+                             for case in ("real-page-cache", "real-disk", "paced"))
+    rows = [("Writer", "To the page cache, GB/s", "To the disk, GB/s", "CPU, s/GB",
+             "In calls, s/GB")]
+    for label, name in HEADLINE.items():
+        rows.append((name, f"{write_speed(cached[label]):.2f}" if label in cached else "",
+                     f"{write_speed(synced[label]):.2f}",
+                     f"{per_gb(synced[label], 'cpu_seconds'):.2f}",
+                     f"{per_gb(paced[label], 'inside_seconds'):.2f}" if label in paced else ""))
     return table(*rows)
 
 
