@@ -32,7 +32,10 @@ public:
 
 /// Does not compress.
 std::uint64_t value_of(std::uint64_t id) {
-    return sim::Random(id).below(UINT64_MAX);
+    for (int round = 0; round < 3; ++round) {
+        id = (id ^ id >> 32) * 0x9E3779B97F4A7C15;
+    }
+    return id;
 }
 
 void write_chunks(const std::string& path, const LookupCase& lookups) {
