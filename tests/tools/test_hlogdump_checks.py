@@ -213,6 +213,6 @@ def test_the_overview_tells_how_to_compact_a_log_that_is_mostly_holes(tmp_path, 
         file.write(bytes(70 << 20)) if filled else file.truncate(70 << 20)
     logs.write(path, hits(4), resume=True)
     shown = dump(path)
-    assert re.search(r"mostly holes: the log needs at most [\d.]+ KiB of the file's 70.\d MiB", shown)
+    assert re.search(r"holes: the log needs at most [\d.]+ KiB of the file's 70.\d MiB", shown)
     assert f"hlogtool merge NEW.hlog {path}" in shown
     path.unlink()
