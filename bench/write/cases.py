@@ -6,6 +6,7 @@ from typing import Literal
 BASELINE = "raw"
 ONE_FILE_PEERS = ("hdf5-independent", "hdf5-collective", "hdf5-checksums", "pnetcdf",
                   "adios2-one-file")
+CEPHFS_ONE_FILE_PEERS = tuple(name for name in ONE_FILE_PEERS if name != "hdf5-checksums")
 PEERS = (*ONE_FILE_PEERS, "adios2", "adios2-direct", "mcpl")
 WRITERS = ("hlog", BASELINE, "raw-tuned", "raw-shared", "raw-fwrite", "mpiio-independent",
            "mpiio-collective", *PEERS)
@@ -89,7 +90,14 @@ CASES: dict[str, list[Entry]] = {
           for name in ALLOCATORS),
         Entry("hlog", "10 records from each of 4 ranks", ranks=4, records=10),
     ],
+    # 12 MiB is both whole records and whole storage objects.
+    "cephfs": real(
+        Entry("hlog"), *THREADED, hlog_with("blocking", "fast"), hlog_with("direct", "fast"),
+        Entry(BASELINE),
+        *(Entry(writer, flags=("--block=12M",))
+          for writer in ("raw-shared", *CEPHFS_ONE_FILE_PEERS, "adios2"))),
 }
+LOCAL_CASES = [name for name in CASES if name != "cephfs"]
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,10 @@ TARGETS = (
            "hlog, 2 threads in 1 rank", ("hlog",), 0.9),
     Target("2 threads, one-record histories: speed against 2 ranks", "modes",
            "hlog, 2 threads in 1 rank", ("hlog",), 0.9),
+    Target("CephFS, `direct` and `fast`: speed against `raw`", "cephfs", "hlog, direct, fast",
+           (BASELINE,), 1.3),
+    Target("CephFS, `direct` and `fast`: speed against the best library that writes one file",
+           "cephfs", "hlog, direct, fast", CEPHFS_ONE_FILE_PEERS, 2.0),
     Target("Shuffled IDs: speed against IDs in order", "modes", "hlog, shuffled IDs", ("hlog",),
            0.6),
 )

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from cases import BASELINE, CASES, TRACK_BYTES, WRITERS, Entry
+from cases import BASELINE, CASES, LOCAL_CASES, TRACK_BYTES, WRITERS, Entry
 from results import Case, Results
 from tables import cases_table, targets_table
 
@@ -86,8 +86,8 @@ def parse_options() -> argparse.Namespace:
         prog="bench/run", description=__doc__,
         epilog="example: bench/run --cases page-cache --writers hlog raw --dir /scratch")
     parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), metavar="CASE",
-                        help=f"of {', '.join(CASES)} (default: all)")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=LOCAL_CASES, metavar="CASE",
+                        help=f"of {', '.join(CASES)} (default: all but cephfs)")
     parser.add_argument("--writers", nargs="+", choices=WRITERS, metavar="WRITER",
                         help=f"of {', '.join(WRITERS)} (default: all that are built)")
     parser.add_argument("--rounds", type=positive, default=7, help="after a warm-up (default: 7)")

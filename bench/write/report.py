@@ -7,7 +7,7 @@ from pathlib import Path
 from cases import CASES
 from chart import chart
 from results import Results
-from tables import cases_table, headline_table, settings_table, targets_table
+from tables import cases_table, headline_table, settings_table, speeds_table, targets_table
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -22,6 +22,8 @@ def generated_files() -> dict[Path, str]:
         "cases": cases_table(results, (name for name in CASES if name in results["cases"])),
         "settings": settings_table(results),
     }
+    cephfs: Results = json.loads((HERE / "cephfs.json").read_text())
+    tables.update(cephfs=speeds_table(cephfs["cases"]["cephfs"]), cephfs_aims=targets_table(cephfs))
     files = {ROOT / "docs/performance.svg": chart(results)}
     for page in PAGES:
         files[page] = re.sub(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)",

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from cases import CASES, TARGETS
-from results import (Results, against_baseline, overhead, per_gb, ratio, read_speed, with_spread,
-                     write_speed)
+from results import (Case, Results, against_baseline, overhead, per_gb, ratio, read_speed,
+                     with_spread, write_speed, write_speeds)
 
 # The writers that the README shows, and its names for them.
 HEADLINE = {
@@ -62,6 +62,17 @@ def cases_table(results: Results, names: Iterable[str]) -> str:
                 overhead(samples, samples["apparent_bytes"]),
                 overhead(samples, samples["allocated_bytes"]),
             ))
+    return table(*rows)
+
+
+def speeds_table(case: Case) -> str:
+    """For storage that is too slow to show in GB/s."""
+    rows = [("Writer", "MB/s", "Against `raw`", "CPU, s/GB")]
+    for label, samples in case.items():
+        slowest, fastest = min(write_speeds(samples)), max(write_speeds(samples))
+        rows.append((label,
+                     f"{1e3 * write_speed(samples):.0f} ({1e3 * slowest:.0f}-{1e3 * fastest:.0f})",
+                     against_baseline(case, label), f"{per_gb(samples, 'cpu_seconds'):.2f}"))
     return table(*rows)
 
 
