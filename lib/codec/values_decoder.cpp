@@ -109,7 +109,7 @@ private:
         std::byte* const bits = scratch_.bytes(Encoding::repeats, bytes);
         streams_.take_into(in_, {bits, bytes});
         format::require((bits[0] & std::byte{1}) != std::byte{0} &&
-                            bits[bytes - 1] >> ((count - 1) % 8 + 1) == std::byte{0},
+                            (bits[bytes - 1] >> ((count - 1) % 8 + 1)) == std::byte{0},
                         "a column's repeats do not fit its rows");
         const T* const changed = nested(Encoding::repeats, count_bits({bits, bytes}), count);
         restore_repeats(changed, bits, count, out);
