@@ -23,6 +23,23 @@ std::size_t unless_out_of_memory(std::size_t result) {
     return result;
 }
 
+/// Some builds of zstd would also decode its formats from before the standard.
+bool has_standard_frames(ByteView frames) {
+    while (!frames.empty()) {
+        const std::uint32_t magic = format::Decoder(frames).u32();
+        if (magic != ZSTD_MAGICNUMBER &&
+            (magic & ZSTD_MAGIC_SKIPPABLE_MASK) != ZSTD_MAGIC_SKIPPABLE_START) {
+            return false;
+        }
+        const std::size_t size = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
+        if (ZSTD_isError(size) != 0) {
+            return false;
+        }
+        frames = frames.subspan(size);
+    }
+    return true;
+}
+
 }  // namespace
 
 void store_size(std::byte* at, std::size_t size) {
@@ -101,6 +118,7 @@ const std::byte* StreamDecoder::take(format::Decoder& in, std::span<std::byte> r
         std::fill(room.begin(), room.end(), stored[0]);
         return room.data();
     }
+    format::require(has_standard_frames(stored), "its compressed bytes do not decode");
     if (zstd_ == nullptr) {
         throw std::bad_alloc();
     }

@@ -157,7 +157,8 @@ BAD_SEQUENCES = {name: by_columns(numbers) for name, numbers in {
 }.items()}
 
 GOOD = GOOD_STREAMS | GOOD_SEQUENCES
-BAD = BAD_PAYLOADS | BAD_STREAMS | BAD_SEQUENCES
+BAD = BAD_PAYLOADS | BAD_STREAMS | BAD_SEQUENCES | {
+    "a frame from before the standard": with_tags(bytes.fromhex("27b52ffd000080004861c00000"))}
 
 
 def log_for(blocks, compression="fast"):
