@@ -1,4 +1,4 @@
-// Times compressed logs against zstd on the same rows. compare.py runs it, and adds other formats.
+// Times compressed logs against zstd on the same rows. peers.py runs it, and adds other formats.
 // Prints a line for each measurement: its name, and the median of GB of records a CPU second.
 
 #include <sys/resource.h>
