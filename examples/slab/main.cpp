@@ -52,6 +52,8 @@ std::optional<slab::Job> parse(int argc, char** argv, bool quiet) {
                    "Each rank flushes after this many seconds (5; 0: never)");
     tool::add_count(app, "--flush-every", job.flush_every,
                     "Each rank also flushes after N of its histories (0: never)");
+    app.add_flag("--all-tables", job.all_tables,
+                 "Also log source particles and collisions, as tables of their own");
     CLI::Option* replace = example::add_writer_flags(app, job.options);
     app.add_flag_callback(
            "--resume", [&job] { job.options.mode = hlog::Mode::resume; },
@@ -100,7 +102,7 @@ void require_same_problem(const slab::Job& job) {
 
 void report(const slab::Job& job, std::uint64_t ranks, slab::Outcome outcome) {
     const hlog::Reader reader(job.path);
-    const hlog::Counts all = reader.count();
+    const hlog::Counts all = tool::count_tables(reader);
     const std::uint64_t histories = all.histories.value();
     fmt::print("{}: {} in {}, written on {}\n", tool::terminal_safe(job.path),
                tool::counted(all.records, "record"),

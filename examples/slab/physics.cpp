@@ -71,8 +71,17 @@ Neutron multiply(Neutron& neutron, Random& random) {
     return secondary;
 }
 
+Reaction pick_reaction(Random& random) {
+    const double drawn = random() * sigma_total;
+    if (drawn < sigma_capture) {
+        return Reaction::capture;
+    }
+    return drawn < sigma_capture + sigma_n2n ? Reaction::n2n : Reaction::elastic;
+}
+
 /// Follows `neutron` until it escapes (true) or is captured, adding its secondaries to `bank`.
-bool follow(Neutron& neutron, double thickness, Random& random, std::vector<Neutron>& bank) {
+bool follow(Neutron& neutron, double thickness, Random& random, std::vector<Neutron>& bank,
+            Track* track) {
     while (true) {
         const double flight = -std::log(random()) / sigma_total;
         const Vector next = along(neutron.r, flight, neutron.u);
@@ -85,11 +94,15 @@ bool follow(Neutron& neutron, double thickness, Random& random, std::vector<Neut
         }
         neutron.r = next;
         ++neutron.collisions;
-        const double reaction = random() * sigma_total;
-        if (reaction < sigma_capture) {
+        const Reaction reaction = pick_reaction(random);
+        if (track != nullptr) {
+            track->add(Collision{neutron.history, reaction, neutron.generation, neutron.r,
+                                 neutron.energy});
+        }
+        if (reaction == Reaction::capture) {
             return false;
         }
-        if (reaction < sigma_capture + sigma_n2n) {
+        if (reaction == Reaction::n2n) {
             bank.push_back(multiply(neutron, random));
         } else {
             scatter(neutron, random);
@@ -113,15 +126,21 @@ double Problem::uncollided_transmission() const {
     return std::exp(-sigma_total * thickness);
 }
 
-void Problem::run_history(std::uint64_t id, std::vector<Neutron>& escaped) const {
+void Problem::run_history(std::uint64_t id, std::vector<Neutron>& escaped, Track* track) const {
     Random random(seed, id);
     // The vector is the bank too: those that escaped gather at its front as the rest are followed.
     escaped.assign(1, {id, Face::front, 0, 0, {0, 0, 0}, {0, 0, 1}, source_energy});
+    if (track != nullptr) {
+        track->add(Source{id, escaped[0].r, escaped[0].u, escaped[0].energy});
+    }
     std::size_t escapes = 0;
     for (std::size_t next = 0; next < escaped.size(); ++next) {
         Neutron neutron = escaped[next];
-        if (follow(neutron, thickness, random, escaped)) {
+        if (follow(neutron, thickness, random, escaped, track)) {
             escaped[escapes++] = neutron;
+            if (track != nullptr) {
+                track->add(neutron);
+            }
         }
     }
     escaped.resize(escapes);

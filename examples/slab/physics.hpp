@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hlog/attributes.hpp>
+#include <hlog/open_history.hpp>
 #include <hlog/record.hpp>
 
 namespace slab {
@@ -37,6 +38,45 @@ inline auto hlog_describe(hlog::Tag<Neutron>) {
         hlog::field("u", &Neutron::u), hlog::field("energy", &Neutron::energy, "MeV"));
 }
 
+/// A primary as it starts.
+struct Source {
+    std::uint64_t history;
+    std::array<double, 3> r;
+    std::array<double, 3> u;
+    double energy;
+};
+
+inline auto hlog_describe(hlog::Tag<Source>) {
+    return hlog::record(hlog::key("history", &Source::history), hlog::field("r", &Source::r, "cm"),
+                        hlog::field("u", &Source::u),
+                        hlog::field("energy", &Source::energy, "MeV"));
+}
+
+enum class Reaction : std::uint8_t { elastic, capture, n2n };
+
+inline auto hlog_describe(hlog::Tag<Reaction>) {
+    return hlog::enumeration<Reaction>(
+        {{"elastic", Reaction::elastic}, {"capture", Reaction::capture}, {"n2n", Reaction::n2n}});
+}
+
+struct Collision {
+    std::uint64_t history;
+    Reaction reaction;
+    std::uint16_t generation;
+    std::array<double, 3> r;
+    double energy;  ///< Of the neutron that comes in.
+};
+
+inline auto hlog_describe(hlog::Tag<Collision>) {
+    return hlog::record(
+        hlog::key("history", &Collision::history), hlog::field("reaction", &Collision::reaction),
+        hlog::field("generation", &Collision::generation), hlog::field("r", &Collision::r, "cm"),
+        hlog::field("energy", &Collision::energy, "MeV"));
+}
+
+/// A history with all three, to which the physics adds records as it finds them.
+using Track = hlog::OpenHistory<Neutron, Source, Collision>;
+
 struct Problem {
     std::uint64_t seed = 1;
     double thickness = 5;  ///< cm
@@ -48,8 +88,8 @@ struct Problem {
     [[nodiscard]] double uncollided_transmission() const;
 
     /// Follows primary `id` and its secondaries, and leaves those that escape in `escaped`.
-    /// The result depends on the problem and on `id` alone.
-    void run_history(std::uint64_t id, std::vector<Neutron>& escaped) const;
+    /// The result depends on the problem and on `id` alone. A `track` gets all the records.
+    void run_history(std::uint64_t id, std::vector<Neutron>& escaped, Track* track = nullptr) const;
 };
 
 }  // namespace slab

@@ -16,6 +16,7 @@ struct Job {
     std::uint64_t histories = 0;
     std::uint64_t batch_size = 0;   ///< 0 puts all histories in one batch.
     std::uint64_t flush_every = 0;  ///< Histories of one rank; 0 leaves it to the writer.
+    bool all_tables = false;        ///< Logs the source and the collisions too.
     hlog::Options options{.flush_interval = 5};
 };
 

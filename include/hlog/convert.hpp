@@ -52,7 +52,7 @@ struct ExportOptions {
     Query query{};
     /// The fields to keep, or all if empty. A part of one, as `u[2]`, becomes a field of that name.
     std::vector<std::string> fields{};
-    std::string dataset{};  ///< For HDF5; "records" if empty.
+    std::string dataset{};  ///< For HDF5; the table's name if empty.
     /// For MCPL: where its fields come from, if not from columns of the same name. A source is a
     /// column ("r[0]"), a scaled column ("E*1e-6") or a number ("2112"). "position", "direction"
     /// and "polarisation" take a field of three columns.
@@ -68,13 +68,17 @@ struct Outcome {
 };
 
 /// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart. The log appears under
-/// its name only when complete.
+/// its name only when complete. An HDF5 export of several tables gives a log of them all, unless
+/// `dataset` names one.
 HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                              const ImportOptions& options = {});
 
 /// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz.
 /// The file appears under its name only when complete. After a failed write, HDF5 1.10 crashes
 /// when the program exits, unless that began with `H5dont_atexit()`.
+///
+/// Of several tables, HDF5 takes all and the others the first. `fields` and `where` are for that
+/// one.
 HLOG_API Outcome export_file(const Reader& log, const std::filesystem::path& out,
                              const ExportOptions& options = {});
 

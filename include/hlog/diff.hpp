@@ -43,6 +43,7 @@ struct HistoryDifference {
     std::array<std::uint64_t, 2> records{};  ///< 0 in a log that has no record of it.
     /// The first difference in each column, in the records that both have; earliest first.
     std::vector<ValueDifference> values{};
+    std::string table{};  ///< Empty unless several tables are compared.
 };
 
 struct ColumnDifference {
@@ -56,7 +57,7 @@ struct Diff {
     std::optional<std::string> schema{};  ///< The first difference, as `Schema::difference`.
     std::array<std::uint64_t, 2> records{};
     std::array<std::optional<std::uint64_t>, 2> histories{};  ///< Finished, empty ones included.
-    /// These three count histories that have records.
+    /// These three count histories that have records, once for each table in which they have.
     std::uint64_t equal = 0;
     std::uint64_t changed = 0;
     std::array<std::uint64_t, 2> only_in{};
@@ -75,6 +76,9 @@ using DiffVisitor = std::function<void(const HistoryDifference&)>;
 /// Where an ID repeats, or a log has no key, histories are paired by content, through files in
 /// `TMPDIR`; if a log's grouping is unknown, records are. With an `rtol` so wide that a history
 /// agrees with several others, that pairing may miss a match, but it never invents one.
+///
+/// Logs of several tables are compared table by table, and the counts added up. Columns are then
+/// named as in "hits.E". `where` is for the first table, and `fields` makes that the only one.
 HLOG_API Diff diff(const Reader& first, const Reader& second, const DiffOptions& options = {},
                    const DiffVisitor& visit = {});
 

@@ -59,7 +59,10 @@ typedef enum hlog_type {
     HLOG_FLOAT64,
     HLOG_BOOLEAN,
     HLOG_TEXT,
-    HLOG_STRUCTURE
+    HLOG_STRUCTURE,
+    HLOG_INT64_ARRAY, /**< These three are for attributes only. */
+    HLOG_UINT64_ARRAY,
+    HLOG_FLOAT64_ARRAY
 } hlog_type;
 
 /** How text that is shorter than its field ends in memory. */
@@ -98,6 +101,16 @@ typedef struct hlog_schema hlog_schema;
 HLOG_API hlog_status hlog_schema_create(const hlog_field* fields, size_t field_count,
                                         size_t record_bytes, hlog_schema** schema);
 
+typedef struct hlog_table {
+    const char* name;
+    const hlog_schema* schema;
+} hlog_table;
+
+/** The schema of a log with these tables, for opening a writer or a walk. Calls that name no table
+ * see its first. Others name one by its place, from 0. */
+HLOG_API hlog_status hlog_schema_create_tables(const hlog_table* tables, size_t table_count,
+                                               hlog_schema** schema);
+
 /** Tells what a schema holds. The fields live as long as it does. */
 HLOG_API hlog_status hlog_schema_fields(const hlog_schema* schema, const hlog_field** fields,
                                         size_t* field_count, size_t* record_bytes);
@@ -108,10 +121,13 @@ HLOG_API void hlog_schema_free(hlog_schema* schema);
 /** One value that describes a whole log. */
 typedef struct hlog_attribute {
     const char* name;
-    /** `HLOG_INT64`, `HLOG_UINT64`, `HLOG_FLOAT64`, `HLOG_TEXT`, or `HLOG_UINT8` for bytes. */
+    /** `HLOG_INT64`, `HLOG_UINT64`, `HLOG_FLOAT64` or an array of one of those; `HLOG_TEXT`; or
+     * `HLOG_UINT8` for bytes. */
     hlog_type type;
     const void* value;
-    size_t size; /**< Of text or bytes. For text, 0 means up to the first NUL. */
+    /** The bytes of text or of bytes, or the numbers in an array. For text, 0 means up to the first
+     * NUL. */
+    size_t size;
 } hlog_attribute;
 
 /* Writing ------------------------------------------------------------------------------------ */
@@ -168,6 +184,32 @@ HLOG_API hlog_status hlog_append(hlog_writer* writer, const void* record);
 /** Finishes history `id` with `count` records, which may be none. Each must have `id` as key. */
 HLOG_API hlog_status hlog_append_history(hlog_writer* writer, uint64_t id, const void* records,
                                          size_t count);
+
+/** One table's records in a history. */
+typedef struct hlog_rows {
+    const void* records;
+    size_t count;
+} hlog_rows;
+
+/** Finishes history `id` with the records of each table in turn. Further tables get none. */
+HLOG_API hlog_status hlog_append_tables(hlog_writer* writer, uint64_t id, const hlog_rows* tables,
+                                        size_t table_count);
+
+/** A history that is built step by step. Any number may be open, but none at `hlog_set_batch`. One
+ * that is open at `hlog_close` leaves nothing, and makes that fail once it has closed the log. */
+typedef struct hlog_history hlog_history;
+
+HLOG_API hlog_status hlog_history_begin(hlog_writer* writer, uint64_t id, hlog_history** history);
+
+/** Copies `count` records to one table. Each must have the history's ID as key. */
+HLOG_API hlog_status hlog_history_add(hlog_history* history, size_t table, const void* records,
+                                      size_t count);
+
+/** Appends the history through the appender that began it, and frees it even on failure. */
+HLOG_API hlog_status hlog_history_finish(hlog_history* history);
+
+/** Frees the history, which does not count. Uses its appender too. Accepts null. */
+HLOG_API void hlog_history_discard(hlog_history* history);
 
 /** Finishes `count` histories of one record each. */
 HLOG_API hlog_status hlog_append_each(hlog_writer* writer, const void* records, size_t count);
@@ -281,6 +323,14 @@ HLOG_API hlog_status hlog_reader_open(const char* path, const hlog_read_options*
 /** The log's fields, packed. The schema belongs to the reader. */
 HLOG_API hlog_status hlog_reader_schema(const hlog_reader* reader, const hlog_schema** schema);
 
+/** The log's tables, packed. They belong to the reader. */
+HLOG_API hlog_status hlog_reader_tables(const hlog_reader* reader, const hlog_table** tables,
+                                        size_t* count);
+
+/** A new reader, which sees only the table `name`. It may outlive `reader`. */
+HLOG_API hlog_status hlog_reader_table(const hlog_reader* reader, const char* name,
+                                       hlog_reader** table);
+
 /** The attributes, by name. They belong to the reader; text ends with a NUL past its `size`. */
 HLOG_API hlog_status hlog_reader_attributes(const hlog_reader* reader,
                                             const hlog_attribute** attributes, size_t* count);
@@ -317,6 +367,28 @@ HLOG_API hlog_status hlog_scan_history(hlog_scan* scan, const void** records, si
 
 /** Accepts null. */
 HLOG_API void hlog_scan_free(hlog_scan* scan);
+
+/** One pass over histories, empty ones included, for one thread. It may outlive its reader. */
+typedef struct hlog_walk hlog_walk;
+
+typedef struct hlog_whole_history {
+    uint64_t batch;
+    uint64_t id; /**< If `has_id`. */
+    bool has_id;
+    const hlog_rows* tables; /**< One for each table of the walk's layout. */
+} hlog_whole_history;
+
+/** Starts to read histories, with the tables and fields of `layout`, which are matched by name. A
+ * plain schema stands for the first table, and null for all, packed. `where` is for the log's first
+ * table. Refuses key order, `skip` and `limit`. */
+HLOG_API hlog_status hlog_reader_walk(const hlog_reader* reader, const hlog_schema* layout,
+                                      const hlog_query* query, hlog_walk** walk);
+
+/** Points to the next history, until the walk's next call. Gives null at the end. */
+HLOG_API hlog_status hlog_walk_next(hlog_walk* walk, const hlog_whole_history** history);
+
+/** Accepts null. */
+HLOG_API void hlog_walk_free(hlog_walk* walk);
 
 #ifdef __cplusplus
 }

@@ -15,8 +15,11 @@ inline constexpr std::size_t attribute_bytes = std::size_t{16} << 20;  ///< In o
 inline constexpr std::size_t filter_bytes = std::size_t{64} << 10;
 inline constexpr std::size_t filter_nesting = 256;
 inline constexpr std::size_t threads = 4096;  ///< Appenders on one rank.
+inline constexpr std::size_t tables = 64;
 
 /// Only this many columns get a min and a max. Wider records are still accepted.
 inline constexpr std::size_t bounded_columns = 256;
+/// Of those columns, in all of a log's tables together.
+inline constexpr std::size_t all_bounded_columns = 2048;
 
 }  // namespace hlog::limits

@@ -30,6 +30,9 @@ struct FilterOptions {
     std::optional<Compression> compression{};  ///< By default that of the input.
     /// Rounds floats further. The output never claims more bits than the input has.
     Precision precision{};
+    /// The table that `fields` and the query's `where` are for: by default the first. The others
+    /// are kept as they are. With several tables, `skip` and `limit` are refused.
+    std::string table{};
 };
 
 struct MergeOptions {
@@ -49,14 +52,14 @@ struct MergeOptions {
     /// Accepts inputs that go back to one log or imported file, and may hold the same histories of
     /// it. Any that they do share count twice.
     bool allow_overlap = false;
-    std::optional<Compression>
-        compression{};  ///< By default that of the input that is compressed most.
+    /// By default that of the input that is compressed most.
+    std::optional<Compression> compression{};
     /// Rounds floats further. The output never claims more bits than any input has.
     Precision precision{};
 };
 
 struct Rewritten {
-    Counts counts{};               ///< Of the output.
+    Counts counts{};               ///< Of the output, with the records of all tables.
     std::vector<Reader> inputs{};  ///< They tell their state, and what damage was met.
     /// What else the user should know of the output, in sentences.
     std::vector<std::string> notes{};

@@ -21,7 +21,9 @@ struct Precision {
     bool operator==(const Precision&) const = default;
 
     /// By field, as in `E`, `r` or `r.x`. The empty name stands for all floats, and a structure
-    /// for the floats in it. The longest name that fits a field counts.
+    /// for the floats in it. The longest name that fits a field counts. In a log of several
+    /// tables, `E` stands for that field in each, `hits.E` for one's, and `hits` for all its
+    /// floats.
     std::map<std::string, int> bits{};
 };
 

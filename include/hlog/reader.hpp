@@ -5,13 +5,16 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <hlog/attributes.hpp>
 #include <hlog/error.hpp>
 #include <hlog/export.hpp>
+#include <hlog/history_walk.hpp>
 #include <hlog/info.hpp>
 #include <hlog/query.hpp>
 #include <hlog/record.hpp>
@@ -22,6 +25,9 @@ namespace hlog {
 
 namespace detail {
 class Source;
+}
+namespace read {
+struct TableSource;
 }
 
 enum class OnDamage : std::uint8_t {
@@ -47,6 +53,8 @@ struct VerifyOptions {
 ///
 /// Any number of threads may use the const calls at once. Copies share the open file, what
 /// `refresh` takes in, and what has been learnt about damage.
+///
+/// In a log of several tables, the calls that deal in records see the first. `table` gives another.
 class HLOG_API Reader {
 public:
     explicit Reader(const std::filesystem::path& path, const ReadOptions& options = {});
@@ -56,6 +64,13 @@ public:
 
     /// The log's fields, packed.
     [[nodiscard]] const Schema& schema() const;
+
+    /// The log's tables, packed. One that was given no name is called "records".
+    [[nodiscard]] TableSchemas tables() const;
+
+    /// A reader that sees the log as if it had only this table: the same histories, of which some
+    /// may have no record here. It shares with this reader what a copy would.
+    [[nodiscard]] Reader table(std::string_view name) const;
 
     /// Those of all runs; a later run's replace those of the same name.
     [[nodiscard]] Attributes attributes() const;
@@ -121,6 +136,12 @@ public:
         return found;
     }
 
+    /// The selected histories, empty ones included, each with its rows in all tables. Shares are
+    /// even in histories. `where` drops rows of `where_table`, by default the first. Refuses
+    /// `Order::key`, `skip` and `limit`, and a log whose grouping is unknown.
+    [[nodiscard]] HistoryWalk histories(const Query& query = {},
+                                        std::string_view where_table = {}) const;
+
     /// Fills `out` with selected records laid out as `layout`, and returns how many. Stops
     /// when `out` is full.
     [[nodiscard]] std::uint64_t read(const Schema& layout, std::span<std::byte> out,
@@ -132,9 +153,11 @@ public:
                                             Order order = Order::stored) const;
 
     /// 32 hex digits that depend on the selected histories alone, not on how they were written.
+    /// It covers all tables. With several, `query` is as for `histories`, but for its order.
     [[nodiscard]] std::string digest(const Query& query = {}) const;
 
     /// Reads the whole log and checks every rule of the format. Reports damage; never raises it.
+    /// Its count of records is that in all of `tables()`.
     [[nodiscard]] Verification verify(const VerifyOptions& options = {}) const;
 
     /// Takes in what has been written since opening or the last refresh. Scans that are under
@@ -150,8 +173,10 @@ public:
 
 private:
     [[nodiscard]] Converter converter_to(const Schema& layout) const;
+    [[nodiscard]] hlog::read::TableSource table_source() const;
 
     std::shared_ptr<detail::Source> source_;
+    std::optional<std::size_t> table_;  ///< Set by `table`.
 };
 
 }  // namespace hlog

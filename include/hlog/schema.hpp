@@ -135,4 +135,13 @@ private:
     std::shared_ptr<const Field> root_;
 };
 
+/// One table of a log. Its name is letters, digits and underscores, and starts with no digit.
+struct TableSchema {
+    std::string name;
+    Schema schema;
+};
+
+/// The tables of a log, from 1 to 64. Either all have a key, or none has.
+using TableSchemas = std::vector<TableSchema>;
+
 }  // namespace hlog

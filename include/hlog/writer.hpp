@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <hlog/appender.hpp>
@@ -21,7 +22,19 @@ namespace hlog {
 
 namespace detail {
 class OpenLog;
-}
+
+template <class>
+using NameOf = std::string_view;
+
+/// A name for the table of each struct, as in `{"source", "hits"}`.
+template <class... T>
+struct TableNames {
+    TableNames(NameOf<T>... names) : schemas{TableSchema{std::string(names), schema_of<T>()}...} {}
+
+    TableSchemas schemas;
+};
+
+}  // namespace detail
 
 /// Writes a log whose schema is known at run time. It appends as its own appender 0.
 ///
@@ -33,6 +46,8 @@ class HLOG_API RawWriter : protected RawAppender {
 public:
     /// Opens a log without MPI. <hlog/mpi/writer.hpp> opens one for many ranks.
     RawWriter(const std::filesystem::path& path, const Schema& schema, const Options& options = {});
+    RawWriter(const std::filesystem::path& path, const TableSchemas& tables,
+              const Options& options = {});
     explicit RawWriter(std::unique_ptr<detail::OpenLog> log);
     RawWriter(RawWriter&& other) noexcept;
     RawWriter& operator=(RawWriter&& other) noexcept;
@@ -44,6 +59,7 @@ public:
     using RawAppender::append_each;
     using RawAppender::append_unnamed;
     using RawAppender::batch;
+    using RawAppender::begin_history;
     using RawAppender::done;
 
     /// The appender for `thread`, which is below `Options::threads`. Thread-safe.
@@ -60,7 +76,8 @@ public:
     void fail(const std::string& reason) noexcept;
 
     /// Writes the index, and adds rank 0's `attributes`. Collective; a second call does nothing.
-    /// If any rank has failed, all ranks raise its error and the log stays unclosed.
+    /// If any rank has failed, all ranks raise its error and the log stays unclosed. If any has
+    /// begun a history and neither finished nor discarded it, all raise, but the log is closed.
     void close(const Attributes& attributes = {});
 
     /// Runs `work()` and then closes, even if it throws, so that no rank is left waiting and
@@ -81,19 +98,27 @@ private:
     std::unique_ptr<detail::OpenLog> log_;
 };
 
-/// Writes a log of a described struct, without MPI. See `RawWriter` and `RawAppender`.
-template <class T>
-class Writer : public detail::Typed<T, RawWriter> {
+/// Writes a log of a described struct, or with a table for each of several, without MPI. See
+/// `RawWriter` and `RawAppender`.
+template <class T, class... More>
+class Writer : public detail::Typed<T, RawWriter, More...> {
 public:
     explicit Writer(const std::filesystem::path& path, const Options& options = {})
-        : Writer(RawWriter(path, schema_of<T>(), options)) {}
+        : Writer(RawWriter(path, schema_of<T>(), options)) {
+        static_assert(sizeof...(More) == 0, "hlog: give each of the tables a name");
+    }
 
-    [[nodiscard]] Appender<T> appender(std::size_t thread) {
-        return Appender<T>(RawWriter::appender(thread));
+    template <std::size_t Others = sizeof...(More), class = std::enable_if_t<Others != 0>>
+    Writer(const std::filesystem::path& path, const detail::TableNames<T, More...>& names,
+           const Options& options = {})
+        : Writer(RawWriter(path, names.schemas, options)) {}
+
+    [[nodiscard]] Appender<T, More...> appender(std::size_t thread) {
+        return Appender<T, More...>(RawWriter::appender(thread));
     }
 
 protected:
-    explicit Writer(RawWriter raw) : detail::Typed<T, RawWriter>(std::move(raw)) {}
+    explicit Writer(RawWriter raw) : detail::Typed<T, RawWriter, More...>(std::move(raw)) {}
 };
 
 /// What `recover` did.

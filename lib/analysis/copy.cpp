@@ -1,6 +1,7 @@
 #include "analysis/copy.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -59,18 +60,63 @@ void Meter::advance(std::uint64_t units) {
     }
 }
 
-Sink::Sink(const std::filesystem::path& path, const Schema& schema, Options options)
+Sink::Sink(const std::filesystem::path& path, const TableSchemas& tables, Options options)
     : path_(path),
-      schema_(schema),
+      tables_(tables),
+      rows_(tables.size()),
+      rekeyed_(tables.size()),
       grouped_(options.grouping_known),
-      writer_(path, schema, unsynced(std::move(options))) {}
+      writer_(path, tables, unsynced(std::move(options))) {}
+
+void Sink::enter(std::uint64_t batch) {
+    if (batch != writer_.batch()) {
+        writer_.set_batch(batch);
+    }
+}
+
+void Sink::count_cached(std::size_t bytes) {
+    if (uncached_ && (cached_bytes_ += bytes) >= eviction_bytes) {
+        uncached_->evict();
+        cached_bytes_ = 0;
+    }
+}
+
+void Sink::append(std::uint64_t batch, std::optional<std::uint64_t> id,
+                  std::span<const std::span<const std::byte>> rows) {
+    enter(batch);
+    for (std::size_t table = 0; table < rows.size(); ++table) {
+        const Schema& schema = tables_[table].schema;
+        const std::span<const std::byte> given = rows[table];
+        rows_[table] = {given.data(), given.size() / schema.record_bytes()};
+        if (id && !given.empty() && load<std::uint64_t>(&given[schema.key()->offset]) != *id) {
+            Bytes& copy = rekeyed_[table];
+            copy.assign(given.begin(), given.end());
+            for (std::size_t at = schema.key()->offset; at < copy.size();
+                 at += schema.record_bytes()) {
+                std::memcpy(&copy[at], &*id, sizeof *id);
+            }
+            rows_[table].records = copy.data();
+        }
+        count_cached(given.size());
+    }
+    if (id || tables_[0].schema.key() == nullptr) {
+        writer_.append(id.value_or(0), rows_);
+    } else {
+        writer_.append_unnamed(1);
+    }
+}
+
+void Sink::append_unnamed(std::uint64_t batch, std::uint64_t histories) {
+    if (histories != 0) {
+        enter(batch);
+        writer_.append_unnamed(histories);
+    }
+}
 
 void Sink::append(const Chunk& chunk, bool grouped) {
-    if (chunk.batch != writer_.batch()) {
-        writer_.set_batch(chunk.batch);
-    }
-    const Field* const key = schema_.key();
-    const std::size_t record_bytes = schema_.record_bytes();
+    enter(chunk.batch);
+    const Field* const key = tables_[0].schema.key();
+    const std::size_t record_bytes = tables_[0].schema.record_bytes();
     if (chunk.lengths.empty() || !grouped_) {
         writer_.append_each(chunk.data.data(), chunk.records);
     } else {
@@ -83,10 +129,7 @@ void Sink::append(const Chunk& chunk, bool grouped) {
     // Without grouping, a log counts only the histories that it is told of.
     const std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
     writer_.append_unnamed(chunk.unnamed + (grouped && !grouped_ ? histories : 0));
-    if (uncached_ && (cached_bytes_ += chunk.data.size()) >= eviction_bytes) {
-        uncached_->evict();
-        cached_bytes_ = 0;
-    }
+    count_cached(chunk.data.size());
 }
 
 void Sink::inherit_resume_point(const Reader& input, const Query& query) {

@@ -41,14 +41,20 @@ private:
     std::uint64_t done_ = 0;
 };
 
-/// A new log that takes chunks, whose batches never decrease.
+/// A new log that takes chunks or whole histories, whose batches never decrease.
 class Sink {
 public:
-    /// `schema` is packed. The log is not synced: `OutputFile` does that.
-    Sink(const std::filesystem::path& path, const Schema& schema, Options options);
+    /// `tables` are packed. The log is not synced: `OutputFile` does that.
+    Sink(const std::filesystem::path& path, const TableSchemas& tables, Options options);
 
-    /// `grouped` is `Reader::grouping_known()` of the chunk's log.
+    /// For one table. `grouped` is `Reader::grouping_known()` of the chunk's log.
     void append(const Chunk& chunk, bool grouped);
+
+    /// Appends a history with its rows in each table, and makes `id` their key.
+    void append(std::uint64_t batch, std::optional<std::uint64_t> id,
+                std::span<const std::span<const std::byte>> rows);
+
+    void append_unnamed(std::uint64_t batch, std::uint64_t histories);
 
     /// Ends the block, so that what follows does not widen its range of keys.
     void flush() { writer_.flush(); }
@@ -63,8 +69,13 @@ public:
     void close(const Attributes& attributes = {}) { writer_.close(attributes); }
 
 private:
+    void enter(std::uint64_t batch);
+    void count_cached(std::size_t bytes);
+
     std::filesystem::path path_;
-    Schema schema_;
+    TableSchemas tables_;
+    std::vector<TableRows> rows_;
+    std::vector<Bytes> rekeyed_;
     bool grouped_;
     RawWriter writer_;
     std::optional<io::PosixFile> uncached_;
@@ -75,6 +86,17 @@ private:
 /// `query.order` must keep batches from decreasing. Advances `meter` by the records copied.
 void copy(const Reader& reader, Query query, const Projection& projection, Sink& sink,
           Meter& meter);
+
+/// `copy` for a log of several tables. `where` and `projection` are for the table at `place`.
+/// Advances `meter` by the records copied of the first table.
+void copy_tables(const Reader& reader, Query query, std::size_t place, const Projection& projection,
+                 Sink& sink, Meter& meter);
+
+/// The records in all tables.
+Counts count_all_tables(const Reader& reader);
+
+/// That of each table, under names that start with the table's if there are several.
+Precision precision_of_all_tables(const Reader& reader);
 
 /// What is left of a memory budget for sorting, beside the buffers of scans and writers.
 std::size_t sorting_share(std::size_t memory_bytes);

@@ -14,6 +14,7 @@
 #include "analysis/history_stream.hpp"
 #include "analysis/scores.hpp"
 #include "model/message.hpp"
+#include "model/tables.hpp"
 #include "read/query/records_to_read.hpp"
 
 namespace hlog {
@@ -260,6 +261,39 @@ private:
     Diff result_;
 };
 
+Diff diff_tables(const Reader& first, const Reader& second, DiffOptions options,
+                 const DiffVisitor& visit) {
+    const TableSchemas ours = first.tables();
+    const TableSchemas theirs = second.tables();
+    Diff all{.schema = tables_difference(ours, theirs)};
+    for (const TableSchema& table : ours) {
+        const std::string& name = table.name;
+        if (std::ranges::count(theirs, name, &TableSchema::name) != 0) {
+            const DiffVisitor visit_named = [&](HistoryDifference difference) {
+                difference.table = name;
+                if (visit) {
+                    visit(difference);
+                }
+            };
+            Diff one = Differ(first.table(name), second.table(name), options, visit_named).run();
+            for (const std::size_t side : sides) {
+                all.records[side] += one.records[side];
+                all.only_in[side] += one.only_in[side];
+            }
+            all.equal += one.equal;
+            all.changed += one.changed;
+            for (ColumnDifference& column : one.columns) {
+                column.name.insert(0, name + ".");
+                all.columns.push_back(std::move(column));
+            }
+        }
+        options.query.where.clear();
+    }
+    all.histories = {finished_histories(first, options.query),
+                     finished_histories(second, options.query)};
+    return all;
+}
+
 }  // namespace
 
 Diff diff(const Reader& first, const Reader& second, const DiffOptions& options,
@@ -271,6 +305,9 @@ Diff diff(const Reader& first, const Reader& second, const DiffOptions& options,
         raise(ErrorCode::invalid_argument,
               "a diff takes no share, skip or limit, since those depend on how each log was "
               "written; select by history, batch or filter");
+    }
+    if (options.fields.empty() && first.tables().size() + second.tables().size() > 2) {
+        return diff_tables(first, second, options, visit);
     }
     return Differ(first, second, options, visit).run();
 }

@@ -13,6 +13,8 @@
 #include "analysis/selection_text.hpp"
 #include "analysis/stat_sums.hpp"
 #include "model/message.hpp"
+#include "model/precision.hpp"
+#include "model/tables.hpp"
 
 namespace hlog {
 namespace {
@@ -67,7 +69,18 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
                  const Query& query, const FilterOptions& options) {
     Rewritten result{.inputs = analysis::open_inputs({&input, 1}, options.salvage)};
     const Reader& reader = result.inputs.front();
-    const analysis::Projection projection(reader.schema(), options.fields);
+    TableSchemas tables = reader.tables();
+    const std::size_t place = with_context(reader.path(), [&] {
+        return options.table.empty() ? 0 : find_table(tables, options.table);
+    });
+    const analysis::Projection projection(tables[place].schema, options.fields);
+    tables[place].schema = projection.schema();
+    Precision earlier;
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+        const Precision own = reader.table(tables[table].name).precision();
+        add_table_precision(tables, table, table == place ? projection.precision(own) : own,
+                            earlier);
+    }
     OutputFile file(output, options.force, std::span(&input, 1));
 
     Query unfiltered = query;
@@ -75,27 +88,34 @@ Rewritten filter(const std::filesystem::path& input, const std::filesystem::path
     const Counts selected = reader.count(unfiltered);
     const analysis::Lineage lineage = analysis::lineage_of(reader, query);
     const Attributes common = analysis::common_attributes(result.inputs);
-    analysis::Sink sink(file.path(), projection.schema(),
+    analysis::Sink sink(file.path(), tables,
                         {.attributes = common,
                          .histories_known = selected.histories.has_value(),
                          .grouping_known = reader.grouping_known(),
                          .compression = options.compression.value_or(reader.compression()),
                          .precision = options.precision,
-                         .source_precision = projection.precision(reader.precision())});
+                         .source_precision = earlier});
     // How many records will pass a filter is not known in advance.
     analysis::Meter meter(options.progress, query.where.empty() ? selected.records : 0);
-    for (const Query& part : in_batch_order(reader, query)) {
-        analysis::copy(reader, part, projection, sink, meter);
+    if (tables.size() > 1) {
+        analysis::copy_tables(reader, query, place, projection, sink, meter);
+    } else {
+        for (const Query& part : in_batch_order(reader, query)) {
+            analysis::copy(reader, part, projection, sink, meter);
+        }
     }
     analysis::refuse_damage(reader, options.salvage);
 
     Attributes origin = analysis::provenance("filter", result.inputs, common);
     origin[analysis::selection_attribute] = analysis::describe(query);
+    if (tables.size() > 1) {
+        origin["hlog.selection_table"] = tables[place].name;
+    }
     analysis::record_lineage(lineage, origin, result.notes);
     analysis::record_stat_sums(analysis::selected_stat_sums(reader, query, result.notes), origin);
     sink.inherit_resume_point(reader, query);
     sink.close(origin);
-    result.counts = Reader(file.path()).count();
+    result.counts = analysis::count_all_tables(Reader(file.path()));
     file.commit();
     return result;
 }

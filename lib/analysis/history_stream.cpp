@@ -56,7 +56,7 @@ void HistoryStream::advance() {
 Pile::Pile(std::size_t record_bytes)
     : piece_bytes_(std::min(sizeof(Label) + record_bytes, largest_piece)) {}
 
-void Pile::add(std::uint64_t number, const History& history) {
+void Pile::add(std::uint64_t number, const History& history, std::uint64_t group) {
     if (!writer_) {
         // The file loses its name once both ends hold it, so that a kill leaves nothing behind.
         const io::ScratchDirectory directory;
@@ -78,6 +78,7 @@ void Pile::add(std::uint64_t number, const History& history) {
         std::memcpy(record, &number, number_bytes);
         std::memcpy(record + number_bytes, &whole_[piece * piece_bytes_], piece_bytes_);
     }
+    writer_->set_batch(group);
     writer_->append(number, pieces_.data(), count);
 }
 

@@ -71,7 +71,8 @@ class Pile {
 public:
     explicit Pile(std::size_t record_bytes);
 
-    void add(std::uint64_t number, const History& history);
+    /// `group` sorts before `number`, and never decreases.
+    void add(std::uint64_t number, const History& history, std::uint64_t group = 0);
 
     /// Ends the adding. `head` and `advance` then go through the histories.
     void sort(std::size_t memory_bytes);

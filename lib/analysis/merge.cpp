@@ -16,6 +16,7 @@
 #include "analysis/stat_sums.hpp"
 #include "model/message.hpp"
 #include "model/precision.hpp"
+#include "model/tables.hpp"
 
 namespace hlog {
 namespace {
@@ -44,6 +45,7 @@ public:
           output_(std::move(output)),
           options_(options),
           schema_(inputs.front().schema()),
+          tables_(inputs.front().tables()),
           format_{.attributes = analysis::common_attributes(inputs)} {
         for (std::size_t input = 0; input < inputs.size(); ++input) {
             ids_by_input_.push_back(survey(input));
@@ -51,7 +53,7 @@ public:
         }
         format_.compression = options.compression.value_or(format_.compression);
         format_.precision = options.precision;
-        format_.source_precision = precision_of(schema_, kept_bits_);
+        format_.source_precision = precision_of(tables_, kept_bits_);
         check_overlap();
         const bool keyed = schema_.key() != nullptr;
         if (keyed && options.renumber) {
@@ -81,7 +83,7 @@ public:
     void report(Rewritten& result) const {
         result.notes = notes_;
         if (std::ranges::any_of(inputs_, [this](const Reader& input) {
-                return input.precision() != format_.source_precision;
+                return analysis::precision_of_all_tables(input) != format_.source_precision;
             })) {
             result.notes.push_back("the inputs differ in precision, so the output claims only " +
                                    to_string(format_.source_precision));
@@ -107,14 +109,15 @@ private:
     /// Takes in what the header and the index of an input say, and returns its IDs.
     IdExtent survey(std::size_t input) {
         const Reader& reader = inputs_[input];
-        if (const auto difference = schema_.difference(reader.schema())) {
+        if (const auto difference = tables_difference(tables_, reader.tables())) {
             raise(ErrorCode::mismatch, "the schemas of ", inputs_.front().path(), " and ",
                   reader.path(), " differ: ", *difference);
         }
         format_.histories_known = format_.histories_known && reader.count().histories;
         format_.grouping_known = format_.grouping_known && reader.grouping_known();
         format_.compression = std::max(format_.compression, reader.compression());
-        kept_bits_ = coarser(kept_bits_, kept_bits(schema_, reader.precision()));
+        kept_bits_ =
+            coarser(kept_bits_, kept_bits(tables_, analysis::precision_of_all_tables(reader)));
         IdExtent all;
         reader.blocks([&](const BlockInfo& block) {
             records_ += block.records;
@@ -177,7 +180,7 @@ private:
     /// Writes the output, unless it finds a repeat.
     std::optional<RepeatedId> attempt() {
         Meter meter(options_.progress, records_ * (options_.ordered ? 2 : 1));
-        Sink sink(output_, schema_, format_);
+        Sink sink(output_, tables_, format_);
         std::optional<RepeatedId> repeat;
         if (!options_.ordered) {
             repeat = gather(&sink, meter);
@@ -190,7 +193,7 @@ private:
             const fs::path path = scratch("gathered");
             Options uncompressed = format_;
             uncompressed.compression = Compression::none;
-            Sink gathered(path, schema_, uncompressed);
+            Sink gathered(path, tables_, uncompressed);
             repeat = gather(&gathered, meter);
             gathered.close();
             if (!repeat) {
@@ -224,30 +227,74 @@ private:
             for (; next != parts_.end() && next->first.second == input; ++next) {
                 batches.last = next->first.first;
             }
-            const Reader& reader = inputs_[input];
-            Scan scan =
-                reader.scan({.batch = batches, .order = Order::batch, .empty_histories = true});
-            while (const Chunk* found = scan.next()) {
-                const Chunk chunk = renumbering_ ? (*renumbering_)(*found, input) : *found;
-                if (checks) {
-                    ledger.add(chunk, *schema_.key());
-                }
-                if (ledger.repeat()) {
-                    return ledger.repeat();
-                }
-                if (sink != nullptr) {
-                    sink->append(chunk, reader.grouping_known());
-                }
-                meter.advance(chunk.records);
+            const Query query{.batch = batches, .order = Order::batch, .empty_histories = true};
+            const Pass pass{input, checks ? &ledger : nullptr, sink, meter};
+            tables_.size() == 1 ? gather_chunks(query, pass) : gather_histories(query, pass);
+            if (ledger.repeat()) {
+                return ledger.repeat();
             }
         }
         ledger.end_batch();
         return ledger.repeat();
     }
 
+    /// Where a part of an input goes.
+    struct Pass {
+        std::size_t input;
+        analysis::IdLedger* ledger;
+        Sink* sink;
+        Meter& meter;
+    };
+
+    /// Gives `chunk` the IDs of the output, and checks them. False at a repeat.
+    bool admit(Chunk& chunk, const Pass& pass) {
+        chunk = renumbering_ ? (*renumbering_)(chunk, pass.input) : chunk;
+        if (pass.ledger != nullptr) {
+            pass.ledger->add(chunk, *schema_.key());
+        }
+        return pass.ledger == nullptr || !pass.ledger->repeat();
+    }
+
+    void gather_chunks(const Query& query, const Pass& pass) {
+        const Reader& reader = inputs_[pass.input];
+        Scan scan = reader.scan(query);
+        while (const Chunk* found = scan.next()) {
+            Chunk chunk = *found;
+            if (!admit(chunk, pass)) {
+                return;
+            }
+            if (pass.sink != nullptr) {
+                pass.sink->append(chunk, reader.grouping_known());
+            }
+            pass.meter.advance(chunk.records);
+        }
+    }
+
+    void gather_histories(const Query& query, const Pass& pass) {
+        HistoryWalk walk = inputs_[pass.input].histories(query);
+        while (const WholeHistory* history = walk.next()) {
+            std::optional<std::uint64_t> id = history->id;
+            if (id) {
+                const IdRun alone{*id, 0, 1};
+                Chunk chunk{.batch = history->batch, .empty = {&alone, 1}};
+                if (!admit(chunk, pass)) {
+                    return;
+                }
+                id = chunk.empty[0].first;
+            }
+            const std::uint64_t more_unnamed = walk.skip_unnamed();
+            if (pass.sink != nullptr) {
+                pass.sink->append(history->batch, id, history->rows);
+                pass.sink->append_unnamed(history->batch, more_unnamed);
+            }
+            pass.meter.advance(history->rows[0].size() / schema_.record_bytes());
+        }
+    }
+
     void sort(const Reader& reader, Sink& sink, Meter& meter) const {
-        analysis::copy(reader, {.order = Order::key, .memory_bytes = options_.memory_bytes},
-                       {schema_, {}}, sink, meter);
+        const Query query{.order = Order::key, .memory_bytes = options_.memory_bytes};
+        tables_.size() == 1 ? analysis::copy(reader, query, {schema_, {}}, sink, meter)
+                            : analysis::copy_tables(reader, query, 0, {schema_, {}}, sink, meter);
     }
 
     /// Where some IDs of an input will lie. Not for a renumbering that counts.
@@ -297,7 +344,8 @@ private:
     std::span<const Reader> inputs_;
     fs::path output_;
     const MergeOptions& options_;
-    Schema schema_;
+    Schema schema_;  ///< That of the first table.
+    TableSchemas tables_;
     Options format_;
     KeptBits kept_bits_;                                               ///< The least of any input.
     std::map<std::pair<std::uint64_t, std::size_t>, IdExtent> parts_;  ///< By batch and input.
@@ -324,7 +372,7 @@ Rewritten merge(std::span<const fs::path> inputs, const fs::path& output,
     for (const Reader& reader : result.inputs) {
         analysis::refuse_damage(reader, options.salvage);
     }
-    result.counts = Reader(file.path()).count();
+    result.counts = analysis::count_all_tables(Reader(file.path()));
     file.commit();
     return result;
 }

@@ -1,9 +1,11 @@
 core_sources += files(
   'copy.cpp',
+  'copy_tables.cpp',
   'filter.cpp',
   'flat.cpp',
   'id_ledger.cpp',
   'input_files.cpp',
+  'join.cpp',
   'lineage.cpp',
   'lineage_text.cpp',
   'merge.cpp',

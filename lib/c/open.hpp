@@ -16,7 +16,7 @@ using OnAllRanks = std::function<void(const std::function<void()>&)>;
 HLOG_API hlog_status
 open_writer(const char* path, const hlog_schema* schema, const hlog_options* options,
             hlog_writer** writer, const OnAllRanks& on_all_ranks,
-            const std::function<RawWriter(const Schema&, const Options&)>& open);
+            const std::function<RawWriter(const TableSchemas&, const Options&)>& open);
 
 HLOG_API hlog_status open_reader(const char* path, const hlog_read_options* options,
                                  hlog_reader** reader, const OnAllRanks& on_all_ranks,

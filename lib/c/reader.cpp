@@ -1,3 +1,4 @@
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -5,6 +6,7 @@
 #include "c/open.hpp"
 #include "c/record_stream.hpp"
 #include "c/schema.hpp"
+#include "model/tables.hpp"
 
 struct hlog_reader {
     explicit hlog_reader(hlog::Reader opened);
@@ -12,7 +14,27 @@ struct hlog_reader {
     hlog::Reader reader;
     hlog_schema schema{reader.schema()};
     hlog::Attributes attributes = reader.attributes();
+    std::list<hlog::NumberArray> arrays;
     std::vector<hlog_attribute> attribute_table;
+    hlog::TableSchemas tables = reader.tables();
+    std::list<hlog_schema> table_schemas;
+    std::vector<hlog_table> table_list;
+};
+
+struct hlog_walk {
+    /// One table of the caller's layout.
+    struct Table {
+        std::size_t place;  ///< Among the reader's.
+        hlog::Converter convert;
+        std::size_t stored_bytes;
+        std::size_t record_bytes;
+        hlog::Bytes records{};
+    };
+
+    hlog::HistoryWalk histories;
+    std::vector<Table> tables{};
+    std::vector<hlog_rows> rows{};
+    hlog_whole_history current{};
 };
 
 struct hlog_scan {
@@ -43,6 +65,15 @@ struct Tabulate {
     }
     hlog_attribute operator()(const Bytes& value) const {
         return {name, HLOG_UINT8, value.data(), value.size()};
+    }
+    hlog_attribute operator()(const std::vector<std::int64_t>& numbers) const {
+        return {name, HLOG_INT64_ARRAY, numbers.data(), numbers.size()};
+    }
+    hlog_attribute operator()(const std::vector<std::uint64_t>& numbers) const {
+        return {name, HLOG_UINT64_ARRAY, numbers.data(), numbers.size()};
+    }
+    hlog_attribute operator()(const std::vector<double>& numbers) const {
+        return {name, HLOG_FLOAT64_ARRAY, numbers.data(), numbers.size()};
     }
 
     const char* name;
@@ -111,7 +142,14 @@ using namespace hlog::c;
 
 hlog_reader::hlog_reader(hlog::Reader opened) : reader(std::move(opened)) {
     for (const auto& [name, value] : attributes) {
-        attribute_table.push_back(std::visit(Tabulate{name.c_str()}, value));
+        const Tabulate tabulate{name.c_str()};
+        auto numbers = hlog::array_in(value);
+        attribute_table.push_back(
+            numbers ? std::visit(tabulate, arrays.emplace_back(std::move(*numbers)))
+                    : std::visit(tabulate, value));
+    }
+    for (const hlog::TableSchema& table : tables) {
+        table_list.push_back({table.name.c_str(), &table_schemas.emplace_back(table.schema)});
     }
 }
 
@@ -124,6 +162,21 @@ hlog_status hlog_reader_open(const char* path, const hlog_read_options* options,
 
 hlog_status hlog_reader_schema(const hlog_reader* reader, const hlog_schema** schema) {
     return call([&] { *required(schema, "schema") = &required(reader, "reader")->schema; });
+}
+
+hlog_status hlog_reader_tables(const hlog_reader* reader, const hlog_table** tables,
+                               size_t* count) {
+    return call([&] {
+        *required(tables, "tables") = required(reader, "reader")->table_list.data();
+        *required(count, "count") = reader->table_list.size();
+    });
+}
+
+hlog_status hlog_reader_table(const hlog_reader* reader, const char* name, hlog_reader** table) {
+    return call([&] {
+        hlog_reader*& made = cleared(table, "table");
+        made = new hlog_reader(required(reader, "reader")->reader.table(required(name, "name")));
+    });
 }
 
 hlog_status hlog_reader_attributes(const hlog_reader* reader, const hlog_attribute** attributes,
@@ -199,4 +252,54 @@ hlog_status hlog_scan_history(hlog_scan* scan, const void** records, size_t* cou
 
 void hlog_scan_free(hlog_scan* scan) {
     delete scan;
+}
+
+hlog_status hlog_reader_walk(const hlog_reader* reader, const hlog_schema* layout,
+                             const hlog_query* query, hlog_walk** walk) {
+    return call([&] {
+        hlog_walk*& found = cleared(walk, "walk");
+        const hlog::TableSchemas& stored = required(reader, "reader")->tables;
+        hlog::TableSchemas wanted = layout == nullptr ? stored : layout->tables;
+        if (wanted.empty()) {
+            wanted.push_back({stored[0].name, layout->schema});
+        }
+        auto made =
+            std::make_unique<hlog_walk>(hlog_walk{reader->reader.histories(query_of(query))});
+        hlog::with_context(reader->reader.path(), [&] {
+            for (const hlog::TableSchema& table : wanted) {
+                const std::size_t place = hlog::find_table(stored, table.name);
+                const hlog::Schema& from = stored[place].schema;
+                made->tables.push_back({place, hlog::Converter(from, table.schema),
+                                        from.record_bytes(), table.schema.record_bytes()});
+            }
+        });
+        found = made.release();
+    });
+}
+
+hlog_status hlog_walk_next(hlog_walk* walk, const hlog_whole_history** history) {
+    return call([&] {
+        const hlog_whole_history*& found = cleared(history, "history");
+        const hlog::WholeHistory* const next = required(walk, "walk")->histories.next();
+        if (next == nullptr) {
+            return;
+        }
+        walk->rows.clear();
+        for (hlog_walk::Table& table : walk->tables) {
+            const std::span stored = next->rows[table.place];
+            const std::size_t count = stored.size() / table.stored_bytes;
+            table.records.resize(count * table.record_bytes);
+            if (count != 0) {
+                table.convert(stored.data(), table.records.data(), count);
+            }
+            walk->rows.push_back({table.records.data(), count});
+        }
+        walk->current = {next->batch, next->id.value_or(HLOG_NONE), next->id.has_value(),
+                         walk->rows.data()};
+        found = &walk->current;
+    });
+}
+
+void hlog_walk_free(hlog_walk* walk) {
+    delete walk;
 }

@@ -5,6 +5,7 @@
 #include <hlog/limits.hpp>
 
 #include "c/call.hpp"
+#include "model/tables.hpp"
 
 namespace hlog::c {
 
@@ -130,4 +131,19 @@ hlog_status hlog_schema_fields(const hlog_schema* schema, const hlog_field** fie
 
 void hlog_schema_free(hlog_schema* schema) {
     delete schema;
+}
+
+hlog_status hlog_schema_create_tables(const hlog_table* tables, size_t table_count,
+                                      hlog_schema** schema) {
+    return call([&] {
+        hlog_schema*& made = cleared(schema, "schema");
+        hlog::TableSchemas all;
+        for (const hlog_table& table :
+             array(tables, std::min(table_count, hlog::limits::tables + 1), "tables")) {
+            all.push_back({required(table.name, "name"), required(table.schema, "schema")->schema});
+        }
+        hlog::check_tables(all);
+        made = new hlog_schema(all[0].schema);
+        made->tables = std::move(all);
+    });
 }

@@ -12,7 +12,8 @@ struct hlog_schema {
     hlog_schema(const hlog_schema&) = delete;
     hlog_schema& operator=(const hlog_schema&) = delete;
 
-    hlog::Schema schema;
+    hlog::Schema schema;                        ///< That of the first table.
+    hlog::TableSchemas tables;                  ///< Empty for a plain schema.
     std::list<std::vector<hlog_field>> fields;  ///< The first is the top level.
     std::list<std::vector<hlog_enumerator>> enumerators;
 };

@@ -7,6 +7,7 @@
 #include "c/call.hpp"
 #include "c/open.hpp"
 #include "c/schema.hpp"
+#include "model/tables.hpp"
 #include "write/stream.hpp"
 
 /// Either a log, which owns `log` and `appenders`, or one of those appenders.
@@ -15,6 +16,11 @@ struct hlog_writer {
     hlog_writer* owner = nullptr;
     std::unique_ptr<hlog::RawWriter> log{};
     std::vector<hlog_writer> appenders{};
+    std::vector<hlog::TableRows> rows{};  ///< For `hlog_append_tables`.
+};
+
+struct hlog_history {
+    hlog::RawOpenHistory open;
 };
 
 namespace hlog::c {
@@ -33,28 +39,44 @@ Number number_of(const hlog_attribute& given) {
     return number;
 }
 
+template <class Number>
+Attribute numbers_of(const hlog_attribute& given) {
+    const std::span bytes =
+        array(static_cast<const std::byte*>(given.value), given.size * sizeof(Number), "value");
+    std::vector<Number> numbers(given.size);
+    std::copy(bytes.begin(), bytes.end(), std::as_writable_bytes(std::span(numbers)).begin());
+    return array_attribute(std::move(numbers));
+}
+
 Attribute value_of(const hlog_attribute& given) {
     if (given.size > limits::attribute_bytes) {
         raise(ErrorCode::limit, "attribute '", given.name, "' is over 16 MiB");
     }
-    switch (enumerator(given.type, Type::structure, "type")) {
-        case Type::int64:
+    switch (enumerator(given.type, HLOG_FLOAT64_ARRAY, "type")) {
+        case HLOG_INT64:
             return number_of<std::int64_t>(given);
-        case Type::uint64:
+        case HLOG_UINT64:
             return number_of<std::uint64_t>(given);
-        case Type::float64:
+        case HLOG_FLOAT64:
             return number_of<double>(given);
-        case Type::text: {
+        case HLOG_INT64_ARRAY:
+            return numbers_of<std::int64_t>(given);
+        case HLOG_UINT64_ARRAY:
+            return numbers_of<std::uint64_t>(given);
+        case HLOG_FLOAT64_ARRAY:
+            return numbers_of<double>(given);
+        case HLOG_TEXT: {
             const auto* text = static_cast<const char*>(required(given.value, "value"));
             return given.size == 0 ? std::string(text) : std::string(text, given.size);
         }
-        case Type::uint8: {
+        case HLOG_UINT8: {
             const auto bytes =
                 array(static_cast<const std::byte*>(given.value), given.size, "value");
             return Bytes(bytes.begin(), bytes.end());
         }
         default:
-            refuse(given.name, "is not of type int64, uint64, float64, text or uint8");
+            refuse(given.name,
+                   "is not of type int64, uint64, float64, text or uint8, nor an array");
     }
 }
 
@@ -124,7 +146,7 @@ const void* records_of(const void* records, std::size_t count) {
 
 hlog_status open_writer(const char* path, const hlog_schema* schema, const hlog_options* options,
                         hlog_writer** writer, const OnAllRanks& on_all_ranks,
-                        const std::function<RawWriter(const Schema&, const Options&)>& open) {
+                        const std::function<RawWriter(const TableSchemas&, const Options&)>& open) {
     return call([&] {
         if (writer != nullptr) {
             *writer = nullptr;
@@ -136,7 +158,8 @@ hlog_status open_writer(const char* path, const hlog_schema* schema, const hlog_
             required(schema, "schema");
             chosen = options == nullptr ? Options{} : options_of(*options);
         });
-        auto log = std::make_unique<RawWriter>(open(schema->schema, chosen));
+        auto log = std::make_unique<RawWriter>(
+            open(schema->tables.empty() ? one_table(schema->schema) : schema->tables, chosen));
         auto made = std::make_unique<hlog_writer>(hlog_writer{log->appender(0)});
         made->owner = made.get();
         for (std::size_t thread = 0; thread < chosen.threads; ++thread) {
@@ -177,6 +200,44 @@ hlog_status hlog_append_history(hlog_writer* writer, uint64_t id, const void* re
     return call([&] {
         required(writer, "writer")->appender.append(id, records_of(records, count), count);
     });
+}
+
+hlog_status hlog_append_tables(hlog_writer* writer, uint64_t id, const hlog_rows* tables,
+                               size_t table_count) {
+    return call([&] {
+        std::vector<hlog::TableRows>& rows = required(writer, "writer")->rows;
+        rows.clear();
+        for (const hlog_rows& given :
+             array(tables, std::min(table_count, hlog::limits::tables + 1), "tables")) {
+            rows.push_back({records_of(given.records, given.count), given.count});
+        }
+        writer->appender.append(id, rows);
+    });
+}
+
+hlog_status hlog_history_begin(hlog_writer* writer, uint64_t id, hlog_history** history) {
+    return call([&] {
+        hlog_history*& made = cleared(history, "history");
+        made = new hlog_history{required(writer, "writer")->appender.begin_history(id)};
+    });
+}
+
+hlog_status hlog_history_add(hlog_history* history, size_t table, const void* records,
+                             size_t count) {
+    return call(
+        [&] { required(history, "history")->open.add(table, records_of(records, count), count); });
+}
+
+hlog_status hlog_history_finish(hlog_history* history) {
+    const std::unique_ptr<hlog_history> owned(history);
+    return call([&] { required(history, "history")->open.finish(); });
+}
+
+void hlog_history_discard(hlog_history* history) {
+    const std::unique_ptr<hlog_history> owned(history);
+    if (owned) {
+        call([&] { owned->open.discard(); });
+    }
 }
 
 hlog_status hlog_append_each(hlog_writer* writer, const void* records, size_t count) {

@@ -12,7 +12,9 @@ namespace {
 using format::Codec;
 
 // What a payload may stand for. It keeps a forged block from asking for much memory.
-constexpr std::uint64_t free_expansion = 16 << 20;
+std::uint64_t free_expansion(const Layout& layout) {
+    return (16 << 20) / layout.log_tables;
+}
 constexpr std::uint64_t most_ratio = 64;
 
 constexpr std::size_t trailer_size_bytes = 8;
@@ -141,7 +143,9 @@ Payload PayloadEncoder::encode(std::span<std::byte> raw, std::size_t rows) {
     Payload stored = state_->smallest(raw, rows);
     const std::size_t size = stored.bytes.size();
     const std::size_t least =
-        (raw.size() - std::min<std::uint64_t>(raw.size(), free_expansion)) / most_ratio + 1;
+        (raw.size() - std::min<std::uint64_t>(raw.size(), free_expansion(state_->layout))) /
+            most_ratio +
+        1;
     if (size < least) {
         stored.bytes = {stored.bytes.data(), least};
         std::fill(stored.bytes.begin() + static_cast<std::ptrdiff_t>(size), stored.bytes.end(),
@@ -153,7 +157,7 @@ Payload PayloadEncoder::encode(std::span<std::byte> raw, std::size_t rows) {
 std::uint64_t decoded_bytes(format::ByteView payload, std::uint64_t rows, const Layout& layout) {
     const std::uint64_t trailer = format::Decoder(payload).u64();
     const std::uint64_t most =
-        std::min(free_expansion + most_ratio * payload.size(), format::largest_payload);
+        std::min(free_expansion(layout) + most_ratio * payload.size(), format::largest_payload);
     format::require(trailer <= most && rows * layout.record_bytes <= most - trailer,
                     "it declares sizes past the limits");
     return rows * layout.record_bytes + trailer;

@@ -168,6 +168,10 @@ Outcome export_file(const Reader& log, const std::filesystem::path& out,
     const FormatWriter write = writer_for(out.string(), options);
     const std::filesystem::path in = log.path();
     Export job(log, options);
+    if (const TableSchemas tables = log.tables(); tables.size() > 1 && write != write_hdf5) {
+        job.note("the output holds only the first table, " + in_quotes(tables[0].name) +
+                 "; --table picks another, and an HDF5 file takes them all");
+    }
     OutputFile file(out, options.force, {&in, 1});
     with_context("cannot export to " + out.string(), [&] { write(job, file.path()); });
     Outcome outcome = job.outcome();

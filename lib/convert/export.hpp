@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -19,6 +20,12 @@ namespace hlog::convert {
 
 /// Tells a reader of an export, and a later import, how its floats were rounded.
 inline constexpr const char* precision_attribute = "hlog.precision";
+
+/// In an HDF5 file of named tables: their names, with commas between. Each is a data set.
+inline constexpr const char* tables_attribute = "hlog.tables";
+
+/// The data set that tells which rows of tables without a key belong to one history.
+inline constexpr const char* lengths_dataset = "hlog.lengths";
 
 /// One export, as the writer of a format sees it.
 class Export {
@@ -61,6 +68,16 @@ public:
 
     void note(std::string sentence) { notes_.push_back(std::move(sentence)); }
 
+    /// Adds the records and the notes of the export of one of the log's tables.
+    void take_in(const Export& part) {
+        records_ += part.records_;
+        for (const std::string& sentence : part.notes_) {
+            if (std::find(notes_.begin(), notes_.end(), sentence) == notes_.end()) {
+                note(sentence);
+            }
+        }
+    }
+
 private:
     [[nodiscard]] std::optional<std::uint64_t> histories(std::optional<Range> batch) const;
 
@@ -78,5 +95,8 @@ private:
 void write_npy(Export& job, const std::filesystem::path& path);
 void write_hdf5(Export& job, const std::filesystem::path& path);
 void write_mcpl(Export& job, const std::filesystem::path& path);
+
+/// The names in a file's `tables_attribute`, if it has one.
+std::vector<std::string> hdf5_tables(const std::filesystem::path& path);
 
 }  // namespace hlog::convert

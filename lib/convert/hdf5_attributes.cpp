@@ -4,6 +4,8 @@
 #include <string>
 #include <type_traits>
 
+#include <hlog/limits.hpp>
+
 #include "convert/support.hpp"
 
 namespace hlog::convert::h5 {
@@ -11,13 +13,16 @@ namespace hlog::convert::h5 {
 namespace {
 
 constexpr const char* batches_name = "hlog.batches";
+constexpr const char* arrays_name = "hlog.arrays";  // Says that arrays are to stay whole.
 constexpr hsize_t batch_columns = sizeof(Batch) / sizeof(std::uint64_t);
 constexpr std::size_t max_elements = 256;
 
 template <class T>
 std::vector<T> read_all(hid_t attribute, hid_t memory_type, std::size_t count) {
     std::vector<T> values(count);
-    check(H5Aread(attribute, memory_type, values.data()));
+    if (count != 0) {
+        check(H5Aread(attribute, memory_type, values.data()));
+    }
     return values;
 }
 
@@ -72,6 +77,23 @@ std::vector<Attribute> read_values(hid_t attribute, std::size_t count) {
     return {};
 }
 
+/// Absent unless the attribute is one row of numbers.
+std::optional<NumberArray> read_array(hid_t attribute, hid_t space, std::size_t count) {
+    const Handle type(H5Aget_type(attribute));
+    const H5T_class_t kind = H5Tget_class(type);
+    if (H5Sget_simple_extent_ndims(space) != 1 || (kind != H5T_FLOAT && kind != H5T_INTEGER) ||
+        H5Tget_size(type) > 8 || count > limits::attribute_bytes / 8) {
+        return std::nullopt;
+    }
+    if (kind == H5T_FLOAT) {
+        return read_all<double>(attribute, H5T_NATIVE_DOUBLE, count);
+    }
+    if (H5Tget_sign(type) == H5T_SGN_NONE) {
+        return read_all<std::uint64_t>(attribute, H5T_NATIVE_UINT64, count);
+    }
+    return read_all<std::int64_t>(attribute, H5T_NATIVE_INT64, count);
+}
+
 /// False if they do not describe the data set's rows, as after someone resized it.
 bool read_batches(hid_t attribute, std::size_t count, Description& description) {
     if (count == 0 || count % batch_columns != 0) {
@@ -98,6 +120,15 @@ bool read_attribute(hid_t object, const std::string& name, Description& descript
     if (name == batches_name) {
         return read_batches(attribute, count, description);
     }
+    if (name == arrays_name) {
+        return true;
+    }
+    if (const auto numbers = H5Aexists(object, arrays_name) > 0
+                                 ? read_array(attribute, space, count)
+                                 : std::nullopt) {
+        description.attributes[name] = array_attribute(*numbers);
+        return true;
+    }
     const std::vector<Attribute> values = read_values(attribute, count);
     for (std::size_t index = 0; index < values.size(); ++index) {
         const std::string suffix = values.size() == 1 ? "" : "[" + std::to_string(index) + "]";
@@ -114,11 +145,23 @@ void write(hid_t object, const std::string& name, hid_t type, hid_t space, const
 }
 
 template <class T>
+hid_t number_type() {
+    const hid_t integer = std::is_signed_v<T> ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+    return std::is_integral_v<T> ? integer : H5T_NATIVE_DOUBLE;
+}
+
+template <class T>
+void write_array(hid_t object, const std::string& name, const std::vector<T>& numbers) {
+    const hsize_t count = numbers.size();
+    write(object, name, number_type<T>(), Handle(H5Screate_simple(1, &count, nullptr)),
+          numbers.empty() ? nullptr : numbers.data());
+}
+
+template <class T>
 void write_value(hid_t object, const std::string& name, const T& value) {
     const Handle scalar(H5Screate(H5S_SCALAR));
     if constexpr (std::is_arithmetic_v<T>) {
-        const hid_t integer = std::is_signed_v<T> ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
-        write(object, name, std::is_integral_v<T> ? integer : H5T_NATIVE_DOUBLE, scalar, &value);
+        write(object, name, number_type<T>(), scalar, &value);
     } else if constexpr (std::is_same_v<T, Bytes>) {
         // No type has size 0, so no bytes are a space with no element.
         const Handle type(H5Tcreate(H5T_OPAQUE, std::max<std::size_t>(value.size(), 1)));
@@ -153,11 +196,27 @@ void read_attributes(hid_t object, Description& description) {
     }
 }
 
+std::string read_text_attribute(hid_t object, const char* name) {
+    if (H5Aexists(object, name) <= 0) {
+        return "";
+    }
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT));
+    const std::vector<Attribute> values = read_values(
+        attribute, check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute)))));
+    const auto* const text = values.size() == 1 ? std::get_if<std::string>(values.data()) : nullptr;
+    return text != nullptr ? *text : "";
+}
+
 void write_attributes(hid_t object, const Attributes& attributes, Export& job) {
     for (const auto& attribute : attributes) {
         const std::string& name = attribute.first;
         if (name.empty() || name.size() >= UINT16_MAX || name.find('\0') != std::string::npos) {
             job.note("attribute " + in_quotes(name) + " is left out: HDF5 cannot hold its name");
+        } else if (const auto numbers = array_in(attribute.second)) {
+            std::visit([&](const auto& all) { write_array(object, name, all); }, *numbers);
+            if (check(H5Aexists(object, arrays_name)) == 0) {
+                write_value(object, arrays_name, std::int64_t{1});
+            }
         } else {
             std::visit([&](const auto& value) { write_value(object, name, value); },
                        attribute.second);

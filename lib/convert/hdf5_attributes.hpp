@@ -10,8 +10,12 @@
 namespace hlog::convert::h5 {
 
 /// Adds the attributes of a group or data set to `description`, an array's elements as "name[0]"
-/// and so on. Notes those that a log cannot hold. Takes in what `write_batches` wrote.
+/// and so on, unless `write_attributes` wrote the array. Notes those that a log cannot hold. Takes
+/// in what `write_batches` wrote.
 void read_attributes(hid_t object, Description& description);
+
+/// Empty unless there is such an attribute, of one text.
+std::string read_text_attribute(hid_t object, const char* name);
 
 /// Notes those that HDF5 cannot hold.
 void write_attributes(hid_t object, const Attributes& attributes, Export& job);

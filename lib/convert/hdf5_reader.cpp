@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <hlog/convert.hpp>
+#include <hlog/limits.hpp>
 
 #include "convert/annotations.hpp"
 #include "convert/hdf5_attributes.hpp"
@@ -211,8 +213,22 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path, const std::s
         with_context("cannot read the attributes of " + in_quotes(choice.name),
                      [&] { h5::read_attributes(table, description); });
         adopt_annotations(description);
+        description.attributes.erase(tables_attribute);
         return std::make_unique<Hdf5Table>(std::move(description), std::move(table),
                                            std::move(type.memory));
+    });
+}
+
+std::vector<std::string> hdf5_tables(const std::filesystem::path& path) {
+    const h5::Quiet quiet;
+    return with_context(path.string(), [&] {
+        const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+        std::istringstream list(h5::read_text_attribute(file, tables_attribute));
+        std::vector<std::string> names;
+        for (std::string name; names.size() <= limits::tables && std::getline(list, name, ',');) {
+            names.push_back(name);
+        }
+        return names;
     });
 }
 

@@ -4,6 +4,8 @@
 #include "convert/export.hpp"
 #include "convert/hdf5_attributes.hpp"
 #include "convert/hdf5_types.hpp"
+#include "model/message.hpp"
+#include "model/tables.hpp"
 
 namespace hlog::convert {
 
@@ -27,30 +29,21 @@ Handle create_dataset(hid_t file, const std::string& name, hid_t type) {
     return Handle(H5Dcreate2(file, name.c_str(), type, space, links, creation, H5P_DEFAULT));
 }
 
-void write_rows(Export& job, hid_t dataset, hid_t type) {
-    hsize_t total = 0;
-    job.scan([&](std::span<const std::byte> rows) {
-        const hsize_t count = rows.size() / job.schema().record_bytes();
-        const hsize_t first = std::exchange(total, total + count);
-        check(H5Dset_extent(dataset, &total));
-        const Handle space(H5Dget_space(dataset));
-        check(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-        const Handle memory(H5Screate_simple(1, &count, nullptr));
-        check(H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, rows.data()));
-    });
+/// Adds `count` rows to the `total` that `dataset` has.
+void extend_dataset(hid_t dataset, hid_t type, const void* rows, hsize_t count, hsize_t& total) {
+    const hsize_t first = std::exchange(total, total + count);
+    check(H5Dset_extent(dataset, &total));
+    const Handle space(H5Dget_space(dataset));
+    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+    const Handle memory(H5Screate_simple(1, &count, nullptr));
+    check(H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, rows));
 }
 
-}  // namespace
-
-void write_hdf5(Export& job, const std::filesystem::path& path) {
-    const h5::Quiet quiet;
-    const Handle type = h5::compound_of(job.schema());
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    // The format of HDF5 1.8 is the oldest with room for attributes over 64 KiB.
-    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access));
-    const std::string& name = job.options().dataset;
-    Handle dataset = create_dataset(file, name.empty() ? "records" : name, type);
+/// Makes a data set, and calls `fill(dataset, type)`.
+template <class Fill>
+void write_dataset(Handle& file, const std::string& name, const Schema& schema, Fill fill) {
+    const Handle type = h5::compound_of(schema);
+    Handle dataset = create_dataset(file, name, type);
     // HDF5 2 crashes in closing a file whose data set failed to close, so that file is left open.
     const auto close_dataset = [&] {
         const herr_t status = H5Dclose(dataset.release());
@@ -60,17 +53,113 @@ void write_hdf5(Export& job, const std::filesystem::path& path) {
         return status;
     };
     try {
-        write_rows(job, dataset, type);
-        h5::write_attributes(file, job.attributes(), job);
-        h5::write_attributes(dataset, job.lineage(), job);
-        h5::write_attributes(dataset, annotations(job.schema(), job.outcome().counts.histories),
-                             job);
-        h5::write_batches(dataset, job.batches());
+        fill(dataset, type);
     } catch (...) {
         close_dataset();
         throw;
     }
     check(close_dataset());
+}
+
+void write_table(Export& job, Handle& file, const std::string& name, bool is_first) {
+    write_dataset(file, name, job.schema(), [&](hid_t dataset, hid_t type) {
+        hsize_t total = 0;
+        job.scan([&](std::span<const std::byte> rows) {
+            extend_dataset(dataset, type, rows.data(), rows.size() / job.schema().record_bytes(),
+                           total);
+        });
+        Attributes of_log = job.attributes();
+        Attributes own = annotations(job.schema(), job.outcome().counts.histories);
+        own.insert(of_log.extract(precision_attribute));
+        own.merge(job.lineage());
+        h5::write_attributes(file, is_first ? of_log : Attributes(), job);
+        h5::write_attributes(dataset, own, job);
+        h5::write_batches(dataset, job.batches());
+    });
+}
+
+/// A row for each history that has records, in the order in which the tables have them.
+void write_lengths(const Export& job, Handle& file) {
+    const TableSchemas tables = job.log().tables();
+    std::vector<Field> fields;
+    for (const TableSchema& table : tables) {
+        fields.push_back({.name = table.name, .type = Type::uint32});
+    }
+    write_dataset(file, lengths_dataset, Schema(fields), [&](hid_t dataset, hid_t type) {
+        std::vector<std::uint32_t> lengths;
+        std::vector<Batch> batches;
+        hsize_t total = 0;
+        const auto pass_on = [&] {
+            extend_dataset(dataset, type, lengths.data(), lengths.size() / tables.size(), total);
+            lengths.clear();
+        };
+        Query query = job.options().query;
+        query.order = Order::batch;
+        HistoryWalk walk = job.log().histories(query);
+        for (const WholeHistory* history = walk.next(); history != nullptr;
+             walk.skip_unnamed(), history = walk.next()) {
+            if (std::ranges::all_of(history->rows, [](auto rows) { return rows.empty(); })) {
+                continue;
+            }
+            if (lengths.size() * sizeof(std::uint32_t) >= chunk_bytes) {
+                pass_on();
+            }
+            for (std::size_t table = 0; table < tables.size(); ++table) {
+                lengths.push_back(static_cast<std::uint32_t>(history->rows[table].size() /
+                                                             tables[table].schema.record_bytes()));
+            }
+            if (batches.empty() || batches.back().number != history->batch) {
+                batches.push_back({history->batch});
+            }
+            ++batches.back().rows;
+        }
+        if (!lengths.empty()) {
+            pass_on();
+        }
+        h5::write_batches(dataset, batches);
+    });
+}
+
+void write_tables(Export& job, Handle& file) {
+    ExportOptions options = job.options();
+    const Query& query = options.query;
+    if (!options.dataset.empty() || query.share.count != 1 || query.skip != 0 || query.limit) {
+        raise(ErrorCode::invalid_argument,
+              "a data set's name, a share, skip and limit are for one table; pick it with --table");
+    }
+    std::string names;
+    for (const TableSchema& table : job.log().tables()) {
+        const Reader reader = job.log().table(table.name);
+        Export part(reader, options);
+        write_table(part, file, table.name, names.empty());
+        job.take_in(part);
+        names += (names.empty() ? "" : ",") + table.name;
+        options.fields.clear();
+        options.query.where.clear();
+    }
+    if (job.log().schema().key() == nullptr) {
+        write_lengths(job, file);
+    }
+    h5::write_attributes(file, {{tables_attribute, names}}, job);
+}
+
+}  // namespace
+
+void write_hdf5(Export& job, const std::filesystem::path& path) {
+    const h5::Quiet quiet;
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    // The format of HDF5 1.8 is the oldest with room for attributes over 64 KiB.
+    check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access));
+    if (const TableSchemas tables = job.log().tables(); tables.size() == 1) {
+        const std::string& name = job.options().dataset;
+        write_table(job, file, name.empty() ? tables[0].name : name, true);
+        if (name.empty() && tables[0].name != default_table) {
+            h5::write_attributes(file, {{tables_attribute, tables[0].name}}, job);
+        }
+    } else {
+        write_tables(job, file);
+    }
     check(H5Fclose(file.release()));
 }
 

@@ -4,6 +4,7 @@
 #include <hlog/convert.hpp>
 #include <hlog/output_file.hpp>
 
+#include "analysis/join.hpp"
 #include "analysis/lineage.hpp"
 #include "convert/annotations.hpp"
 #include "convert/export.hpp"
@@ -11,6 +12,7 @@
 #include "convert/hashed_table.hpp"
 #include "convert/npy_dtype.hpp"
 #include "convert/support.hpp"
+#include "model/tables.hpp"
 
 namespace hlog::convert {
 
@@ -67,7 +69,6 @@ private:
 
 std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
                                        const std::string& dataset) {
-    input_bytes(path);
     const std::string start = first_bytes(path);
     const bool is_mcpl = start.starts_with("MCPL") || start.starts_with(gzip_magic);
     const bool is_npy = start.starts_with(npy_magic) || start.starts_with("PK");
@@ -172,11 +173,9 @@ Precision take_precision(Attributes& attributes, const Schema& schema) {
     return precision;
 }
 
-}  // namespace
-
-Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
-                    const ImportOptions& options) {
-    OutputFile file(out, options.force, {&in, 1});
+/// Makes a log of one table at `path`, and does not sync it.
+Outcome import_table(const std::filesystem::path& in, const std::filesystem::path& path,
+                     const ImportOptions& options, const std::string& name = default_table) {
     std::unique_ptr<Table> table = open_by_content(in, options.dataset);
     Description with_units = table->description();
     set_units(with_units, options.units);
@@ -202,7 +201,7 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
     Attributes attributes = description.attributes;
     attributes.erase(analysis::lineage_attribute);
     const Precision earlier = take_precision(attributes, table->schema());
-    RawWriter log(file.path(), table->schema(),
+    RawWriter log(path, TableSchemas{{name, table->schema()}},
                   {.attributes = std::move(attributes),
                    .sync_on_close = false,  // Committing the file syncs it.
                    .histories_known = known,
@@ -245,6 +244,63 @@ Outcome import_file(const std::filesystem::path& in, const std::filesystem::path
         outcome.notes.push_back(std::move(*note));
     }
     log.close(lineage_attributes(original, key, outcome.notes));
+    return outcome;
+}
+
+/// Imports each table of an HDF5 export to a log beside `path`, and then joins those.
+Outcome import_tables(const std::filesystem::path& in, const std::filesystem::path& path,
+                      const std::vector<std::string>& names, const ImportOptions& options) {
+    if (!options.units.empty()) {
+        raise(ErrorCode::invalid_argument,
+              in.string() + " has several tables; to give units, pick one with --dataset");
+    }
+    Outcome outcome;
+    std::size_t parts = 0;
+    const auto import_part = [&](const ImportOptions& chosen) {
+        const std::filesystem::path part = path.string() + "." + std::to_string(parts++);
+        std::vector<std::string> notes = import_table(in, part, chosen).notes;
+        if (parts == 1) {
+            outcome.notes = std::move(notes);
+        }
+        Reader reader(part);
+        std::filesystem::remove(part);
+        return reader;
+    };
+    analysis::JoinInput input{names};
+    for (const std::string& name : names) {
+        input.parts.push_back(import_part({.key = options.key,
+                                           .histories = options.histories,
+                                           .dataset = name,
+                                           .memory_bytes = options.memory_bytes,
+                                           .progress = options.progress}));
+    }
+    if (input.parts[0].schema().key() == nullptr) {
+        input.lengths = import_part({.dataset = lengths_dataset});
+    }
+    outcome.counts = with_context(in.string(), [&] {
+        return analysis::join(input, path,
+                              {.compression = options.compression, .precision = options.precision},
+                              options.memory_bytes);
+    });
+    return outcome;
+}
+
+}  // namespace
+
+Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
+                    const ImportOptions& options) {
+    OutputFile file(out, options.force, {&in, 1});
+    input_bytes(in);
+    std::vector<std::string> tables;
+    if (first_bytes(in).starts_with("\x89HDF")) {
+        tables = hdf5_tables(in);
+        std::erase_if(tables, [&options](const std::string& name) {
+            return !options.dataset.empty() && name != options.dataset;
+        });
+    }
+    Outcome outcome = tables.size() > 1 ? import_tables(in, file.path(), tables, options)
+                                        : import_table(in, file.path(), options,
+                                                       tables.empty() ? default_table : tables[0]);
     file.commit();
     return outcome;
 }

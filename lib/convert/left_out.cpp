@@ -25,6 +25,10 @@ std::unique_ptr<Table> open_hdf5(const std::filesystem::path& /*path*/,
 void write_hdf5(Export& /*job*/, const std::filesystem::path& /*path*/) {
     left_out("hdf5");
 }
+
+std::vector<std::string> hdf5_tables(const std::filesystem::path& /*path*/) {
+    left_out("hdf5");
+}
 #endif
 
 #ifndef HLOG_WITH_MCPL

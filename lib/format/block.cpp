@@ -8,14 +8,22 @@
 #include "model/message.hpp"
 
 namespace hlog::format {
-namespace {
 
-void decode_lengths(Decoder& in, const Summary& summary, std::vector<std::uint32_t>& lengths) {
-    std::uint64_t records = summary.records;
-    for (std::uint64_t histories = summary.histories_with_records(); histories != 0;) {
+void encode_lengths(Encoder& out, std::span<const std::uint32_t> lengths) {
+    for (auto at = lengths.begin(); at != lengths.end();) {
+        const auto end =
+            std::find_if(at, lengths.end(), [length = *at](auto other) { return other != length; });
+        out.varint(*at).varint(static_cast<std::uint64_t>(end - at));
+        at = end;
+    }
+}
+
+void decode_lengths(Decoder& in, std::uint64_t histories, std::uint64_t records,
+                    std::uint64_t least_length, std::vector<std::uint32_t>& lengths) {
+    while (histories != 0) {
         const std::uint64_t length = in.varint();
         const std::uint64_t repeat = in.varint();
-        require(length != 0 && length <= records && repeat != 0 && repeat <= histories &&
+        require(length >= least_length && length <= records && repeat != 0 && repeat <= histories &&
                     length * repeat <= records,
                 "its histories' lengths do not fit its counts");
         lengths.insert(lengths.end(), repeat, static_cast<std::uint32_t>(length));
@@ -25,8 +33,19 @@ void decode_lengths(Decoder& in, const Summary& summary, std::vector<std::uint32
     require(records == 0, "its histories' lengths do not fit its counts");
 }
 
-void decode_empty_ids(Decoder& in, std::uint64_t left, std::vector<IdRun>& runs) {
-    for (std::uint64_t last = 0; left != 0; left -= runs.back().count) {
+void encode_id_runs(Encoder& out, std::span<const IdRun> runs) {
+    std::uint64_t last = 0;
+    for (const IdRun& run : runs) {
+        out.varint(run.first - last).varint(run.count);
+        if (run.count > 1) {
+            out.varint(run.stride);
+        }
+        last = last_id(run);
+    }
+}
+
+void decode_id_runs(Decoder& in, std::uint64_t count, std::vector<IdRun>& runs) {
+    for (std::uint64_t last = 0, left = count; left != 0; left -= runs.back().count) {
         IdRun run;
         const std::uint64_t gap = in.varint();
         run.count = in.varint();
@@ -40,8 +59,6 @@ void decode_empty_ids(Decoder& in, std::uint64_t left, std::vector<IdRun>& runs)
         runs.push_back(run);
     }
 }
-
-}  // namespace
 
 std::size_t block_header_bytes(const Layout& layout) {
     return round_up(common_header_bytes + 32 + summary_bytes(layout), 64);
@@ -70,11 +87,12 @@ BlockFields decode_block_fields(const FrameHeader& header, const Layout& layout)
         return number;
     };
     known("record type", 0);
-    const Codec highest = layout.compressed ? Codec::rows : Codec::raw;
+    const bool has_sections = !layout.others.empty();
+    const Codec highest = layout.compressed && !has_sections ? Codec::rows : Codec::raw;
     fields.codec = static_cast<Codec>(known("codec", static_cast<std::uint32_t>(highest)));
     fields.summary = decode_summary(in, layout);
     check_block({true, 0, fields.total_bytes, fields.summary}, layout);
-    require(fields.codec != Codec::raw ||
+    require(fields.codec != Codec::raw || has_sections ||
                 fields.summary.records * layout.record_bytes <= fields.total_bytes,
             "it declares sizes past the limits");
     require(fields.summary.first == BlockId{header.progress.writer, header.progress.sequence},
@@ -83,20 +101,8 @@ BlockFields decode_block_fields(const FrameHeader& header, const Layout& layout)
 }
 
 void encode(Encoder& out, const Trailer& trailer) {
-    for (auto at = trailer.lengths.begin(); at != trailer.lengths.end();) {
-        const auto end = std::find_if(at, trailer.lengths.end(),
-                                      [length = *at](auto other) { return other != length; });
-        out.varint(*at).varint(static_cast<std::uint64_t>(end - at));
-        at = end;
-    }
-    std::uint64_t last = 0;
-    for (const IdRun& run : trailer.empty) {
-        out.varint(run.first - last).varint(run.count);
-        if (run.count > 1) {
-            out.varint(run.stride);
-        }
-        last = last_id(run);
-    }
+    encode_lengths(out, trailer.lengths);
+    encode_id_runs(out, trailer.empty);
 }
 
 void decode_trailer(ByteView bytes, const Summary& summary, Trailer& trailer) {
@@ -104,9 +110,9 @@ void decode_trailer(ByteView bytes, const Summary& summary, Trailer& trailer) {
     trailer.empty.clear();
     Decoder in(bytes);
     if (summary.records != summary.histories_with_records()) {
-        decode_lengths(in, summary, trailer.lengths);
+        decode_lengths(in, summary.histories_with_records(), summary.records, 1, trailer.lengths);
     }
-    decode_empty_ids(in, summary.empty, trailer.empty);
+    decode_id_runs(in, summary.empty, trailer.empty);
     require(in.rest().empty(), "its payload is longer than its counts allow");
 }
 

@@ -38,7 +38,17 @@ BlockFields decode_block_fields(const FrameHeader& header, const Layout& layout)
 struct Trailer {
     std::vector<std::uint32_t> lengths;  ///< Empty if all are 1.
     std::vector<IdRun> empty;
+    /// In a log of several tables: the length of each history that the block lists, 0 included.
+    std::vector<std::uint32_t> all_lengths{};
 };
+
+// The two parts of a trailer. Decoding adds to the end.
+
+void encode_lengths(Encoder& out, std::span<const std::uint32_t> lengths);
+void decode_lengths(Decoder& in, std::uint64_t histories, std::uint64_t records,
+                    std::uint64_t least_length, std::vector<std::uint32_t>& lengths);
+void encode_id_runs(Encoder& out, std::span<const IdRun> runs);
+void decode_id_runs(Decoder& in, std::uint64_t count, std::vector<IdRun>& runs);
 
 void encode(Encoder& out, const Trailer& trailer);
 void decode_trailer(ByteView bytes, const Summary& summary, Trailer& trailer);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <hlog/limits.hpp>
+
 #include "format/description.hpp"
 #include "model/message.hpp"
 
@@ -17,6 +19,10 @@ constexpr std::uint64_t grouping_unknown = 2;
 
 constexpr std::string_view compression_feature = "compression";
 constexpr std::string_view precision_feature = "precision";
+constexpr std::string_view tables_feature = "tables";
+
+/// Holds the name of a log's only table, so that such a log needs no feature.
+constexpr const char* table_attribute = "hlog.table";
 
 /// The name and the settings of each required feature.
 std::vector<std::pair<std::string_view, Bytes>> features_of(const Header& header) {
@@ -28,6 +34,14 @@ std::vector<std::pair<std::string_view, Bytes>> features_of(const Header& header
     if (const ByteView kept = std::as_bytes(std::span(header.kept_bits)); !kept.empty()) {
         features.emplace_back(precision_feature, Bytes(kept.begin(), kept.end()));
     }
+    if (header.tables.size() > 1) {
+        Encoder out;
+        out.u64(header.tables.size()).string(header.tables[0].name);
+        for (const TableSchema& table : std::span(header.tables).subspan(1)) {
+            encode(out.string(table.name), table.schema);
+        }
+        features.emplace_back(tables_feature, std::move(out.bytes));
+    }
     return features;
 }
 
@@ -35,7 +49,7 @@ std::vector<std::string> decode_feature_names(Decoder& in) {
     std::vector<std::string> names;
     for (std::uint64_t left = in.u64(); left != 0; --left) {
         const std::string name = in.text();
-        if (name != compression_feature && name != precision_feature) {
+        if (name != compression_feature && name != precision_feature && name != tables_feature) {
             raise(ErrorCode::unsupported, "it needs the feature '", name.substr(0, 255),
                   "', which this hlog lacks; upgrade hlog");
         }
@@ -46,17 +60,42 @@ std::vector<std::string> decode_feature_names(Decoder& in) {
     return names;
 }
 
+void decode_tables(Decoder in, TableSchemas& tables) {
+    const std::uint64_t count = in.u64();
+    require(count >= 2 && count <= limits::tables, "it has too few or too many tables");
+    tables[0].name = in.text();
+    while (tables.size() < count) {
+        tables.push_back({in.text(), decode_schema(in)});
+    }
+    if (const auto failure = failure_of([&tables] { check_tables(tables); })) {
+        raise(ErrorCode::damaged, failure->what());
+    }
+}
+
 void decode_feature(std::string_view name, ByteView settings, Header& header) {
     if (name == compression_feature) {
         const bool small =
             !settings.empty() && settings[0] == static_cast<std::byte>(Compression::small);
         header.compression = small ? Compression::small : Compression::fast;
-        return;
+    } else if (name == tables_feature) {
+        decode_tables(Decoder(settings), header.tables);
+    } else {
+        for (const std::byte bits : settings) {
+            header.kept_bits.push_back(static_cast<std::uint8_t>(bits));
+        }
     }
-    for (const std::byte bits : settings) {
-        header.kept_bits.push_back(static_cast<std::uint8_t>(bits));
+}
+
+void take_table_name(Header& header) {
+    const auto found = header.attributes.find(table_attribute);
+    const auto* const name =
+        found == header.attributes.end() ? nullptr : std::get_if<std::string>(&found->second);
+    if (name != nullptr && header.tables.size() == 1 && !failure_of([&] {
+            check_tables({{*name, header.tables[0].schema}});
+        })) {
+        header.tables[0].name = *name;
+        header.attributes.erase(found);
     }
-    require(is_valid(header.kept_bits, header.schema), "its precision does not fit its fields");
 }
 
 }  // namespace
@@ -77,10 +116,18 @@ Bytes encode(const Header& header) {
     for (const auto& [name, settings] : features) {
         out.string(name);
     }
-    encode(out, header.schema);
-    encode(out, header.attributes);
+    const TableSchema& first = header.tables[0];
+    encode(out, first.schema);
+    const bool named = header.tables.size() == 1 && first.name != default_table;
+    const Attributes attributes =
+        joined(header.attributes, named ? Attributes{{table_attribute, first.name}} : Attributes());
+    check_size(attributes);
+    encode(out, attributes);
     for (const auto& [name, settings] : features) {
         out.string(settings);
+    }
+    if (out.bytes.size() > largest_header) {
+        raise(ErrorCode::limit, "the schemas and the attributes take over 40 MiB");
     }
     out.bytes.resize(pad(out.bytes.size()));
     store_u64(&out.bytes[seal_bytes], out.bytes.size());
@@ -124,7 +171,7 @@ Header decode_header(ByteView bytes) {
     const std::uint64_t flags = in.u64();
     const std::vector<std::string> features = decode_feature_names(in);
     Header header{.id = declared_file_id(bytes),
-                  .schema = decode_schema(in),
+                  .tables = one_table(decode_schema(in)),
                   .histories_known = (flags & histories_unknown) == 0,
                   .grouping_known = (flags & grouping_unknown) == 0,
                   .bytes = bytes.size()};
@@ -132,8 +179,14 @@ Header decode_header(ByteView bytes) {
     for (const std::string& name : features) {
         decode_feature(name, in.string(), header);
     }
-    require(header.grouping_known || header.schema.key() == nullptr,
+    take_table_name(header);
+    require(std::ranges::count(features, precision_feature) == 0 ||
+                is_valid(header.kept_bits, header.tables),
+            "its precision does not fit its fields");
+    require(header.grouping_known || header.tables[0].schema.key() == nullptr,
             "it has a key but no grouping");
+    require(header.grouping_known || header.tables.size() == 1,
+            "it has several tables but no grouping");
     return header;
 }
 

@@ -13,6 +13,7 @@
 #include "format/checksum.hpp"
 #include "format/file_id.hpp"
 #include "model/precision.hpp"
+#include "model/tables.hpp"
 
 namespace hlog::format {
 
@@ -24,7 +25,7 @@ inline constexpr std::size_t slot_bytes = 512;
 
 struct Header {
     FileId id;
-    Schema schema;
+    TableSchemas tables;
     Attributes attributes{};
     bool histories_known = true;
     bool grouping_known = true;

@@ -1,5 +1,7 @@
 #include "format/index.hpp"
 
+#include <algorithm>
+
 #include "format/frame.hpp"
 
 namespace hlog::format {
@@ -11,6 +13,11 @@ constexpr std::uint64_t id_lists_tag = 0x315453494C444989;  // "\x89IDLIST1"
 
 std::size_t bytes_in_index(const Entry& entry, const Layout& layout) {
     return entry_bytes(layout) + sizeof(std::uint16_t) + entry.id_list.bytes().size();
+}
+
+std::uint64_t least_index_bytes(const Layout& layout) {
+    return std::max<std::uint64_t>(16 << 10,
+                                   pad(index_header_bytes + 3 * bytes_in_index({}, layout)));
 }
 
 IndexContent encode_index(std::span<const Entry> entries, const Layout& layout) {

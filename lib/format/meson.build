@@ -15,6 +15,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 core_sources += files(
+  'array_attribute.cpp',
   'block.cpp',
   'bytes.cpp',
   'checksum.cpp',
@@ -24,5 +25,6 @@ core_sources += files(
   'id_list.cpp',
   'index.cpp',
   'run.cpp',
+  'sections.cpp',
   'summary.cpp',
 )

@@ -26,6 +26,36 @@ void add_count(std::uint64_t& sum, std::uint64_t count) {
     require(!__builtin_add_overflow(sum, count, &sum), "a count does not fit 64 bits");
 }
 
+void encode_extremes(Encoder& out, const std::vector<Extremes>& extremes, const Layout& layout) {
+    for (std::size_t i = 0; i < layout.bounded.size(); ++i) {
+        const Type type = layout.bounded[i].field->type;
+        out.u64(bits_of(type, extremes[i].min)).u64(bits_of(type, extremes[i].max));
+    }
+}
+
+std::vector<Extremes> decode_extremes(Decoder& in, const Layout& layout) {
+    std::vector<Extremes> extremes;
+    extremes.reserve(layout.bounded.size());
+    for (const Column& column : layout.bounded) {
+        const Type type = column.field->type;
+        extremes.push_back({ordinal_of(type, in.u64()), ordinal_of(type, in.u64())});
+    }
+    return extremes;
+}
+
+/// `table` is a `Summary` or a `TableSummary`.
+bool adds_up(const auto& table, std::uint64_t histories) {
+    return table.empty <= histories && table.unnamed <= histories - table.empty &&
+           histories - table.empty - table.unnamed <= table.records;
+}
+
+bool fits_block(const auto& table, const Layout& layout, std::uint64_t payload_bytes) {
+    const std::uint64_t raw_bytes = layout.compressed ? largest_payload : payload_bytes;
+    return table.records <=
+               std::min<std::uint64_t>(raw_bytes, limits::history_bytes) / layout.record_bytes &&
+           table.empty <= (layout.keyed ? most_empty_ids : 0);
+}
+
 }  // namespace
 
 bool IdCover::may_hold(const Range& ids) const {
@@ -70,6 +100,28 @@ void Summary::add(const Summary& next) {
     ids.add(next.ids);
     regular = false;
     widen(extremes, next.extremes);
+    for (std::size_t i = 0; i < others.size(); ++i) {
+        add_count(others[i].records, next.others[i].records);
+        others[i].empty += next.others[i].empty;
+        others[i].unnamed += next.others[i].unnamed;
+        widen(others[i].extremes, next.others[i].extremes);
+    }
+}
+
+Summary Summary::of_table(std::size_t place) const {
+    TableSummary own =
+        place == 0 ? TableSummary{records, empty, unnamed, extremes} : others[place - 1];
+    return {blocks,    own.records, histories, own.empty, own.unnamed, batch_min,
+            batch_max, first,       last,      ids,       regular,     std::move(own.extremes),
+            place};
+}
+
+std::uint64_t Summary::record_bytes(const Layout& layout) const {
+    std::uint64_t bytes = records * layout.table(table).record_bytes;
+    for (std::size_t i = 0; i < others.size(); ++i) {
+        bytes += others[i].records * layout.others[i].record_bytes;
+    }
+    return bytes;
 }
 
 Summary summarize(std::span<const Entry> entries) {
@@ -81,7 +133,11 @@ Summary summarize(std::span<const Entry> entries) {
 }
 
 std::size_t summary_bytes(const Layout& layout) {
-    return 136 + 16 * layout.bounded.size();
+    std::size_t bytes = 136 + 16 * layout.bounded.size();
+    for (const Layout& other : layout.others) {
+        bytes += 24 + 16 * other.bounded.size();
+    }
+    return bytes;
 }
 
 void encode(Encoder& out, const Summary& summary, const Layout& layout) {
@@ -92,9 +148,11 @@ void encode(Encoder& out, const Summary& summary, const Layout& layout) {
     out.u64(summary.last.writer).u64(summary.last.sequence);
     out.u64(ids.min).u64(ids.max).u64(ids.stride).u64(ids.residue_min).u64(ids.residue_max);
     out.u64(summary.regular ? 1 : 0);
-    for (std::size_t i = 0; i < layout.bounded.size(); ++i) {
-        const Type type = layout.bounded[i].field->type;
-        out.u64(bits_of(type, summary.extremes[i].min)).u64(bits_of(type, summary.extremes[i].max));
+    encode_extremes(out, summary.extremes, layout);
+    for (std::size_t i = 0; i < layout.others.size(); ++i) {
+        const TableSummary& table = summary.others[i];
+        out.u64(table.records).u64(table.empty).u64(table.unnamed);
+        encode_extremes(out, table.extremes, layout.others[i]);
     }
 }
 
@@ -110,15 +168,16 @@ Summary decode_summary(Decoder& in, const Layout& layout) {
                     .last = {in.u64(), in.u64()},
                     .ids = {in.u64(), in.u64(), in.u64(), in.u64(), in.u64()},
                     .regular = (in.u64() & 1) != 0};
-    summary.extremes.reserve(layout.bounded.size());
-    for (const Column& column : layout.bounded) {
-        const Type type = column.field->type;
-        summary.extremes.push_back({ordinal_of(type, in.u64()), ordinal_of(type, in.u64())});
+    summary.extremes = decode_extremes(in, layout);
+    for (const Layout& other : layout.others) {
+        summary.others.push_back({in.u64(), in.u64(), in.u64(), decode_extremes(in, other)});
+        const TableSummary& table = summary.others.back();
+        require(adds_up(table, summary.histories) &&
+                    (!layout.keyed || table.unnamed == summary.unnamed),
+                "its summary contradicts itself");
     }
     const IdCover& ids = summary.ids;
-    require(summary.blocks != 0 && summary.empty <= summary.histories &&
-                summary.unnamed <= summary.histories - summary.empty &&
-                summary.histories_with_records() <= summary.records &&
+    require(summary.blocks != 0 && adds_up(summary, summary.histories) &&
                 summary.batch_min <= summary.batch_max && summary.first.sequence != 0 &&
                 !(summary.last < summary.first) && ids.residue_min <= ids.residue_max &&
                 ids.residue_max < ids.stride,
@@ -164,12 +223,11 @@ void check_block(const Entry& entry, const Layout& layout) {
     const Summary& summary = entry.summary;
     const IdCover& ids = summary.ids;
     const std::uint64_t named = layout.keyed ? summary.histories - summary.unnamed : 0;
-    const std::uint64_t raw_bytes = layout.compressed ? largest_payload : entry.bytes;
-    require(entry.bytes <= largest_payload &&
-                summary.records <= std::min<std::uint64_t>(raw_bytes, limits::history_bytes) /
-                                       layout.record_bytes &&
-                summary.empty <= (layout.keyed ? most_empty_ids : 0),
-            "it declares sizes past the limits");
+    bool fits = entry.bytes <= largest_payload && fits_block(summary, layout, entry.bytes);
+    for (std::size_t i = 0; i < summary.others.size(); ++i) {
+        fits = fits && fits_block(summary.others[i], layout.others[i], entry.bytes);
+    }
+    require(fits, "it declares sizes past the limits");
     require(summary.blocks == 1 && summary.first == summary.last &&
                 summary.batch_min == summary.batch_max && ids.empty() == (named == 0) &&
                 (!summary.regular || (named != 0 && (ids.max - ids.min) % ids.stride == 0 &&

@@ -40,7 +40,17 @@ struct IdCover {
     bool operator==(const IdCover&) const = default;
 };
 
-/// Describes one block, or all the blocks under an index frame.
+/// What differs in a summary from one table to the next.
+struct TableSummary {
+    std::uint64_t records = 0;
+    std::uint64_t empty = 0;
+    std::uint64_t unnamed = 0;
+    std::vector<Extremes> extremes{};
+
+    bool operator==(const TableSummary&) const = default;
+};
+
+/// Describes one block, or all the blocks under an index frame, as if `table` were the log's only.
 struct Summary {
     std::uint64_t blocks = 0;
     std::uint64_t records = 0;
@@ -54,6 +64,14 @@ struct Summary {
     IdCover ids{};
     bool regular = false;  ///< The IDs are `min`, `min + stride`, ... `max`, once each.
     std::vector<Extremes> extremes{};
+    std::size_t table = 0;
+    std::vector<TableSummary> others{};  ///< The tables after the first, until `of_table`.
+
+    /// For a reader of that table alone.
+    [[nodiscard]] Summary of_table(std::size_t place) const;
+
+    /// What the records of all tables take, uncompressed.
+    [[nodiscard]] std::uint64_t record_bytes(const Layout& layout) const;
 
     [[nodiscard]] std::uint64_t histories_with_records() const {
         return histories - empty - unnamed;

@@ -3,6 +3,7 @@ module hlog
     use hlog_attributes
     use hlog_errors
     use hlog_fields
+    use hlog_histories, only: hlog_history, hlog_walk
     use hlog_readers
     use hlog_schemas
     use hlog_writers

@@ -12,10 +12,11 @@ module hlog_attributes
         integer(c_int8_t), allocatable :: bytes(:)  !< With one NUL more.
     end type
 
-    !> `hlog_attribute(name, value)` takes an integer, a real, text, or an array of bytes.
-    !> Trailing blanks do not count.
+    !> `hlog_attribute(name, value)` takes an integer, a real, an array of either, text, or an
+    !> array of bytes. Trailing blanks do not count.
     interface hlog_attribute
         module procedure of_int32, of_int64, of_float32, of_float64, of_text, of_bytes
+        module procedure of_int32s, of_int64s, of_float32s, of_float64s
     end interface
 
     integer(c_int8_t), parameter :: nul(1) = 0_c_int8_t
@@ -52,6 +53,38 @@ contains
         type(hlog_attribute) :: attribute
 
         call set(attribute, name, type_float64, transfer(value, nul))
+    end function
+
+    function of_int32s(name, values) result(attribute)
+        character(len=*), intent(in) :: name
+        integer(c_int32_t), intent(in) :: values(:)
+        type(hlog_attribute) :: attribute
+
+        call set(attribute, name, type_int64_array, transfer(int(values, c_int64_t), nul))
+    end function
+
+    function of_int64s(name, values) result(attribute)
+        character(len=*), intent(in) :: name
+        integer(c_int64_t), intent(in) :: values(:)
+        type(hlog_attribute) :: attribute
+
+        call set(attribute, name, type_int64_array, transfer(values, nul))
+    end function
+
+    function of_float32s(name, values) result(attribute)
+        character(len=*), intent(in) :: name
+        real(c_float), intent(in) :: values(:)
+        type(hlog_attribute) :: attribute
+
+        call set(attribute, name, type_float64_array, transfer(real(values, c_double), nul))
+    end function
+
+    function of_float64s(name, values) result(attribute)
+        character(len=*), intent(in) :: name
+        real(c_double), intent(in) :: values(:)
+        type(hlog_attribute) :: attribute
+
+        call set(attribute, name, type_float64_array, transfer(values, nul))
     end function
 
     function of_text(name, value) result(attribute)
@@ -100,6 +133,7 @@ contains
             table(i)%type = attributes(i)%type
             table(i)%value = c_loc(attributes(i)%bytes)
             table(i)%size = size(attributes(i)%bytes) - 1
+            if (table(i)%type >= type_int64_array) table(i)%size = table(i)%size / 8
         end do
         first = c_loc(table)
     end subroutine

@@ -7,6 +7,7 @@ module hlog_c
         enumerator :: type_int8 = 1, type_int16, type_int32, type_int64
         enumerator :: type_uint8, type_uint16, type_uint32, type_uint64
         enumerator :: type_float32, type_float64, type_boolean, type_text, type_structure
+        enumerator :: type_int64_array, type_uint64_array, type_float64_array
         enumerator :: padding_blank = 2
     end enum
 
@@ -28,6 +29,23 @@ module hlog_c
         integer(c_size_t) :: field_count = 0
         integer(c_int64_t) :: shape(32) = 0
         integer(c_int64_t) :: reserved(4) = 0
+    end type
+
+    integer, parameter :: most_tables = 64
+
+    type, bind(C) :: c_table
+        type(c_ptr) :: name, schema
+    end type
+
+    type, bind(C) :: c_rows
+        type(c_ptr) :: records
+        integer(c_size_t) :: count
+    end type
+
+    type, bind(C) :: c_whole_history
+        integer(c_int64_t) :: batch, id
+        logical(c_bool) :: has_id
+        type(c_ptr) :: tables
     end type
 
     type, bind(C) :: c_attribute
@@ -124,6 +142,17 @@ module hlog_c
             integer(c_size_t), value :: field_count, record_bytes
             type(c_ptr), intent(out) :: schema
         end function
+        integer(c_int) function c_schema_create_tables(tables, count, schema) &
+            bind(C, name="hlog_schema_create_tables")
+            import
+            type(c_table), intent(in) :: tables(*)
+            integer(c_size_t), value :: count
+            type(c_ptr), intent(out) :: schema
+        end function
+        subroutine c_schema_free(schema) bind(C, name="hlog_schema_free")
+            import
+            type(c_ptr), value :: schema
+        end subroutine
         integer(c_int) function c_writer_open(path, schema, options, writer) &
             bind(C, name="hlog_writer_open")
             import
@@ -149,6 +178,19 @@ module hlog_c
             type(c_ptr), value :: writer, records
             integer(c_int64_t), value :: id
             integer(c_size_t), value :: count
+        end function
+        integer(c_int) function c_history_begin(writer, id, history) &
+            bind(C, name="hlog_history_begin")
+            import
+            type(c_ptr), value :: writer
+            integer(c_int64_t), value :: id
+            type(c_ptr), intent(out) :: history
+        end function
+        integer(c_int) function c_history_add(history, table, records, count) &
+            bind(C, name="hlog_history_add")
+            import
+            type(c_ptr), value :: history, records
+            integer(c_size_t), value :: table, count
         end function
         integer(c_int) function c_done(writer, id, done) bind(C, name="hlog_done")
             import
@@ -179,6 +221,31 @@ module hlog_c
             type(c_ptr), value :: reader
             type(c_ptr), intent(out) :: attributes
             integer(c_size_t), intent(out) :: count
+        end function
+        integer(c_int) function c_reader_tables(reader, tables, count) &
+            bind(C, name="hlog_reader_tables")
+            import
+            type(c_ptr), value :: reader
+            type(c_ptr), intent(out) :: tables
+            integer(c_size_t), intent(inout) :: count
+        end function
+        integer(c_int) function c_reader_table(reader, name, table) bind(C, name="hlog_reader_table")
+            import
+            type(c_ptr), value :: reader
+            character(kind=c_char), intent(in) :: name(*)
+            type(c_ptr), intent(out) :: table
+        end function
+        integer(c_int) function c_reader_walk(reader, layout, query, walk) &
+            bind(C, name="hlog_reader_walk")
+            import
+            type(c_ptr), value :: reader, layout
+            type(c_query), intent(in) :: query
+            type(c_ptr), intent(out) :: walk
+        end function
+        integer(c_int) function c_walk_next(walk, history) bind(C, name="hlog_walk_next")
+            import
+            type(c_ptr), value :: walk
+            type(c_ptr), intent(out) :: history
         end function
         integer(c_int) function c_reader_state(reader, state) bind(C, name="hlog_reader_state")
             import
@@ -215,10 +282,14 @@ module hlog_c
         end function
     end interface
 
-    procedure(c_free), bind(C, name="hlog_schema_free") :: c_schema_free
+    ! gfortran 12 forgets `value` in a module's second call to one of these. A function that is
+    ! called twice needs an interface of its own, above.
     procedure(c_free), bind(C, name="hlog_writer_free") :: c_writer_free
     procedure(c_free), bind(C, name="hlog_reader_free") :: c_reader_free
     procedure(c_free), bind(C, name="hlog_scan_free") :: c_scan_free
+    procedure(c_free), bind(C, name="hlog_walk_free") :: c_walk_free
+    procedure(c_free), bind(C, name="hlog_history_discard") :: c_history_discard
+    procedure(c_action), bind(C, name="hlog_history_finish") :: c_history_finish
     procedure(c_action), bind(C, name="hlog_flush") :: c_flush
     procedure(c_action), bind(C, name="hlog_sync") :: c_sync
     procedure(c_give_number), bind(C, name="hlog_append_unnamed") :: c_append_unnamed

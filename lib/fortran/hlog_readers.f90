@@ -2,6 +2,7 @@
 module hlog_readers
     use hlog_c
     use hlog_errors
+    use hlog_histories
     use hlog_memory
     use hlog_schemas
     use hlog_writers, only: hlog_none
@@ -46,8 +47,12 @@ module hlog_readers
         type(c_ptr) :: handle = c_null_ptr
     contains
         procedure, private :: integer_attribute, real_attribute, text_attribute, bytes_attribute
-        !> `attribute(name, value)` gives an int64, a real64, or allocatable text or bytes.
-        generic :: attribute => integer_attribute, real_attribute, text_attribute, bytes_attribute
+        procedure, private :: integers_attribute, reals_attribute
+        !> `attribute(name, value)` gives an int64, a real64, an allocatable array of either, or
+        !> allocatable text or bytes.
+        generic :: attribute => integer_attribute, real_attribute, text_attribute, bytes_attribute, &
+            integers_attribute, reals_attribute
+        procedure :: tables, table, walk => start_walk
         procedure :: state, digest, count => count_selected, scan => start_scan
         procedure :: read => read_selected, close => close_reader
     end type
@@ -166,8 +171,10 @@ contains
         type(c_query) :: passed
         type(c_ptr) :: layout
         type(outcome) :: started
+        integer :: record_bits(1)
 
-        call create_schema(schema, layout, scan%record_bits, started)
+        call create_schema(schema, layout, record_bits, started)
+        scan%record_bits = record_bits(1)
         if (started%status == hlog_ok) then
             call translate(query, where, passed)
             started = outcome_of(c_reader_scan(reader%handle, layout, passed, scan%handle))
@@ -175,6 +182,61 @@ contains
         end if
         if (started%status /= hlog_ok) scan%record_bits = 0
         call report(started, stat, errmsg)
+    end function
+
+    !> Starts to read whole histories, with the tables and fields of `schema`.
+    type(hlog_walk) function start_walk(reader, schema, query, stat, errmsg) result(walk)
+        class(hlog_reader), intent(in) :: reader
+        type(hlog_schema), intent(in) :: schema
+        type(hlog_query), intent(in), optional :: query
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        character(kind=c_char), allocatable, target :: where(:)
+        type(c_query) :: passed
+        type(c_ptr) :: layout, handle
+        type(outcome) :: started
+        integer :: record_bits(most_tables)
+
+        call create_schema(schema, layout, record_bits, started)
+        if (started%status == hlog_ok) then
+            call translate(query, where, passed)
+            started = outcome_of(c_reader_walk(reader%handle, layout, passed, handle))
+            call c_schema_free(layout)
+            walk = walk_of(handle, record_bits)
+        end if
+        call report(started, stat, errmsg)
+    end function
+
+    !> The names of the tables, padded with blanks.
+    function tables(reader, stat, errmsg) result(names)
+        class(hlog_reader), intent(in) :: reader
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        character(len=255), allocatable :: names(:)
+        character(len=:), allocatable :: name
+        type(c_table), pointer :: listed(:)
+        type(c_ptr) :: first
+        integer(c_size_t) :: count, i
+
+        count = 0
+        call report(c_reader_tables(reader%handle, first, count), stat, errmsg)
+        allocate (names(count))
+        if (count == 0) return
+        call c_f_pointer(first, listed, [count])
+        do i = 1, count
+            call copy_text(listed(i)%name, name)
+            names(i) = name
+        end do
+    end function
+
+    !> A reader that sees only the table `name`. It needs its own `close`.
+    type(hlog_reader) function table(reader, name, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(c_reader_table(reader%handle, trim(name)//c_null_char, table%handle), stat, errmsg)
     end function
 
     !> Fills `records` with the first `count` selected records; stops when it is full.
@@ -279,6 +341,34 @@ contains
 
         if (.not. find(reader, name, [type_float64], found, stat, errmsg)) return
         call c_f_pointer(found%value, stored)
+        value = stored
+    end subroutine
+
+    subroutine integers_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        integer(c_int64_t), allocatable, intent(inout) :: value(:)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+        integer(c_int64_t), pointer :: stored(:)
+
+        if (.not. find(reader, name, [type_int64_array, type_uint64_array], found, stat, errmsg)) return
+        call c_f_pointer(found%value, stored, [found%size])
+        value = stored
+    end subroutine
+
+    subroutine reals_attribute(reader, name, value, stat, errmsg)
+        class(hlog_reader), intent(in) :: reader
+        character(len=*), intent(in) :: name
+        real(c_double), allocatable, intent(inout) :: value(:)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_attribute) :: found
+        real(c_double), pointer :: stored(:)
+
+        if (.not. find(reader, name, [type_float64_array], found, stat, errmsg)) return
+        call c_f_pointer(found%value, stored, [found%size])
         value = stored
     end subroutine
 

@@ -3,6 +3,7 @@ module hlog_writers
     use hlog_attributes
     use hlog_c
     use hlog_errors
+    use hlog_histories
     use hlog_memory
     use hlog_schemas
     implicit none
@@ -41,16 +42,19 @@ module hlog_writers
     type :: hlog_writer
         private
         type(c_ptr) :: handle = c_null_ptr
-        integer :: record_bits = -1  ! No type has this size, so a closed writer refuses all.
+        ! For each table. No type has this size, so a closed writer refuses all.
+        integer :: record_bits(most_tables) = -1
     contains
         procedure, private, non_overridable :: append_one, append_int64, append_int32
         procedure, private, non_overridable :: unnamed_int64, unnamed_int32
         procedure, private, non_overridable :: set_batch_int64, set_batch_int32
         procedure, private, non_overridable :: done_int64, done_int32
+        procedure, private, non_overridable :: begin_int64, begin_int32
         !> `append(record)` finishes a history of one record; `append(id, records)`, of any number.
         generic :: append => append_one, append_int64, append_int32
         generic :: append_unnamed => unnamed_int64, unnamed_int32
         generic :: set_batch => set_batch_int64, set_batch_int32
+        generic :: begin_history => begin_int64, begin_int32
         generic :: done => done_int64, done_int32
         procedure, non_overridable :: append_each, appender, batch, resumed_histories, fail
         procedure, non_overridable :: flush => flush_writer, sync => sync_writer
@@ -97,7 +101,7 @@ contains
         type(c_ptr) :: layout, handle
         type(outcome) :: opened
         integer(c_int) :: status
-        integer :: record_bits
+        integer :: record_bits(most_tables)
 
         if (present(options)) chosen = options
         precision = c_null_char
@@ -149,8 +153,8 @@ contains
         character(len=*), intent(inout), optional :: errmsg
         integer(c_int) :: status
 
-        if (storage_size(record) /= log%record_bits) then
-            call refuse_size(storage_size(record), log%record_bits, stat, errmsg)
+        if (storage_size(record) /= log%record_bits(1)) then
+            call refuse_size(storage_size(record), log%record_bits(1), stat, errmsg)
         else
             status = c_append(log%handle, record)
             if (status /= hlog_ok .or. present(stat)) call report(status, stat, errmsg)
@@ -177,6 +181,27 @@ contains
         call append_many(log, records, stat, errmsg, int(id, c_int64_t))
     end subroutine
 
+    !> Begins a history that takes its records step by step, in any table.
+    type(hlog_history) function begin_int64(log, id, stat, errmsg) result(history)
+        class(hlog_writer), intent(in) :: log
+        integer(c_int64_t), intent(in) :: id
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_ptr) :: handle
+
+        call report(c_history_begin(log%handle, id, handle), stat, errmsg)
+        history = history_of(handle, log%record_bits)
+    end function
+
+    type(hlog_history) function begin_int32(log, id, stat, errmsg) result(history)
+        class(hlog_writer), intent(in) :: log
+        integer(c_int32_t), intent(in) :: id
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        history = begin_int64(log, int(id, c_int64_t), stat, errmsg)
+    end function
+
     subroutine append_each(log, records, stat, errmsg)
         class(hlog_writer), intent(in) :: log
         class(*), intent(in), target :: records(:)
@@ -197,8 +222,8 @@ contains
         integer(c_size_t) :: count
         type(c_ptr) :: first
 
-        if (storage_size(records) /= log%record_bits) then
-            call refuse_size(storage_size(records), log%record_bits, stat, errmsg)
+        if (storage_size(records) /= log%record_bits(1)) then
+            call refuse_size(storage_size(records), log%record_bits(1), stat, errmsg)
             return
         end if
         count = size(records, kind=c_size_t)

@@ -18,6 +18,7 @@ fortran_sources = files(
   'hlog_c.f90',
   'hlog_errors.f90',
   'hlog_fields.f90',
+  'hlog_histories.f90',
   'hlog_memory.f90',
   'hlog_readers.f90',
   'hlog_schemas.f90',

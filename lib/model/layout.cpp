@@ -10,4 +10,12 @@ Layout::Layout(const Schema& any, bool may_compress)
       bounded(schema.bounded_columns()),
       compressed(may_compress) {}
 
+Layout::Layout(const TableSchemas& tables, bool may_compress)
+    : Layout(tables.front().schema, may_compress) {
+    log_tables = tables.size();
+    for (std::size_t place = 1; place < tables.size(); ++place) {
+        others.emplace_back(tables[place].schema, may_compress).log_tables = log_tables;
+    }
+}
+
 }  // namespace hlog

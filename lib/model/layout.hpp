@@ -10,9 +10,15 @@
 
 namespace hlog {
 
-/// A packed schema, with what the inner loops need of it.
+/// A packed schema, with what the inner loops need of it. That of a log's first table also stands
+/// for the whole log, and holds those of the others.
 struct Layout {
     explicit Layout(const Schema& any, bool may_compress = false);
+    Layout(const TableSchemas& tables, bool may_compress);
+
+    [[nodiscard]] const Layout& table(std::size_t place) const {
+        return place == 0 ? *this : others[place - 1];
+    }
 
     /// The ID in a record; 0 without a key.
     [[nodiscard]] std::uint64_t id(const std::byte* record) const {
@@ -24,7 +30,9 @@ struct Layout {
     bool keyed;
     std::size_t key_offset;
     std::vector<Column> bounded;
-    bool compressed;  ///< Whether a block may take less than its records do.
+    bool compressed;             ///< Whether a block may take less than its records do.
+    std::size_t log_tables = 1;  ///< How many tables the log has.
+    std::vector<Layout> others;
 };
 
 }  // namespace hlog

@@ -10,6 +10,7 @@ core_sources += files(
   'names.cpp',
   'precision.cpp',
   'schema.cpp',
+  'tables.cpp',
   'task.cpp',
   'threads.cpp',
 )

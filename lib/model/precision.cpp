@@ -56,6 +56,43 @@ bool covers(std::string_view name, const FloatField& field) {
           has_floats ? "part of an array; name the whole field" : "not a float");
 }
 
+KeptBits full_bits(const Schema& schema) {
+    KeptBits full;
+    for (const FloatField& field : float_fields(schema)) {
+        full.push_back(static_cast<std::uint8_t>(mantissa_bits(*field.field)));
+    }
+    return full;
+}
+
+/// Gives each table the names that concern it. One that starts with the table's own goes before one
+/// that does not.
+std::vector<Precision> split_by_table(const TableSchemas& tables, const Precision& precision) {
+    std::vector<Precision> each(tables.size());
+    for (const auto& entry : precision.bits) {
+        const std::string& name = entry.first;
+        const std::string start = name.substr(0, name.find('.'));
+        const auto owner = std::ranges::find(tables, start, &TableSchema::name);
+        if (owner != tables.end()) {
+            each[owner - tables.begin()].bits[name == start ? "" : name.substr(start.size() + 1)] =
+                entry.second;
+            continue;
+        }
+        bool found = false;
+        for (std::size_t table = 0; table < tables.size(); ++table) {
+            const auto is_named = [&name](const FloatField& field) { return covers(name, field); };
+            if (name.empty() || std::ranges::any_of(float_fields(tables[table].schema), is_named)) {
+                each[table].bits.insert(entry);
+                found = true;
+            }
+        }
+        if (!found) {
+            raise(ErrorCode::invalid_argument, "precision: no table has a float field '", name,
+                  "'");
+        }
+    }
+    return each;
+}
+
 std::string_view without_blanks(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     return text.substr(0, text.find_last_not_of(" \t") + 1);
@@ -123,10 +160,7 @@ Precision parse_precision(std::string_view text) {
 
 KeptBits kept_bits(const Schema& schema, const Precision& precision) {
     const std::vector<FloatField> fields = float_fields(schema);
-    KeptBits full;
-    for (const FloatField& field : fields) {
-        full.push_back(static_cast<std::uint8_t>(mantissa_bits(*field.field)));
-    }
+    const KeptBits full = full_bits(schema);
     KeptBits kept = full;
     // A name sorts before the longer ones that start with it, so those win.
     for (const auto& [name, bits] : precision.bits) {
@@ -157,14 +191,6 @@ KeptBits coarser(const KeptBits& a, const KeptBits& b) {
     return least;
 }
 
-bool is_valid(const KeptBits& kept, const Schema& schema) {
-    const std::vector<FloatField> fields = float_fields(schema);
-    return std::equal(kept.begin(), kept.end(), fields.begin(), fields.end(),
-                      [](int bits, const FloatField& field) {
-                          return bits >= 1 && bits <= mantissa_bits(*field.field);
-                      });
-}
-
 Precision precision_of(const Schema& schema, const KeptBits& kept) {
     const std::vector<FloatField> fields = float_fields(schema);
     Precision precision;
@@ -185,6 +211,69 @@ Precision precision_of(const Schema& schema, const KeptBits& kept) {
         }
     }
     return precision;
+}
+
+KeptBits kept_bits(const TableSchemas& tables, const Precision& precision) {
+    // An only table's name counts as well, unless a field has it.
+    const auto names_table = [&table = tables[0]](const auto& entry) {
+        return entry.first.substr(0, entry.first.find('.')) == table.name &&
+               std::ranges::none_of(table.schema.fields(), [&entry](const Field& field) {
+                   return entry.first.starts_with(field.name);
+               });
+    };
+    if (tables.size() == 1 && std::ranges::none_of(precision.bits, names_table)) {
+        return kept_bits(tables[0].schema, precision);
+    }
+    const std::vector<Precision> each = split_by_table(tables, precision);
+    KeptBits all;
+    bool rounds = false;
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+        const Schema& schema = tables[table].schema;
+        const KeptBits own = with_context("table '" + tables[table].name + "'",
+                                          [&] { return kept_bits(schema, each[table]); });
+        const KeptBits listed = coarser(full_bits(schema), own);
+        all.insert(all.end(), listed.begin(), listed.end());
+        rounds = rounds || !own.empty();
+    }
+    return rounds ? all : KeptBits();
+}
+
+Precision precision_of(const TableSchemas& tables, const KeptBits& kept) {
+    Precision whole;
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+        add_table_precision(tables, table,
+                            precision_of(tables[table].schema, kept_in_table(tables, kept, table)),
+                            whole);
+    }
+    return whole;
+}
+
+KeptBits kept_in_table(const TableSchemas& tables, const KeptBits& kept, std::size_t table) {
+    if (kept.empty()) {
+        return {};
+    }
+    auto first = kept.begin();
+    for (std::size_t before = 0; before < table; ++before) {
+        first += std::ssize(float_fields(tables[before].schema));
+    }
+    return {first, first + std::ssize(float_fields(tables[table].schema))};
+}
+
+bool is_valid(const KeptBits& kept, const TableSchemas& tables) {
+    KeptBits full;
+    for (const TableSchema& table : tables) {
+        const KeptBits own = full_bits(table.schema);
+        full.insert(full.end(), own.begin(), own.end());
+    }
+    return std::equal(kept.begin(), kept.end(), full.begin(), full.end(),
+                      [](int bits, int most) { return bits >= 1 && bits <= most; });
+}
+
+void add_table_precision(const TableSchemas& tables, std::size_t table, const Precision& precision,
+                         Precision& whole) {
+    for (const auto& [name, bits] : precision.bits) {
+        whole.bits[tables.size() == 1 ? name : tables[table].name + "." + name] = bits;
+    }
 }
 
 Bytes mark_bits(const Schema& packed, const KeptBits& kept) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "model/message.hpp"
+#include "model/tables.hpp"
 #include "mpi/allocators.hpp"
 #include "mpi/at_finalize.hpp"
 #include "mpi/mpi_file.hpp"
@@ -52,9 +53,9 @@ bool has_wrong_launcher() {
 }
 
 hlog::RawWriter open_with_advice(std::unique_ptr<MpiBackend> backend, const std::string& path,
-                                 const Schema& schema, const Options& options) {
+                                 const TableSchemas& tables, const Options& options) {
     try {
-        return write::open(std::move(backend), path, schema, options);
+        return write::open(std::move(backend), path, tables, options);
     } catch (const Error& error) {
         if ((error.code() == ErrorCode::busy || error.code() == ErrorCode::exists) &&
             has_wrong_launcher()) {
@@ -66,11 +67,11 @@ hlog::RawWriter open_with_advice(std::unique_ptr<MpiBackend> backend, const std:
     }
 }
 
-hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const Schema& schema,
+hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const TableSchemas& tables,
                          const Options& options) {
     auto owned = with_context(path, [comm] { return std::make_unique<MpiBackend>(comm); });
     MpiBackend& backend = *owned;
-    hlog::RawWriter writer = open_with_advice(std::move(owned), path, schema, options);
+    hlog::RawWriter writer = open_with_advice(std::move(owned), path, tables, options);
     for (std::size_t thread = 0; thread < options.threads; ++thread) {
         backend.flush_at_finalize(writer.appender(thread));
     }
@@ -79,8 +80,12 @@ hlog::RawWriter open_log(MPI_Comm comm, const std::string& path, const Schema& s
 
 }  // namespace
 
+RawWriter::RawWriter(MPI_Comm comm, const std::filesystem::path& path, const TableSchemas& tables,
+                     const Options& options)
+    : hlog::RawWriter(open_log(comm, path, tables, options)) {}
+
 RawWriter::RawWriter(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
                      const Options& options)
-    : hlog::RawWriter(open_log(comm, path, schema, options)) {}
+    : RawWriter(comm, path, one_table(schema), options) {}
 
 }  // namespace hlog::mpi

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <span>
 
 #include <hlog/reader.hpp>
@@ -52,9 +53,28 @@ private:
 /// A `RawWriter` with its schema. The package's `Writer` lets one thread in at a time.
 class PythonWriter {
 public:
-    PythonWriter(const std::string& path, Schema schema, const Options& options,
+    PythonWriter(const std::string& path, const py::dict& tables, const Options& options,
                  const py::object& comm)
-        : schema_(std::move(schema)), log(open(path, options, comm)) {}
+        : tables_(tables_of(tables)),
+          schema_(tables_.at(0).schema),
+          log(open(path, options, comm)) {}
+
+    /// `arrays` has one for each table.
+    void append_tables(py::handle history, const py::list& arrays) {
+        const std::uint64_t id = id_of(history);
+        std::deque<Memory> held;
+        std::vector<TableRows> rows;
+        for (const py::handle array : arrays) {
+            rows.push_back(rows_in(held.emplace_back(array, PyBUF_SIMPLE), rows.size()));
+        }
+        interruptible([&] { log.append(id, rows); });
+    }
+
+    void add(RawOpenHistory& history, std::size_t table, py::handle array) const {
+        const Memory memory(array, PyBUF_SIMPLE);
+        const TableRows rows = rows_in(memory, table);
+        history.add(table, rows.records, rows.count);
+    }
 
     /// Calls `append(first, count)` with the records of `array`, without the GIL.
     template <class Append>
@@ -108,6 +128,19 @@ public:
     }
 
 private:
+    static TableSchemas tables_of(const py::dict& given) {
+        TableSchemas tables;
+        for (const auto& [name, schema] : given) {
+            tables.push_back({text_of(name), schema.cast<Schema>()});
+        }
+        return tables;
+    }
+
+    [[nodiscard]] TableRows rows_in(const Memory& memory, std::size_t table) const {
+        const std::span bytes = memory.bytes();
+        return {bytes.data(), bytes.size() / tables_.at(table).schema.record_bytes()};
+    }
+
     [[nodiscard]] std::size_t records_between_polls() const {
         return (std::size_t{4} << 20) / schema_.record_bytes();
     }
@@ -117,10 +150,11 @@ private:
                                                       ? std::make_unique<write::Backend>()
                                                       : std::make_unique<RanksBackend>(comm);
         return interruptible(
-            [&] { return write::open(std::move(backend), path, schema_, options); });
+            [&] { return write::open(std::move(backend), path, tables_, options); });
     }
 
-    Schema schema_;
+    TableSchemas tables_;
+    Schema schema_;  ///< That of the first table.
 
 public:
     RawWriter log;
@@ -228,6 +262,19 @@ py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Que
                           repeats ? py::cast(*repeats) : py::none());
 }
 
+/// The batch, the ID or None, and the packed records of each table. None at the end.
+py::object next_history(HistoryWalk& walk) {
+    const WholeHistory* const history = interruptible([&walk] { return walk.next(); });
+    if (history == nullptr) {
+        return py::none();
+    }
+    py::list rows;
+    for (const std::span<const std::byte> records : history->rows) {
+        rows.append(py::bytearray(reinterpret_cast<const char*>(records.data()), records.size()));
+    }
+    return py::make_tuple(history->batch, to_python(history->id), rows);
+}
+
 void raise_in_python(std::exception_ptr thrown) {
     try {
         std::rethrow_exception(std::move(thrown));
@@ -257,8 +304,17 @@ void bind_schema(py::module_& module) {
 
 void bind_writer(py::module_& module) {
     py::class_<Options>(module, "Options").def(py::init(&options_of));
+    py::class_<RawOpenHistory>(module, "OpenHistory")
+        .def("finish", &RawOpenHistory::finish, WithoutGil())
+        .def("discard", &RawOpenHistory::discard);
     py::class_<PythonWriter>(module, "Writer")
-        .def(py::init<const std::string&, Schema, const Options&, const py::object&>())
+        .def(py::init<const std::string&, const py::dict&, const Options&, const py::object&>())
+        .def("append_tables", &PythonWriter::append_tables)
+        .def("begin_history",
+             [](PythonWriter& writer, py::handle id) {
+                 return writer.log.begin_history(writer.id_of(id));
+             })
+        .def("add", &PythonWriter::add)
         .def("append",
              [](PythonWriter& writer, py::handle history, py::handle array) {
                  const std::uint64_t id = writer.id_of(history);
@@ -341,6 +397,7 @@ void bind_reader(py::module_& module) {
             });
             return stored;
         });
+    py::class_<HistoryWalk>(module, "Walk").def("next", &next_history);
     py::class_<Reader>(module, "Reader")
         .def(py::init([](const std::string& path, std::uint8_t on_damage, bool checksums) {
             return interruptible([&] {
@@ -348,6 +405,21 @@ void bind_reader(py::module_& module) {
             });
         }))
         .def("schema", [](const Reader& reader) { return reader.schema(); })
+        .def("tables",
+             [](const Reader& reader) {
+                 py::list names;
+                 for (const TableSchema& table : reader.tables()) {
+                     names.append(table.name);
+                 }
+                 return names;
+             })
+        .def("table",
+             [](const Reader& reader, py::handle name) { return reader.table(text_of(name)); })
+        .def("histories",
+             [](const Reader& reader, const Query& query, py::handle table) {
+                 const std::string where_table = text_of(table);
+                 return interruptible([&] { return reader.histories(query, where_table); });
+             })
         .def("attributes", [](const Reader& reader) { return to_python(reader.attributes()); })
         .def("state", [](const Reader& reader) { return to_string(reader.state()); })
         .def("damage", [](const Reader& reader) { return damage_list(reader.damage()); })

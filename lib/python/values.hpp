@@ -4,9 +4,11 @@
 
 #include <pybind11/pybind11.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -96,9 +98,42 @@ inline py::object uint64_class() {
     return py::module_::import("hlog._schema").attr("UInt64");
 }
 
+template <class Number>
+py::object to_numpy(const std::vector<Number>& numbers) {
+    const char* const integer = std::is_signed_v<Number> ? "int64" : "uint64";
+    const py::bytearray bytes(reinterpret_cast<const char*>(numbers.data()),
+                              numbers.size() * sizeof(Number));
+    return py::module_::import("numpy").attr("frombuffer")(
+        bytes, std::is_integral_v<Number> ? integer : "float64");
+}
+
+template <class Number>
+Attribute numbers_attribute(const py::object& array, const char* dtype) {
+    const Bytes bytes = bytes_of(array.attr("astype")(dtype).attr("tobytes")());
+    std::vector<Number> numbers(bytes.size() / sizeof(Number));
+    std::copy(bytes.begin(), bytes.end(), std::as_writable_bytes(std::span(numbers)).begin());
+    return array_attribute(std::move(numbers));
+}
+
+inline Attribute array_attribute_of(const std::string& name, py::handle value) {
+    const py::object array =
+        py::module_::import("hlog._values").attr("number_array")(to_python(name), value);
+    const std::string kind = text_of(array.attr("dtype").attr("kind"));
+    if (kind == "f") {
+        return numbers_attribute<double>(array, "float64");
+    }
+    return kind == "u" ? numbers_attribute<std::uint64_t>(array, "uint64")
+                       : numbers_attribute<std::int64_t>(array, "int64");
+}
+
 inline py::dict to_python(const Attributes& attributes) {
     py::dict values;
     for (const auto& [name, attribute] : attributes) {
+        if (const auto numbers = array_in(attribute)) {
+            values[to_python(name)] =
+                std::visit([](const auto& all) { return to_numpy(all); }, *numbers);
+            continue;
+        }
         values[to_python(name)] = std::visit(
             [](const auto& value) -> py::object {
                 using Value = std::decay_t<decltype(value)>;
@@ -140,8 +175,7 @@ inline Attribute attribute_of(const std::string& name, py::handle value) {
         }
         return real;
     }
-    raise(ErrorCode::invalid_argument,
-          "attribute '" + name + "' must be an int, a float, a str or bytes");
+    return array_attribute_of(name, value);
 }
 
 inline Attributes attributes_of(const py::dict& values) {

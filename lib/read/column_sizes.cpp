@@ -28,12 +28,13 @@ std::vector<ColumnSize> unmeasured_sizes(const Layout& layout) {
 }  // namespace
 
 std::vector<ColumnSize> Reader::column_sizes(const Query& query) const {
-    const Layout& layout = source_->log.layout;
+    const read::TableSource source = table_source();
+    const Layout& layout = source.layout();
     std::vector<ColumnSize> sizes = unmeasured_sizes(layout);
     std::vector<std::uint64_t> stored(sizes.size());
     std::uint64_t records = 0;
     with_context(path(), [&] {
-        read::Planner planner(source_, query);
+        read::Planner planner(source, query);
         const std::vector<std::uint8_t> no_column(layout.record_bytes);
         read::Block block{.wanted = no_column};
         while (const auto planned = planner.next()) {

@@ -14,7 +14,7 @@
 namespace hlog {
 namespace {
 
-using SourcePointer = std::shared_ptr<detail::Source>;
+using read::TableSource;
 
 /// The counts of a block of which the share has all rows or none, and that no range of IDs cuts.
 format::Summary counts_of(const read::PlannedBlock& planned) {
@@ -28,7 +28,7 @@ format::Summary counts_of(const read::PlannedBlock& planned) {
 }
 
 /// What the ranges and the share of `query` select, from the index as far as it goes.
-format::Summary tally(const SourcePointer& source, const Query& query) {
+format::Summary tally(const TableSource& source, const Query& query) {
     read::Planner planner(source, {.history = query.history,
                                    .batch = query.batch,
                                    .rank = query.rank,
@@ -65,7 +65,7 @@ format::Summary tally(const SourcePointer& source, const Query& query) {
     return total;
 }
 
-Counts count_selected(const SourcePointer& source, const Query& query) {
+Counts count_selected(const TableSource& source, const Query& query) {
     read::Planner planner(source, query);
     std::uint64_t matching = 0;
     if (!query.where.empty()) {
@@ -88,9 +88,8 @@ Counts count_selected(const SourcePointer& source, const Query& query) {
     return counts;
 }
 
-std::vector<Range> locate_stored(const SourcePointer& source, std::uint64_t batch,
-                                 std::uint64_t id) {
-    const Layout& layout = source->log.layout;
+std::vector<Range> locate_stored(const TableSource& source, std::uint64_t batch, std::uint64_t id) {
+    const Layout& layout = source.layout();
     std::vector<Range> found;
     std::uint64_t row = 0;
     const auto elsewhere = [&](const format::Summary& summary) {
@@ -165,7 +164,22 @@ const std::string& Reader::path() const {
 }
 
 const Schema& Reader::schema() const {
-    return source_->log.layout.schema;
+    return source_->log.layout.table(table_.value_or(0)).schema;
+}
+
+TableSource Reader::table_source() const {
+    return {source_, table_.value_or(0)};
+}
+
+TableSchemas Reader::tables() const {
+    const TableSchemas& all = source_->log.header.tables;
+    return table_ ? TableSchemas{all[*table_]} : all;
+}
+
+Reader Reader::table(std::string_view name) const {
+    Reader one = *this;
+    one.table_ = table_.value_or(with_context(path(), [&] { return find_table(tables(), name); }));
+    return one;
 }
 
 Attributes Reader::attributes() const {
@@ -209,7 +223,9 @@ Compression Reader::compression() const {
 }
 
 Precision Reader::precision() const {
-    return precision_of(schema(), source_->log.header.kept_bits);
+    const format::Header& header = source_->log.header;
+    return precision_of(schema(),
+                        kept_in_table(header.tables, header.kept_bits, table_.value_or(0)));
 }
 
 State Reader::state() const {
@@ -224,34 +240,34 @@ std::vector<Damage> Reader::damage() const {
 }
 
 Counts Reader::count(const Query& query) const {
-    return with_context(path(), [&] { return count_selected(source_, query); });
+    return with_context(path(), [&] { return count_selected(table_source(), query); });
 }
 
 std::vector<Bounds> Reader::bounds() const {
-    std::vector<Extremes> all = no_extremes(source_->log.layout);
+    std::vector<Extremes> all = no_extremes(table_source().layout());
     with_context(path(), [&] {
-        read::Planner(source_, {}).next([&all](const format::Summary& summary) {
+        read::Planner(table_source(), {}).next([&all](const format::Summary& summary) {
             widen(all, summary.extremes);
             return true;
         });
     });
-    return to_bounds(source_->log.layout, all);
+    return to_bounds(table_source().layout(), all);
 }
 
 void Reader::blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query) const {
     std::optional<read::Planner> planner;
-    with_context(path(), [&] { planner.emplace(source_, query); });
+    with_context(path(), [&] { planner.emplace(table_source(), query); });
     while (const auto planned = with_context(path(), [&] { return planner->next(); })) {
         visit(read::describe_block(*planned->run, planned->entry, source_->log.layout));
     }
 }
 
 Scan Reader::scan(const Query& query) const {
-    return Scan(with_context(path(), [&] { return read::scan(source_, query); }));
+    return Scan(with_context(path(), [&] { return read::scan(table_source(), query); }));
 }
 
 Scan Reader::scan(const Query& query, std::span<const Column> columns) const {
-    return Scan(with_context(path(), [&] { return read::scan(source_, query, columns); }));
+    return Scan(with_context(path(), [&] { return read::scan(table_source(), query, columns); }));
 }
 
 Scan Reader::scan(const Query& query, const Schema& layout) const {
@@ -261,7 +277,7 @@ Scan Reader::scan(const Query& query, const Schema& layout) const {
 }
 
 Scan Reader::follow(const Query& query) const {
-    return Scan(with_context(path(), [&] { return read::follow(source_, query); }));
+    return Scan(with_context(path(), [&] { return read::follow(table_source(), query); }));
 }
 
 Converter Reader::converter_to(const Schema& layout) const {
@@ -286,7 +302,7 @@ std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
 std::vector<Range> Reader::locate(std::uint64_t batch, std::uint64_t id, Order order) const {
     Scan chunks = scan({.history = Range{id}, .batch = Range{batch}});  // Refuses a keyless log.
     if (order == Order::stored) {
-        return with_context(path(), [&] { return locate_stored(source_, batch, id); });
+        return with_context(path(), [&] { return locate_stored(table_source(), batch, id); });
     }
     if (order != Order::key) {
         raise(ErrorCode::invalid_argument, path(), ": rows are located in stored or key order");

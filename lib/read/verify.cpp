@@ -40,6 +40,19 @@ void check_booleans(const read::Block& block, const Layout& layout) {
     });
 }
 
+/// `ids` are those that a block of several tables lists.
+void check_keys(const read::Block& block, std::span<const IdRun> ids, const Layout& layout) {
+    const std::byte* record = block.records.data();
+    auto length = block.trailer.all_lengths.begin();
+    for (const IdRun& run : ids) {
+        for (std::uint64_t i = 0; i < run.count; ++i) {
+            require(*length == 0 || layout.id(record) == run.first + i * run.stride,
+                    "the keys of its records differ from its list of IDs");
+            record += *length++ * layout.record_bytes;
+        }
+    }
+}
+
 /// Whether `cover` holds the residue of each ID of `runs`.
 bool has_residues(const format::IdCover& cover, std::span<const IdRun> runs) {
     return std::ranges::all_of(runs, [&cover](const IdRun& run) {
@@ -111,7 +124,7 @@ struct Workload {
         for (const read::Run& run : catalog->runs) {
             for (const format::Entry& entry : run.top) {
                 blocks += entry.summary.blocks;
-                bytes += entry.summary.records * source.log.layout.record_bytes;
+                bytes += entry.summary.record_bytes(source.log.layout);
                 named_histories += entry.summary.histories - entry.summary.unnamed;
             }
         }
@@ -139,7 +152,7 @@ public:
         std::atomic<std::uint64_t> unreported = 0;
         const auto report = [&] { task.advance(unreported.exchange(0)); };
         const auto check_blocks = [&](std::size_t /*thread*/) {
-            Scratch scratch;
+            Scratch scratch(layout_);
             while (std::optional<Found> found = next_block()) {
                 check(*found, scratch);
                 ++unreported;
@@ -175,7 +188,12 @@ private:
 
     /// One thread's memory.
     struct Scratch {
+        explicit Scratch(const Layout& layout) : others(layout.others.size()) {
+            block.others = others.data();
+        }
+
         read::Block block;
+        std::vector<read::Block> others;
         std::vector<IdRun> ids;
     };
 
@@ -228,11 +246,19 @@ private:
             read::list_ids(scratch.block, layout_, scratch.ids);
         }
         found.problem = read::damage_in([&] {
-            check_order(scratch.block, summary, layout_);
-            check_booleans(scratch.block, layout_);
-            check_ids(scratch.ids, summary);
-            require(find_extremes(layout_, scratch.block.records) == summary.extremes,
-                    "its min and max differ from its summary");
+            for (std::size_t table = 0; table < layout_.log_tables; ++table) {
+                const read::Block& block = table == 0 ? scratch.block : scratch.others[table - 1];
+                const Layout& layout = layout_.table(table);
+                const format::Summary own = summary.of_table(table);
+                check_order(block, own, layout);
+                check_keys(block, scratch.block.sections.ids, layout);
+                check_booleans(block, layout);
+                if (table == 0) {
+                    check_ids(scratch.ids, summary);
+                }
+                require(find_extremes(layout, block.records) == own.extremes,
+                        "its min and max differ from its summary");
+            }
         });
         if (found.problem) {
             return;
@@ -258,7 +284,7 @@ private:
             const format::Summary& summary = found.entry.summary;
             return std::tuple(summary.batch_min, found.run->number, summary.first);
         });
-        Scratch scratch;
+        Scratch scratch(layout_);
         for (Found& found : faulty_) {
             // The source tells a torn block from a lost one. On a live log it may be whole by now.
             if (!found.loaded && source_->load(*found.run, found.entry, scratch.block)) {
@@ -298,7 +324,11 @@ Verification Reader::verify(const VerifyOptions& options) const {
     }));
     Verification result =
         with_context(path(), [&] { return Verifier(fresh.source_, options).run(); });
-    result.counts = fresh.count();
+    for (const TableSchema& each : tables()) {
+        const std::uint64_t before = result.counts.records;
+        result.counts = fresh.table(each.name).count();
+        result.counts.records += before;
+    }
     result.damage = fresh.damage();
     result.state = fresh.state();
     return result;

@@ -12,6 +12,7 @@ BlockBuffer::BlockBuffer(const Layout& layout)
 
 void BlockBuffer::discard() {
     storage_ = {};
+    listed = {};
     reset(0);
 }
 
@@ -21,6 +22,7 @@ void BlockBuffer::swap(BlockBuffer& other) {
     std::swap(storage_, other.storage_);
     std::swap(joined_, other.joined_);
     std::swap(empty_, other.empty_);
+    std::swap(listed, other.listed);
     std::swap(unnamed_, other.unnamed_);
 }
 
@@ -32,11 +34,12 @@ void BlockBuffer::reset(std::size_t frame_bytes) {
     next = begin();
     joined_.clear();
     empty_.clear();
+    listed.clear();
     unnamed_ = 0;
 }
 
 bool BlockBuffer::empty() const {
-    return next == begin() && empty_.empty() && unnamed_ == 0;
+    return next == begin() && empty_.empty() && listed.ids.empty() && unnamed_ == 0;
 }
 
 void BlockBuffer::reserve(std::size_t bytes) {

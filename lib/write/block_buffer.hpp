@@ -10,11 +10,13 @@
 
 #include "format/block.hpp"
 #include "model/buffer.hpp"
+#include "write/table_buffer.hpp"
 
 namespace hlog::write {
 
 /// Collects the histories of one block. Records go straight to `next`; those that are not declared
-/// otherwise are histories of their own.
+/// otherwise are histories of their own. In a log of several tables, they all go to `listed`
+/// instead.
 class BlockBuffer : public detail::Cursor {
 public:
     explicit BlockBuffer(const Layout& layout);
@@ -26,15 +28,16 @@ public:
 
     /// What is left of the aim for more records.
     [[nodiscard]] std::size_t room() const {
-        const std::size_t used =
-            records().size() + trailer_bytes_each * (joined_.size() + empty_.size());
-        return empty_.size() < format::most_empty_ids ? payload_aim_ - std::min(payload_aim_, used)
-                                                      : 0;
+        const std::size_t used = records().size() + listed.bytes() +
+                                 trailer_bytes_each * (joined_.size() + empty_.size());
+        return empty_.size() < format::most_empty_ids && !listed.is_full()
+                   ? payload_aim_ - std::min(payload_aim_, used)
+                   : 0;
     }
 
     /// Whether a long history has made the buffer grow well past `block_bytes`.
     [[nodiscard]] bool has_outgrown(std::size_t block_bytes) const {
-        return records().size() > 2 * block_bytes + layout_.record_bytes;
+        return records().size() + listed.bytes() > 2 * block_bytes + layout_.record_bytes;
     }
 
     /// Makes sure that `bytes` can be written at `next`, even past the aim.
@@ -56,8 +59,11 @@ public:
     /// Frees all but room for one record, which `next` then points to.
     void discard();
 
+    TableBuffer listed;
+
 private:
     friend class BlockSealer;
+    friend class TableSealer;
 
     // What a history of several records, or of none, is reckoned to add to the trailer. If it adds
     // more, the frame is longer than was aimed at.

@@ -15,10 +15,12 @@ BlockWriter::BlockWriter(const detail::OpenLog& log) : log_(log), queue_(make_wr
 
 SealedBlock BlockWriter::seal(BlockBuffer& block, std::uint64_t batch,
                               const format::WriterProgress& progress) {
-    if (!sealer_) {
-        sealer_.emplace(log_.layout, log_.round, log_.plan.compression);
+    if (log_.tables.size() == 1 && !sealer_) {
+        sealer_.emplace(log_.layout, log_.rounders[0], log_.plan.compression);
+    } else if (log_.tables.size() > 1 && !table_sealer_) {
+        table_sealer_.emplace(log_.layout, log_.rounders, log_.plan.compression);
     }
-    SealedBlock sealed = sealer_->seal(block);
+    SealedBlock sealed = sealer_ ? sealer_->seal(block) : table_sealer_->seal(block);
     sealed.summary.batch_min = sealed.summary.batch_max = batch;
     sealed.summary.first = sealed.summary.last = {progress.writer, progress.sequence};
     return sealed;
@@ -72,6 +74,7 @@ void BlockWriter::write_deferred(std::uint64_t offset, const format::WriterProgr
 void BlockWriter::discard() {
     deferred_.reset();
     sealer_.reset();
+    table_sealer_.reset();
 }
 
 }  // namespace hlog::write

@@ -8,6 +8,7 @@
 #include "write/block_sealer.hpp"
 #include "write/frame_writer.hpp"
 #include "write/index_builder.hpp"
+#include "write/table_sealer.hpp"
 #include "write/write_queue.hpp"
 
 namespace hlog::detail {
@@ -61,6 +62,7 @@ private:
 
     const detail::OpenLog& log_;
     std::optional<BlockSealer> sealer_;
+    std::optional<TableSealer> table_sealer_;  ///< In its place, for several tables.
     std::unique_ptr<WriteQueue> queue_;
     std::unique_ptr<FrameWriter> frames_;
     std::optional<SealedBlock> deferred_;

@@ -193,7 +193,14 @@ void close(detail::OpenLog& log, const Attributes& attributes) {
     }
     log.closed = true;
     log.flush_timer.reset();
-    const auto failure = failure_of([&] { Closer(log).run(attributes); });
+    std::uint64_t unfinished = 0;
+    for (const auto& stream : log.streams) {
+        unfinished += stream->unfinished();
+    }
+    const auto failure = failure_of([&] {
+        Closer(log).run(attributes);
+        unfinished = log.backend->group().sum(unfinished).total;
+    });
     const auto late_failure = release_handles(log);
     for (const auto& stream : log.streams) {
         stream->stop(Error(ErrorCode::invalid_argument, "the log is closed"));
@@ -206,6 +213,12 @@ void close(detail::OpenLog& log, const Attributes& attributes) {
     }
     if (late_failure) {
         raise(late_failure->code(), log.path, ": ", late_failure->what());
+    }
+    if (unfinished != 0) {
+        raise(ErrorCode::invalid_argument, log.path, ": ", unfinished,
+              unfinished == 1 ? " history was" : " histories were",
+              " begun and never finished. The log is closed, and holds all the others; finish or "
+              "discard each history before closing");
     }
 }
 

@@ -10,7 +10,8 @@ namespace {
 
 /// What the entries of one frame may take. The smallest extent holds three of the largest.
 std::size_t node_capacity(const Target& target) {
-    return std::clamp<std::uint64_t>(target.extent_bytes, 16 << 10, 64 << 10) -
+    return std::max(std::min<std::uint64_t>(target.extent_bytes, 64 << 10),
+                    format::least_index_bytes(*target.layout)) -
            format::index_header_bytes;
 }
 

@@ -52,7 +52,7 @@ public:
 
     void run() {
         override_options(group_, log_.options);
-        check_settings(group_, log_.path, log_.layout.schema, log_.options);
+        check_settings(group_, log_.path, log_.tables, log_.options);
         open_file();
         backend_.share(*log_.file);
         if (resumes_) {
@@ -122,17 +122,17 @@ private:
         format::RunStart& start = ledger.footer.start;
         if (!resumes_) {
             plan.id = backend_.new_file_id();
-            const Schema& schema = log_.layout.schema;
+            const TableSchemas& tables = log_.tables;
             plan.compression = options.compression;
-            plan.kept_bits = kept_bits(schema, options.precision);
+            plan.kept_bits = kept_bits(tables, options.precision);
             header_ = format::encode(
-                {plan.id, schema, options.attributes, options.histories_known,
+                {plan.id, tables, options.attributes, options.histories_known,
                  options.grouping_known, options.compression,
-                 coarser(plan.kept_bits, kept_bits(schema, options.source_precision))});
+                 coarser(plan.kept_bits, kept_bits(tables, options.source_precision))});
             plan.header_bytes = header_.size();
             ledger.footer.run_start = format::first_frame_offset(header_.size());
         }
-        choose_sizes(plan, options, group_.size(), log_.file->stripe_bytes());
+        choose_sizes(plan, options, log_.layout, group_.size(), log_.file->stripe_bytes());
         ledger.header_bytes = plan.header_bytes;
         start.ranks = group_.size();
         start.threads = options.threads;
@@ -163,8 +163,11 @@ private:
 
     void make_streams() {
         const Plan& plan = log_.plan;
-        log_.layout.compressed = plan.compression != Compression::none;
-        log_.round = Rounder(log_.layout, plan.kept_bits);
+        log_.layout = Layout(log_.tables, plan.compression != Compression::none);
+        for (std::size_t table = 0; table < log_.tables.size(); ++table) {
+            log_.rounders.emplace_back(log_.layout.table(table),
+                                       kept_in_table(log_.tables, plan.kept_bits, table));
+        }
         log_.target = {log_.file.get(), &log_.layout,      plan.id,  plan.run,
                        plan.start,      plan.extent_bytes, plan.ramp};
         open_thread_file(log_);
@@ -207,13 +210,18 @@ private:
 
 }  // namespace
 
-RawWriter open(std::unique_ptr<Backend> backend, const std::string& path, const Schema& schema,
-               const Options& options) {
-    auto log = std::make_unique<detail::OpenLog>(path, schema, options);
+RawWriter open(std::unique_ptr<Backend> backend, const std::string& path,
+               const TableSchemas& tables, const Options& options) {
+    Group& group = backend->group();
+    if (const auto failure =
+            failure_of([&] { on_all_ranks(group, [&tables] { check_tables(tables); }); })) {
+        group.close();
+        raise(failure->code(), path, ": ", failure->what());
+    }
+    auto log = std::make_unique<detail::OpenLog>(path, tables, options);
     std::error_code ignored;
     log->absolute_path = std::filesystem::absolute(path, ignored);
     log->backend = std::move(backend);
-    const Group& group = log->backend->group();
     log->subject = group.size() > 1 ? message(path, ": rank ", group.rank()) : path;
     if (const auto failure = failure_of([&] { Opener(*log).run(); })) {
         static_cast<void>(release_handles(*log));

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include <hlog/converter.hpp>
 #include <hlog/options.hpp>
 
 #include "io/owner.hpp"
 #include "write/backend.hpp"
 #include "write/commit.hpp"
 #include "write/flush_timer.hpp"
+#include "write/packer.hpp"
 #include "write/plan.hpp"
 #include "write/stream.hpp"
 
@@ -23,32 +23,31 @@ namespace hlog::detail {
 /// until `write::close` only the streams change, each on its own thread.
 class OpenLog {
 public:
-    OpenLog(const std::string& name, const Schema& schema, Options chosen)
-        : path(name),
+    OpenLog(std::string name, TableSchemas given, Options chosen)
+        : path(std::move(name)),
           options(std::move(chosen)),
-          layout(schema),
-          pack(schema, layout.schema),
-          source_bytes(schema.record_bytes()),
-          source_key_offset(layout.keyed ? schema.key()->offset : 0) {}
+          tables(std::move(given)),
+          layout(tables, false) {
+        for (const TableSchema& table : tables) {
+            packers.emplace_back(table.schema);
+        }
+    }
 
     io::Owner owner;
     std::string path;
     std::string absolute_path;  ///< For use after opening, when the directory may have changed.
     std::string subject;        ///< The path and the rank, for messages.
     Options options;
+    TableSchemas tables;  ///< As the caller lays them out.
     Layout layout;
-
-    // The caller's records.
-    Converter pack;
-    std::size_t source_bytes;
-    std::size_t source_key_offset;
+    std::vector<write::Packer> packers;
 
     std::unique_ptr<write::Backend> backend;
     std::unique_ptr<io::File> file;
     std::unique_ptr<io::File> thread_file;  ///< The same file, for hlog's own threads; or null.
     std::unique_ptr<write::Allocator> allocator;
     write::Plan plan;
-    Rounder round;
+    std::vector<Rounder> rounders;
     write::Target target;
     write::RunLedger ledger;  ///< On rank 0.
     std::vector<std::unique_ptr<write::Stream>> streams;

@@ -57,7 +57,7 @@ std::pair<RunLedger, std::uint64_t> close_open_run(Group& group, const SharedLog
 /// Whether the run was killed before its writers had filled a fair part of a default extent each.
 bool was_killed_early(const format::Footer& run, const Layout& layout) {
     const format::Summary all = run.root ? run.root->summary : format::Summary{};
-    const std::uint64_t bytes = all.records * layout.record_bytes + all.blocks * format::page_bytes;
+    const std::uint64_t bytes = all.record_bytes(layout) + all.blocks * format::page_bytes;
     return run.recovered && bytes / (run.start.ranks * run.start.threads) < 1 << 20;
 }
 
@@ -130,7 +130,7 @@ std::uint64_t count_histories(Group& group, SharedLog& shared, std::uint64_t las
 }
 
 void check_same_log(const format::Header& header, const detail::OpenLog& log) {
-    if (const auto difference = log.layout.schema.difference(header.schema)) {
+    if (const auto difference = tables_difference(log.tables, header.tables)) {
         raise(ErrorCode::mismatch, "the schema differs from the log's: ", *difference);
     }
     if (header.histories_known != log.options.histories_known ||
@@ -142,14 +142,14 @@ void check_same_log(const format::Header& header, const detail::OpenLog& log) {
               "it was created without compression, and cannot gain it; resume without, or first "
               "copy it with 'hlogtool merge --compress'");
     }
-    const KeptBits given = kept_bits(header.schema, log.options.precision);
+    const KeptBits given = kept_bits(header.tables, log.options.precision);
     const KeptBits lowest = coarser(given.empty() ? header.kept_bits : given,
-                                    kept_bits(header.schema, log.options.source_precision));
+                                    kept_bits(header.tables, log.options.source_precision));
     if (lowest != header.kept_bits) {
         raise(ErrorCode::mismatch, "its precision is ",
-              to_string(precision_of(header.schema, header.kept_bits)),
+              to_string(precision_of(header.tables, header.kept_bits)),
               ", and a resume cannot change that to ",
-              to_string(precision_of(header.schema, lowest)));
+              to_string(precision_of(header.tables, lowest)));
     }
 }
 

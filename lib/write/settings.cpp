@@ -6,8 +6,11 @@
 
 #include <hlog/limits.hpp>
 
+#include "format/block.hpp"
 #include "format/description.hpp"
+#include "format/index.hpp"
 #include "model/message.hpp"
+#include "model/tables.hpp"
 
 namespace hlog::write {
 namespace {
@@ -24,15 +27,15 @@ constexpr std::uint64_t default_extent(std::uint64_t writers) {
     return writers <= 4 ? 4 << 20 : 2 << 20;
 }
 
-void check_options(const Options& options, const Schema& schema, std::uint64_t ranks) {
+void check_options(const Options& options, const TableSchemas& tables, std::uint64_t ranks) {
     constexpr auto invalid = ErrorCode::invalid_argument;
     if (options.mode > Mode::create_or_resume ||
         options.allocator > AllocatorKind::shared_pointer ||
         options.compression > Compression::small || options.io > Io::direct) {
         raise(invalid, "the mode, the allocator, the compression or io is unknown");
     }
-    kept_bits(schema, options.precision);
-    kept_bits(schema, options.source_precision);
+    kept_bits(tables, options.precision);
+    kept_bits(tables, options.source_precision);
     check_sizes(options);
     if (!Range{1, std::min<std::uint64_t>(limits::threads, UINT32_MAX / ranks)}.contains(
             options.threads)) {
@@ -45,8 +48,11 @@ void check_options(const Options& options, const Schema& schema, std::uint64_t r
     if (options.rollback_to_batch && options.mode != Mode::resume) {
         raise(invalid, "rollback_to_batch needs Mode::resume");
     }
-    if (!options.grouping_known && schema.key() != nullptr) {
+    if (!options.grouping_known && tables[0].schema.key() != nullptr) {
         raise(invalid, "grouping_known is false, but a key groups the records");
+    }
+    if (!options.grouping_known && tables.size() > 1) {
+        raise(invalid, "grouping_known is false, but several tables need it");
     }
 }
 
@@ -93,10 +99,10 @@ void check_sizes(const Options& options) {
     }
 }
 
-void check_settings(Group& group, const std::string& path, const Schema& schema,
+void check_settings(Group& group, const std::string& path, const TableSchemas& tables,
                     const Options& options) {
     on_all_ranks(group, [&] {
-        check_options(options, schema, group.size());
+        check_options(options, tables, group.size());
         if (path.find('\0') != std::string::npos) {
             raise(ErrorCode::invalid_argument, "the path holds a NUL");
         }
@@ -109,7 +115,9 @@ void check_settings(Group& group, const std::string& path, const Schema& schema,
     for (const auto& [name, value] : ours) {
         first.string(value);
     }
-    format::encode(first, schema);
+    for (const TableSchema& table : tables) {
+        format::encode(first.string(table.name), table.schema);
+    }
     group.broadcast(first.bytes, 0);
     on_all_ranks(group, [&] {
         format::Decoder in(first.bytes);
@@ -119,13 +127,17 @@ void check_settings(Group& group, const std::string& path, const Schema& schema,
                       "' on rank 0; all ranks must pass the same");
             }
         }
-        if (const auto difference = schema.difference(format::decode_schema(in))) {
+        TableSchemas theirs;
+        while (!in.rest().empty()) {
+            theirs.push_back({in.text(), format::decode_schema(in)});
+        }
+        if (const auto difference = tables_difference(tables, theirs)) {
             raise(ErrorCode::mismatch, "the schema differs from rank 0's: ", *difference);
         }
     });
 }
 
-void choose_sizes(Plan& plan, const Options& options, std::uint64_t ranks,
+void choose_sizes(Plan& plan, const Options& options, const Layout& layout, std::uint64_t ranks,
                   std::uint64_t stripe_bytes) {
     const std::uint64_t stripe =
         format::pad(std::clamp(stripe_bytes, format::page_bytes, largest_block));
@@ -137,6 +149,11 @@ void choose_sizes(Plan& plan, const Options& options, std::uint64_t ranks,
     plan.extent_bytes = options.extent_bytes != 0
                             ? format::pad(options.extent_bytes)
                             : format::round_up(std::max(extent, plan.block_bytes), stripe);
+    if (!layout.others.empty()) {  // Their summaries can outgrow the smallest blocks and extents.
+        plan.block_bytes =
+            std::max(plan.block_bytes, format::pad(2 * format::block_header_bytes(layout)));
+        plan.extent_bytes = std::max(plan.extent_bytes, format::least_index_bytes(layout));
+    }
     plan.block_bytes = std::min(plan.block_bytes, plan.extent_bytes);
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <hlog/limits.hpp>
-
 #include "model/message.hpp"
 #include "write/io_mode.hpp"
 #include "write/open_log.hpp"
@@ -13,7 +11,9 @@ namespace hlog::write {
 
 Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
     : BlockBuffer(log.layout),
-      plain_bytes_(log.pack.only_copies() ? log.source_bytes : 0),
+      plain_bytes_(log.tables.size() == 1 && log.packers[0].pack.only_copies()
+                       ? log.layout.record_bytes
+                       : 0),
       log_(log),
       out_(log),
       background_(make_block_queue(log)),
@@ -22,6 +22,12 @@ Stream::Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer)
       has_timer_(has_timer) {
     restart_interval();
     begin_block();
+}
+
+Stream::~Stream() {
+    if (drafts_) {
+        drafts_->stream = nullptr;
+    }
 }
 
 template <class... Parts>
@@ -40,6 +46,13 @@ void Stream::check_usable() {
     if (failure_) {
         reset(0);  // An inlined append has just used the one record's room.
         refuse(failure_->code(), failure_->what());
+    }
+}
+
+void Stream::check_grouping() const {
+    if (!log_.options.grouping_known) {
+        refuse(ErrorCode::invalid_argument,
+               "a log whose grouping is unknown takes only single records and unnamed histories");
     }
 }
 
@@ -110,6 +123,10 @@ void Stream::write_block() {
     begin_block();
 }
 
+void Stream::end_block() {
+    write_or_raise([this] { write_block(); });
+}
+
 void Stream::write_marker() {
     drain();
     out_.write_marker(progress_);
@@ -130,58 +147,32 @@ void Stream::after_append() {
     if (watches_clock_ && log_.backend->elapsed() >= flush_due_) {
         flush();
     } else if (room() < log_.layout.record_bytes && !empty()) {
-        write_or_raise([this] { write_block(); });
+        end_block();
     }
     set_limit();
 }
 
 void Stream::put(const std::byte* records, std::size_t count) {
-    log_.pack(records, next, count);
+    log_.packers[0].pack(records, next, count);
     next += count * log_.layout.record_bytes;
 }
 
 void Stream::append(const void* record) {
-    if (!try_append(record)) {
-        put(static_cast<const std::byte*>(record), 1);
-        if (next > limit.load(std::memory_order_relaxed)) {
-            after_append();
-        }
+    if (try_append(record)) {
+        return;
+    }
+    if (log_.tables.size() > 1) {
+        return append_each_to_tables(record, 1);
+    }
+    put(static_cast<const std::byte*>(record), 1);
+    if (next > limit.load(std::memory_order_relaxed)) {
+        after_append();
     }
 }
 
 void Stream::append(std::uint64_t id, const void* records, std::size_t count) {
-    check_usable();
-    const Layout& layout = log_.layout;
-    const auto* const bytes = static_cast<const std::byte*>(records);
-    if (count > limits::history_bytes / layout.record_bytes) {
-        refuse(ErrorCode::limit, "history ", id, " has ", count,
-               " records, which is over the limit of 1 GiB; split it");
-    }
-    if (!log_.options.grouping_known) {
-        refuse(ErrorCode::invalid_argument,
-               "a log whose grouping is unknown takes only single records and unnamed histories");
-    }
-    for (std::size_t i = 0; layout.keyed && i < count; ++i) {
-        const auto key =
-            load<std::uint64_t>(bytes + i * log_.source_bytes + log_.source_key_offset);
-        if (key != id) {
-            refuse(ErrorCode::invalid_argument, "record ", i, " of history ", id, " has the key ",
-                   key, "; all records of a history must carry its ID");
-        }
-    }
-    if (count == 0) {
-        layout.keyed ? add_empty(id) : add_unnamed(1);
-    } else {
-        if (count * layout.record_bytes > room() && !empty()) {
-            write_or_raise([this] { write_block(); });
-        }
-        reserve(count * layout.record_bytes);
-        put(bytes, count);
-        if (count > 1) {
-            join_last(count);
-        }
-    }
-    after_append();
+    const TableRows rows{records, count};
+    append(id, {&rows, 1});
 }
 
 bool Stream::accept_packed(std::size_t count) {
@@ -198,13 +189,16 @@ bool Stream::accept_packed(std::size_t count) {
 
 void Stream::append_each(const void* records, std::size_t count) {
     check_usable();
+    if (log_.tables.size() > 1) {
+        return append_each_to_tables(records, count);
+    }
     const auto* bytes = static_cast<const std::byte*>(records);
     while (count != 0) {
         const std::size_t fitting =
             std::clamp<std::size_t>(room() / log_.layout.record_bytes, 1, count);
         put(bytes, fitting);
         after_append();
-        bytes += fitting * log_.source_bytes;
+        bytes += fitting * log_.packers[0].source_bytes;
         count -= fitting;
     }
 }
@@ -249,12 +243,20 @@ void Stream::sync() {
     });
 }
 
-void Stream::set_batch(std::uint64_t batch) {
-    check_usable();
+void Stream::check_batch(std::uint64_t batch) const {
     if (batch < progress_.open_batch) {
         refuse(ErrorCode::invalid_argument, "batch ", batch, " cannot follow batch ",
                progress_.open_batch, ", as batches never decrease");
     }
+    if (batch != progress_.open_batch && unfinished() != 0) {
+        refuse(ErrorCode::invalid_argument, "batch ", progress_.open_batch,
+               " cannot end with unfinished histories, of which it has ", unfinished());
+    }
+}
+
+void Stream::set_batch(std::uint64_t batch) {
+    check_usable();
+    check_batch(batch);
     sets_batches_ = true;
     if (batch != progress_.open_batch) {
         progress_.open_batch = batch;

@@ -15,6 +15,7 @@
 #include "write/block_buffer.hpp"
 #include "write/block_queue.hpp"
 #include "write/block_writer.hpp"
+#include "write/draft.hpp"
 
 namespace hlog::detail {
 class OpenLog;
@@ -28,6 +29,9 @@ class Stream : private BlockBuffer {
 public:
     /// Without a `FlushTimer`, a flush interval makes every append read the clock.
     Stream(const detail::OpenLog& log, std::uint64_t writer, bool has_timer);
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream();
 
     detail::Cursor* cursor() { return this; }
     static Stream& of(const RawAppender& appender) {
@@ -55,11 +59,26 @@ public:
     /// false, with nothing changed, if `append` would refuse them.
     [[nodiscard]] bool accept_packed(std::size_t count);
 
+    void append(std::uint64_t id, std::span<const TableRows> given);
+    void append(const Draft& draft);
+    [[nodiscard]] RawOpenHistory begin_history(std::uint64_t id);
+
+    // A history whose caller packs the records: `tables` has their count for each table.
+
+    /// Gives the place for each table's records. Nothing is appended yet.
+    void make_room(std::uint64_t id, std::span<const TableRows> tables, std::byte** places);
+    void accept_packed(std::uint64_t id, std::span<const TableRows> tables);
+
+    /// The histories that were begun, and neither finished nor discarded.
+    [[nodiscard]] std::uint64_t unfinished() const;
+
     /// Follows an append that went past the cursor's limit.
     void after_append();
 
     void flush();
     void sync();
+    /// Raises if `set_batch` would refuse `batch`.
+    void check_batch(std::uint64_t batch) const;
     void set_batch(std::uint64_t batch);
     [[nodiscard]] std::uint64_t batch() const { return progress_.open_batch; }
     [[nodiscard]] bool done(std::uint64_t id) const;
@@ -108,6 +127,10 @@ private:
 
     void stop_if_forked();
     void check_usable();
+    void check_grouping() const;
+    void append_each_to_tables(const void* records, std::size_t count);
+    /// Writes the block, or raises.
+    void end_block();
     void restart_interval();
     void put(const std::byte* records, std::size_t count);
     void write_block();
@@ -132,6 +155,8 @@ private:
     std::atomic<double> flush_due_ = 0;
     std::atomic<bool> watches_clock_ = false;
     std::optional<Error> failure_;
+    std::shared_ptr<Drafts> drafts_;  ///< Made by the first `begin_history`.
+    std::vector<TableRows> all_rows_;
 };
 
 }  // namespace hlog::write

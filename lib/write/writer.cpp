@@ -58,6 +58,23 @@ void RawAppender::append(std::uint64_t id, const void* records, std::size_t coun
     Stream::of(*this).append(id, records, count);
 }
 
+void RawAppender::append(std::uint64_t id, std::span<const TableRows> tables) {
+    Stream::of(*this).append(id, tables);
+}
+
+RawOpenHistory RawAppender::begin_history(std::uint64_t id) {
+    return Stream::of(*this).begin_history(id);
+}
+
+void RawAppender::make_room(std::uint64_t id, std::span<const TableRows> tables,
+                            std::byte** places) {
+    Stream::of(*this).make_room(id, tables, places);
+}
+
+void RawAppender::accept_packed(std::uint64_t id, std::span<const TableRows> tables) {
+    Stream::of(*this).accept_packed(id, tables);
+}
+
 void RawAppender::append_each(const void* records, std::size_t count) {
     Stream::of(*this).append_each(records, count);
 }
@@ -98,6 +115,10 @@ RawWriter::RawWriter(const std::filesystem::path& path, const Schema& schema,
                      const Options& options)
     : RawWriter(write::open(std::make_unique<write::Backend>(), path, schema, options)) {}
 
+RawWriter::RawWriter(const std::filesystem::path& path, const TableSchemas& tables,
+                     const Options& options)
+    : RawWriter(write::open(std::make_unique<write::Backend>(), path, tables, options)) {}
+
 RawWriter::RawWriter(std::unique_ptr<detail::OpenLog> log)
     : RawAppender(log->streams.front()->cursor()), log_(std::move(log)) {}
 
@@ -136,9 +157,7 @@ void RawWriter::sync() {
 
 void RawWriter::set_batch(std::uint64_t batch) {
     for (const auto& stream : log_->streams) {
-        if (batch < stream->batch()) {
-            stream->set_batch(batch);  // Raises, before any stream has changed.
-        }
+        stream->check_batch(batch);  // Before any stream has changed.
     }
     on_all_streams(*log_, [batch](Stream& stream) { stream.set_batch(batch); });
 }

@@ -378,3 +378,58 @@ TEST_CASE_FIXTURE(CLog, "C: compression and precision reach the log") {
     ok(hlog_scan_read(scan, &found, 1, &count));
     CHECK(found.energy == 1.125);
 }
+
+TEST_CASE_FIXTURE(CLog, "C: several tables are written at once or in steps, and walked") {
+    const hlog_table tables[] = {{"source", schema}, {"hits", schema}};
+    hlog_schema* both = nullptr;
+    ok(hlog_schema_create_tables(tables, 2, &both));
+    hlog_schema_free(std::exchange(schema, both));
+    const double edges[] = {0, 0.5, 20};
+    const hlog_attribute groups{"edges", HLOG_FLOAT64_ARRAY, edges, 3};
+    options.attributes = &groups;
+    options.attribute_count = 1;
+    ok(open());
+
+    hlog_history* stepwise = nullptr;
+    ok(hlog_history_begin(log, 2, &stepwise));
+    const Hit hits[] = {{1, 14}, {1, 3}, {2, 7}};
+    const hlog_rows rows[] = {{hits, 1}, {hits, 2}};
+    ok(hlog_append_tables(log, 1, rows, 2));
+    ok(hlog_history_add(stepwise, 1, &hits[2], 1));
+    refused(HLOG_INVALID_ARGUMENT, "no table at place 2", hlog_history_add(stepwise, 2, hits, 0));
+    ok(hlog_history_finish(stepwise));
+    ok(hlog_history_begin(log, 3, &stepwise));
+    refused(HLOG_INVALID_ARGUMENT, "1 history was begun", hlog_close(log, nullptr, 0));
+    hlog_history_discard(stepwise);
+
+    CHECK(counts().histories == 2);
+    const hlog_table* listed = nullptr;
+    const hlog_attribute* attributes = nullptr;
+    std::size_t count = 0;
+    ok(hlog_reader_tables(reader, &listed, &count));
+    CHECK((count == 2 && std::string(listed[1].name) == "hits"));
+    ok(hlog_reader_attributes(reader, &attributes, &count));
+    REQUIRE((count == 1 && attributes->type == HLOG_FLOAT64_ARRAY && attributes->size == 3));
+    CHECK(static_cast<const double*>(attributes->value)[2] == 20);
+
+    hlog_walk* walk = nullptr;
+    const hlog_whole_history* history = nullptr;
+    std::vector<double> seen;
+    ok(hlog_reader_walk(reader, schema, nullptr, &walk));
+    for (ok(hlog_walk_next(walk, &history)); history != nullptr;
+         ok(hlog_walk_next(walk, &history))) {
+        const hlog_rows& last = history->tables[1];
+        seen.insert(seen.end(), {static_cast<double>(history->id),
+                                 static_cast<double>(history->tables[0].count),
+                                 static_cast<const Hit*>(last.records)[last.count - 1].energy});
+    }
+    hlog_walk_free(walk);
+    CHECK(seen == std::vector<double>{1, 1, 3, 2, 0, 7});
+
+    hlog_reader* part = nullptr;
+    hlog_counts of_hits{};
+    ok(hlog_reader_table(reader, "hits", &part));
+    ok(hlog_reader_count(part, nullptr, &of_hits));
+    hlog_reader_free(part);
+    CHECK(of_hits.records == 3);
+}

@@ -33,6 +33,7 @@ program fortran_test
     call a_resumed_log_knows_what_is_done()
     call another_unit_is_refused()
     call attributes_come_back()
+    call several_tables_are_built_in_steps_and_walked()
     call a_log_is_compressed_and_rounded()
     call a_stop_signal_is_noted()
     print "(a)", "passed"
@@ -213,6 +214,61 @@ contains
         call hlog_open(reader, "small.hlog")
         call reader%read(schema, found, n, hlog_query(history=[7, 7]))
         call check(n == 1 .and. abs(found(1)%energy - 1.125) < 1e-6, "precision")
+    end subroutine
+
+    subroutine several_tables_are_built_in_steps_and_walked()
+        type :: birth_t
+            integer(c_int64_t) :: history = 0
+        end type
+        integer, parameter :: source = 1, hits = 2
+        type(birth_t), target :: birth
+        type(hlog_schema) :: both
+        type(hlog_history) :: first, second
+        type(hlog_walk) :: walk
+        type(hlog_reader) :: part
+        type(hit_t) :: found(3)
+        real(c_double), allocatable :: edges(:)
+        integer(c_int64_t), allocatable :: cells(:)
+
+        both = hlog_tables([hlog_table("source", hlog_record(birth, [hlog_key("history", birth%history)])), &
+                            hlog_table("hits", schema)])
+        call hlog_open(log, "tables.hlog", both, &
+                       hlog_options(attributes=[hlog_attribute("edges", [0.5, 2.0]), hlog_attribute("cells", [4, 5])]))
+        first = log%begin_history(1)
+        second = log%begin_history(2)
+        call second%add(hit_t(2, 7), hits)
+        call first%add(birth_t(1), source)
+        call second%add([hit_t(2, 8), hit_t(2, 9)], hits)
+        call first%add(birth_t(1), hits, stat, errmsg)
+        call refused(hlog_invalid_argument, "the record has 8 bytes")
+        call first%add(birth_t(1), 3, stat, errmsg)
+        call refused(hlog_invalid_argument, "number of tables")
+        call second%finish()
+        call first%finish()
+        first = log%begin_history(3)
+        call first%discard()
+        call log%close()
+
+        call hlog_open(reader, "tables.hlog")
+        call check(all(reader%tables() == ["source", "hits  "]), "tables")
+        call reader%attribute("edges", edges)
+        call reader%attribute("cells", cells)
+        call check(abs(sum(edges) - 2.5) < 1e-9 .and. all(cells == [4, 5]), "arrays as attributes")
+        part = reader%table("hits")
+        counts = part%count()
+        call part%close()
+        call check(counts%records == 3 .and. counts%histories == 2, "the counts of a table")
+        walk = reader%walk(both)
+        call check(walk%next(), "a first history")
+        call check(walk%count(source) == 1, "its source")
+        call check(walk%next(), "a second history")
+        call check(walk%has_id .and. walk%id == 2, "its ID")
+        call walk%read(found(:2), hits, stat, errmsg)
+        call refused(hlog_invalid_argument, "no room")
+        call walk%read(found, hits)
+        call check(all(nint(found%energy) == [7, 8, 9]), "its hits")
+        call check(.not. walk%next(), "no third history")
+        call walk%close()
     end subroutine
 
     subroutine attributes_come_back()

@@ -270,7 +270,7 @@ def test_plain_numbers_are_right_when_blocks_land_in_the_array_itself(path):
     (ValueError, "named fields", lambda log: hlog.Schema("f8")),
     (ValueError, "no field is named 'id'", lambda log: hlog.Schema(DTYPE, key="id")),
     (ValueError, "key", lambda log: hlog.Schema(DTYPE, key="kind")),
-    (ValueError, "attribute 'a'", lambda log: hlog.Writer(log.path, HIT, attributes={"a": []})),
+    (ValueError, "attribute 'a'", lambda log: hlog.Writer(log.path, HIT, attributes={"a": {}})),
     (hlog.UnsupportedError, "'a.b' is <U3", lambda log: hlog.Schema([("a", [("b", "U3")])])),
     (hlog.LimitError, "record", lambda log: hlog.Schema([("a", "f8", 1 << 20)])),
 ])

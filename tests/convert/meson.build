@@ -10,7 +10,7 @@ convert_programs = [hlogdump, hlogtool, write_log]
 
 convert_tests = files('test_compression.py', 'test_import_export.py', 'test_npy.py')
 if hdf5_dep.found()
-  convert_tests += files('test_hdf5.py', 'test_hdf5_counts.py')
+  convert_tests += files('test_hdf5.py', 'test_hdf5_counts.py', 'test_tables.py')
 endif
 if with_mcpl
   convert_tests += files('test_mcpl.py')

@@ -51,6 +51,22 @@ def test_content_depends_on_the_seed_but_not_on_ranks_flushes_or_resuming():
     assert digest("one.hlog") != digest("three.hlog")
 
 
+def test_all_tables_account_for_every_neutron():
+    slab(1, "plain.hlog", 3000)
+    slab(3, "all.hlog", 3000, "--all-tables", "--compress", "fast")
+    assert logs.dump("all.hlog", "--table", "escapes", "--digest") == digest("plain.hlog")
+    source, escapes, collisions = (records_of("all.hlog", "--table", table)
+                                   for table in ("source", "escapes", "collisions"))
+
+    def per_history(rows):
+        return np.bincount(rows["history"].astype(int), minlength=3000)
+
+    captures, doublings = (collisions[collisions["reaction"] == code] for code in (1, 2))
+    assert np.array_equal(per_history(source) + per_history(doublings),
+                          per_history(escapes) + per_history(captures))
+    assert len(source) == 3000 and len(doublings) > 100
+
+
 def test_bad_calls_are_refused_once_by_all_ranks_and_leave_the_log_alone():
     assert "0 records in 0 histories" in slab(1, "slab.hlog", 0)
     logs.write("other.hlog", np.zeros(1, [("history", "u8")]))

@@ -243,7 +243,7 @@ void Job::write(sim::Rank& rank) {
     progress = {options_.mode == Mode::resume ? Phase::resume : Phase::create};
     bool abandoned = false;
     {
-        Log log = rank.open<Hit>(Campaign::log, options_);
+        Log log(rank.open(Campaign::log, tables_of_hits(campaign_.several_tables), options_));
         opened(log);
         progress = {Phase::work};
         abandoned = fault_ == sim::Fate::kill_rank && random_.one_in(4 * ranks_);
@@ -321,7 +321,9 @@ void Job::append(RawAppender& appender, Stream& stream, std::uint64_t id) {
     const History history = campaign_.compute({batch, id}, number_);
     const std::vector<Hit> records = hits(id, history);
     add(id, history);
-    if (history.length == 1 && random_.one_in(2)) {
+    if (campaign_.several_tables || random_.one_in(4)) {
+        append_hits(appender, id, history, campaign_.several_tables, random_.one_in(2));
+    } else if (history.length == 1 && random_.one_in(2)) {
         appender.append(records.data());
     } else {
         appender.append(id, records.data(), records.size());

@@ -44,6 +44,7 @@ struct Campaign {
         random.one_in(2) ? std::optional(random.next()) : std::nullopt;
     Compression compression = std::array{Compression::none, Compression::none, Compression::fast,
                                          Compression::small}[random.below(4)];
+    bool several_tables = random.one_in(3);
 
     sim::Disk disk;
     Model model;

@@ -13,6 +13,60 @@ std::vector<Hit> hits(std::uint64_t id, History history) {
     return records;
 }
 
+namespace {
+
+/// A history's records in the second table. One with no hit may have some.
+std::vector<Hit> echoes(std::uint64_t id, History history) {
+    return hits(id, {static_cast<std::uint32_t>((id + history.length) % 3), history.job + 1000});
+}
+
+void check_echoes(const Reader& reader, const Content& content) {
+    std::uint64_t named = 0;
+    std::uint64_t records = 0;
+    HistoryWalk walk = reader.histories();
+    for (const WholeHistory* found = walk.next(); found != nullptr;
+         walk.skip_unnamed(), found = walk.next()) {
+        if (found->id) {
+            const History history = content.histories.at({found->batch, *found->id});
+            if (found->records<Hit>("hits") != hits(*found->id, history) ||
+                found->records<Hit>("echoes") != echoes(*found->id, history)) {
+                throw std::runtime_error(name({found->batch, *found->id}) + " is not whole");
+            }
+            ++named;
+            records += found->count("echoes");
+        }
+    }
+    const Counts counts = reader.table("echoes").count();
+    if (named != content.histories.size() || counts.records != records ||
+        counts.histories != content.finished()) {
+        throw std::runtime_error("the tables do not have the same histories");
+    }
+}
+
+}  // namespace
+
+TableSchemas tables_of_hits(bool several) {
+    const Schema schema = schema_of<Hit>();
+    return several ? TableSchemas{{"hits", schema}, {"echoes", schema}}
+                   : TableSchemas{{"records", schema}};
+}
+
+void append_hits(RawAppender appender, std::uint64_t id, History history, bool several,
+                 bool in_steps) {
+    const std::vector<Hit> first = hits(id, history);
+    const std::vector<Hit> second = echoes(id, history);
+    std::vector<TableRows> tables{{first.data(), first.size()}, {second.data(), second.size()}};
+    tables.resize(several ? 2 : 1);
+    if (!in_steps) {
+        return appender.append(id, tables);
+    }
+    RawOpenHistory open = appender.begin_history(id);
+    for (std::size_t table = tables.size(); table-- != 0;) {
+        open.add(table, tables[table].records, tables[table].count);
+    }
+    open.finish();
+}
+
 void Content::take(Scan& scan) {
     while (const Chunk* chunk = scan.next()) {
         const auto add = [&](std::uint64_t id, History history) {
@@ -64,6 +118,9 @@ Content read_all(const Reader& reader) {
     const Counts counts = reader.count();
     if (counts.records != content.records() || counts.histories != content.finished()) {
         throw std::runtime_error("the counts are not those of the histories read");
+    }
+    if (reader.tables().size() > 1) {
+        check_echoes(reader, content);
     }
     return content;
 }

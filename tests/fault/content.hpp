@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hlog/reader.hpp>
+#include <hlog/writer.hpp>
 
 namespace hlog::test {
 
@@ -35,6 +36,13 @@ struct History {
 
 std::vector<Hit> hits(std::uint64_t id, History history);
 
+/// The table of `hits`, and if `several` a second, whose records follow from the same.
+TableSchemas tables_of_hits(bool several);
+
+/// Appends a history to a log of `tables_of_hits(several)`, at once or step by step.
+void append_hits(RawAppender appender, std::uint64_t id, History history, bool several,
+                 bool in_steps = false);
+
 /// A batch and an ID.
 using Identity = std::pair<std::uint64_t, std::uint64_t>;
 
@@ -53,7 +61,8 @@ struct Content {
     bool operator==(const Content&) const = default;
 };
 
-/// Scans a whole log. Raises `std::runtime_error` too if the reader's counts then differ from it.
+/// Scans a whole log. Raises `std::runtime_error` too if the reader's counts then differ from it,
+/// or if a history is not whole in a second table.
 Content read_all(const Reader& reader);
 
 /// "history 7 of batch 2".

@@ -11,10 +11,11 @@ void add_run(sim::Disk& disk, Sample& sample, Options options, bool close) {
     options.extent_bytes = 16384;
     options.attributes = {{"job", std::uint64_t{job}}, {"code", "slab"}};
     sim::run(disk, {.ranks = 2}, [&](sim::Rank& rank) {
-        auto log = rank.open<Hit>("log", options);
+        const bool several = sample.name == "tables";
+        RawWriter log = rank.open("log", tables_of_hits(several), options);
         const auto append = [&](std::uint64_t id, std::uint32_t length) {
             const History history{length, length == 0 ? 0 : job};
-            log.append(id, hits(id, history));
+            append_hits(log.appender(0), id, history, several);
             sample.content.histories[{log.batch(), id}] = history;
         };
         for (std::uint64_t id = rank.number(); id < 12; id += 2) {
@@ -35,15 +36,15 @@ void add_run(sim::Disk& disk, Sample& sample, Options options, bool close) {
 
 std::vector<Sample> samples() {
     std::vector<Sample> all;
-    for (const std::string name :
-         {"closed", "unclosed", "resumed", "rolled-back", "compressed", "compressed-unclosed"}) {
+    for (const std::string name : {"closed", "unclosed", "resumed", "rolled-back", "compressed",
+                                   "compressed-unclosed", "tables"}) {
         sim::Disk disk;
         Sample& sample = all.emplace_back();
         sample.name = name;
         add_run(
             disk, sample,
             {.compression = name.starts_with("compressed") ? Compression::fast : Compression::none},
-            name == "closed" || name == "rolled-back" || name == "compressed");
+            name == "closed" || name == "rolled-back" || name == "compressed" || name == "tables");
         if (name == "resumed") {
             add_run(disk, sample, {.mode = Mode::resume}, true);
         } else if (name == "rolled-back") {

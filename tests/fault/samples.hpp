@@ -18,7 +18,7 @@ struct Sample {
 };
 
 /// A closed log, an unclosed one, one that was resumed and closed, and one rolled back and killed.
-/// Then the first two again, compressed.
+/// Then the first two again, compressed, and the first with two tables.
 std::vector<Sample> samples();
 
 /// A reader on a copy of `bytes`.

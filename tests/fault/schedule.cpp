@@ -45,7 +45,9 @@ void check_log(Campaign& campaign, bool power_lost) {
         for (const auto& damage : {reader.damage(), verified.damage}) {
             campaign.expect(damage.empty(), damage.empty() ? "" : damage[0].message);
         }
-        campaign.expect(verified.counts.records == content.records() &&
+        const std::uint64_t echoes =
+            reader.tables().size() > 1 ? reader.table("echoes").count().records : 0;
+        campaign.expect(verified.counts.records == content.records() + echoes &&
                             verified.counts.histories == content.finished(),
                         "verify counts otherwise than a scan");
         campaign.expect(!campaign.must_be_closed || reader.state() == State::closed,
@@ -65,11 +67,13 @@ void check_log(Campaign& campaign, bool power_lost) {
 std::string uninterrupted_digest(Campaign& campaign) {
     sim::Disk disk;
     sim::run(disk, {.interleave = false}, [&](sim::Rank& rank) {
-        auto log = rank.open<Hit>(Campaign::log, {.block_bytes = 1 << 16});
+        RawWriter log = rank.open(Campaign::log, tables_of_hits(campaign.several_tables),
+                                  {.block_bytes = 1 << 16});
         for (std::uint64_t index = 0; index < campaign.batches * campaign.ids; ++index) {
             const Identity identity{index / campaign.ids, index % campaign.ids};
             log.set_batch(identity.first);
-            log.append(identity.second, hits(identity.second, campaign.compute(identity, 1)));
+            append_hits(log.appender(0), identity.second, campaign.compute(identity, 1),
+                        campaign.several_tables);
         }
         log.close();
     });

@@ -102,12 +102,18 @@ std::string shared_resume_differs(const sim::Image& log, std::uint64_t ranks, st
 
     sim::Disk disk;
     disk.create("log", log);
+    TableSchemas tables = tables_of_hits(false);
+    static_cast<void>(failure_of([&] {
+        std::vector<Damage> ignored;
+        const sim::DiskFile file(disk.inode("log"), sim::Process{});
+        tables = read::read_header(file, ignored).tables;
+    }));
     std::string found;
     sim::run(disk, {.ranks = ranks, .seed = seed}, [&](sim::Rank& rank) {
         const bool looks = rank.number() == seed % ranks;
         bool opened = false;
         const std::string shared = outcome_of([&] {
-            const auto writer = rank.open<Hit>("log", {.mode = Mode::resume});
+            const auto writer = rank.open("log", tables, {.mode = Mode::resume});
             opened = true;
             return looks ? message(writer.batch(), " ", writer.resumed_histories(), "\n",
                                    blocks_of(disk.reader("log"), runs))

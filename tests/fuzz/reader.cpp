@@ -36,28 +36,63 @@ std::uint64_t drain(const Reader& reader, const Query& query) {
     return records;
 }
 
-void exercise(const Reader& reader, const Verification& verified) {
+/// The same for a walk, in all tables.
+std::uint64_t drain_walk(const Reader& reader, const Query& query) {
+    const TableSchemas tables = reader.tables();
+    std::uint64_t records = 0;
+    HistoryWalk walk = reader.histories(query);
+    while (const WholeHistory* history = walk.next()) {
+        for (const TableSchema& table : tables) {
+            records += history->count(table.name);
+        }
+        for (const std::span<const std::byte> rows : history->rows) {
+            [[maybe_unused]] volatile const std::byte last =
+                rows.empty() ? std::byte() : rows.back();
+        }
+        walk.skip_unnamed();
+    }
+    return records;
+}
+
+/// Returns the number of records.
+std::uint64_t exercise_table(const Reader& reader, bool intact) {
+    const std::uint64_t all = drain(reader, {.empty_histories = true});
     const auto agrees = [&](std::uint64_t records, const char* otherwise) {
-        require(verified.state == State::damaged || records == verified.counts.records, otherwise);
+        require(!intact || records == all, otherwise);
     };
     (void)reader.attributes();
     (void)reader.runs();
     (void)reader.bounds();
-    agrees(drain(reader, {.empty_histories = true}), "a scan differs from verify");
-    agrees(reader.count().records, "the count differs from verify");
-    agrees(drain(reader, {.order = Order::batch}), "a scan by batch differs from verify");
+    agrees(reader.count().records, "the count differs from a scan");
+    agrees(drain(reader, {.order = Order::batch}), "a scan by batch differs from a scan");
     agrees(drain(reader, {.share = {0, 2}}) + drain(reader, {.share = {1, 2}}),
-           "the shares differ from verify");
+           "the shares differ from a scan");
     drain(reader, {.batch = Range{1}, .rank = Range{1}, .skip = 1, .limit = 3});
     (void)reader.digest();
     if (reader.schema().key() != nullptr) {
-        agrees(drain(reader, {.order = Order::key}), "an ordered scan differs from verify");
+        agrees(drain(reader, {.order = Order::key}), "an ordered scan differs from a scan");
         agrees(drain(reader, {.history = Range{0, 103}}) +
                    drain(reader, {.history = Range{104}, .empty_histories = true}) +
                    drain(reader, {.history = Range{105, UINT64_MAX}}),
-               "lookups differ from verify");
+               "lookups differ from a scan");
         (void)reader.locate(0, 104, Order::key);
     }
+    return all;
+}
+
+void exercise(const Reader& reader, const Verification& verified) {
+    const bool intact = verified.state != State::damaged;
+    std::uint64_t records = 0;
+    for (const TableSchema& table : reader.tables()) {
+        records += exercise_table(reader.table(table.name), intact);
+    }
+    require(!intact || records == verified.counts.records, "the scans differ from verify");
+    if (reader.grouping_known()) {
+        const std::uint64_t walked = drain_walk(reader, {.share = {0, 2}}) +
+                                     drain_walk(reader, {.share = {1, 2}, .order = Order::batch});
+        require(!intact || walked == records, "the walks differ from the scans");
+    }
+    (void)reader.digest();
 }
 
 void try_log(const Bytes& log) {

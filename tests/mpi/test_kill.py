@@ -134,10 +134,12 @@ def terminate_in_turn(job, rng):
     job.wait()
 
 
-def test_slab_stopped_killed_and_resumed_on_other_ranks_ends_as_if_never_interrupted(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--all-tables", "--compress", "fast"]],
+                         ids=["one table", "three, compressed"])
+def test_slab_stopped_killed_and_resumed_on_other_ranks_ends_as_if_uninterrupted(flags, tmp_path):
     rng = random.Random(SEED)
-    histories = 1_000_000
-    problem = ["--histories", histories, "--batch-size", 10_000, "--flush-every", 1000]
+    histories = 400_000 if flags else 1_000_000
+    problem = ["--histories", histories, "--batch-size", 10_000, "--flush-every", 1000, *flags]
     output_of(*mpiexec(2), SLAB, tmp_path / "whole.hlog", *problem)
     expected = output_of(SUBJECT, "digest", tmp_path / "whole.hlog")
     assert expected[:2] == ["closed", str(histories)]

@@ -10,6 +10,7 @@ unit_tests = executable(
   'process_test.cpp',
   'resume_test.cpp',
   'schema_test.cpp',
+  'tables_test.cpp',
   'writer_test.cpp',
   cpp_args: '-DRELEASE_1_0_LOGS="@0@"'.format(meson.current_source_dir() / 'release-1.0'),
   dependencies: [serial_test_dep, xxhash_dep],

@@ -105,7 +105,8 @@ void add_storage_flags(CLI::App& app, Options& options) {
         "Round floats to this many bits of mantissa: 23, or r=23,u=15");
 }
 
-/// Adds --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and --limit.
+/// Adds --table, --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and
+/// --limit.
 inline void add_selection_flags(CLI::App& app, Selection& selection) {
     Query& query = selection.query;
     const auto add_range = [&app](const std::string& flag, std::optional<Range>& range,
@@ -116,6 +117,7 @@ inline void add_selection_flags(CLI::App& app, Selection& selection) {
         return add_text(app, flag, "N[..M]", store, help);
     };
     const auto store_fields = [&selection](const std::string& text) { selection.fields = text; };
+    const auto store_table = [&selection](const std::string& text) { selection.table = text; };
     const auto store_where = [&query](const std::string& text) {
         if (text.empty()) {
             refuse("--where takes an expression, such as 'E > 1e6'");
@@ -123,6 +125,7 @@ inline void add_selection_flags(CLI::App& app, Selection& selection) {
         query.where = text;
     };
     for (CLI::Option* option : {
+             add_text(app, "--table", "NAME", store_table, "This table, of a log that has several"),
              add_text(app, "--fields", "A,B", store_fields, "These fields or columns: E,r,u[2]"),
              add_range("--history", query.history, "The histories with these IDs"),
              add_range("--batch", query.batch, "The histories of these batches"),

@@ -68,4 +68,21 @@ std::vector<Column> Selection::columns(const Schema& schema) const {
     return chosen;
 }
 
+void Selection::note_table(const Reader& log) const {
+    const TableSchemas tables = log.tables();
+    if (!table && tables.size() > 1) {
+        notice(fmt::format("this is table '{}', the first of {}; --table picks another",
+                           tables[0].name, tables.size()));
+    }
+}
+
+Counts count_tables(const Reader& log) {
+    Counts all = log.count();
+    all.records = 0;
+    for (const TableSchema& table : log.tables()) {
+        all.records += log.table(table.name).count().records;
+    }
+    return all;
+}
+
 }  // namespace hlog::tool

@@ -65,8 +65,10 @@ std::string exact(const Cell& cell) {
 void print_difference(const HistoryDifference& difference, const std::array<std::string, 2>& names,
                       tool::Namer& namer, tool::Output& out) {
     const auto [first, second] = difference.records;
-    out.print("{}: ", identity(difference.batch, difference.id ? "history" : "row",
-                               difference.id.value_or(difference.row)));
+    out.print("{}{}: ",
+              identity(difference.batch, difference.id ? "history" : "row",
+                       difference.id.value_or(difference.row)),
+              difference.table.empty() ? "" : " in " + difference.table);
     if (first == 0 || second == 0) {
         out.print("{}, only in {}\n", counted(first + second, "record"), names[first == 0 ? 1 : 0]);
     } else if (first != second) {
@@ -86,7 +88,7 @@ void print_difference(const HistoryDifference& difference, const std::array<std:
     }
 }
 
-void print_totals(const Diff& result, const std::array<std::string, 2>& names, bool by_record,
+void print_totals(const Diff& result, const std::array<std::string, 2>& names, const char* unit,
                   tool::Output& out) {
     if (!result.columns.empty()) {
         Table table(
@@ -111,10 +113,9 @@ void print_totals(const Diff& result, const std::array<std::string, 2>& names, b
         out.print("No differences.\n");
         return;
     }
-    out.print("{}: {} equal, {} changed, {} only in {}, {} only in {}\n",
-              by_record ? "Records" : "Histories with records", with_commas(result.equal),
-              with_commas(result.changed), with_commas(result.only_in[0]), names[0],
-              with_commas(result.only_in[1]), names[1]);
+    out.print("{}: {} equal, {} changed, {} only in {}, {} only in {}\n", unit,
+              with_commas(result.equal), with_commas(result.changed),
+              with_commas(result.only_in[0]), names[0], with_commas(result.only_in[1]), names[1]);
 }
 
 }  // namespace
@@ -136,7 +137,10 @@ tool::ExitCode verify(const Reader& reader, const Request& request, tool::Output
 }
 
 tool::ExitCode show_diff(const Reader& reader, const Request& request, tool::Output& out) {
-    const Reader other = tool::open_skipping_damage(request.other);
+    const Reader other = request.selection.of(tool::open_skipping_damage(request.other));
+    if (request.selection.fields) {
+        request.selection.note_table(reader);
+    }
     const std::array names{terminal_safe(reader.path()), terminal_safe(other.path())};
     DiffOptions options{.rtol = request.rtol,
                         .fields = request.selection.names(reader.schema()),
@@ -163,7 +167,11 @@ tool::ExitCode show_diff(const Reader& reader, const Request& request, tool::Out
             out.print("... {} not listed; --limit N lists more\n", with_commas(found - most));
         }
         out.buffer() += found > 0 ? "\n" : "";
-        print_totals(result, names, !reader.grouping_known() || !other.grouping_known(), out);
+        const char* const histories = reader.tables().size() > 1 && options.fields.empty()
+                                          ? "Histories with records, counted in each table"
+                                          : "Histories with records";
+        const bool grouped = reader.grouping_known() && other.grouping_known();
+        print_totals(result, names, grouped ? histories : "Records", out);
     }
     out.flush();
     if (tool::report_state(other) == tool::exit_damaged) {

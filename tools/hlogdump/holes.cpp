@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "hlogdump/sizes.hpp"
+
 namespace hlog::dump {
 namespace {
 
@@ -19,11 +21,18 @@ std::uint64_t most_log_bytes(const Reader& reader, const Counts& counts) {
     const Schema& schema = reader.schema();
     const auto records = static_cast<double>(counts.records);
     const auto blocks = static_cast<double>(counts.blocks);
-    const auto summary = static_cast<double>(320 + 16 * schema.bounded_columns().size());
+    const TableSchemas tables = reader.tables();
+    double summary = 0;
+    for (const TableSchema& table : tables) {
+        summary += static_cast<double>(320 + 16 * table.schema.bounded_columns().size());
+    }
     // Empty histories have their IDs stored, up to 2^20 in a block.
     const double histories = counts.histories ? static_cast<double>(*counts.histories) : 1e30;
     const double empty = std::clamp(histories - records, 0.0, blocks * (1 << 20));
-    const double bytes = 1.05 * records * static_cast<double>(schema.record_bytes()) +
+    // With several tables, so has every history, and a length in each.
+    const double listed = tables.size() == 1 ? 0 : std::min(histories, blocks * (1 << 20));
+    const double bytes = 1.05 * static_cast<double>(raw_bytes(reader)) +
+                         listed * (bytes_for_each_id + 2 * static_cast<double>(tables.size())) +
                          (schema.key() != nullptr ? empty * bytes_for_each_id : 0) +
                          blocks * (page + 2 * summary) + 16 * page;
     return static_cast<std::uint64_t>(std::min(bytes, 1e19));

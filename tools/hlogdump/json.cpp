@@ -88,6 +88,10 @@ Json field_json(const Field& field) {
 }
 
 Json attribute_json(const Attribute& attribute) {
+    if (const auto numbers = array_in(attribute)) {
+        const auto number_json = [](auto number) { return json_of(number); };
+        return std::visit([&](const auto& all) { return array(all, number_json); }, *numbers);
+    }
     return std::visit(
         []<class T>(const T& value) {
             if constexpr (std::is_same_v<T, Bytes>) {
@@ -195,6 +199,14 @@ std::string summary_json(const Reader& reader, const Query& query) {
     }
     json["runs"] = array(reader.runs(), run_json);
     json["fields"] = array(schema.fields(), field_json);
+    json["tables"] = array(reader.tables(), [&](const TableSchema& table) {
+        const Query ranges{.history = query.history, .batch = query.batch, .rank = query.rank};
+        Json entry = object({{"name", table.name},
+                             {"records", reader.table(table.name).count(ranges).records},
+                             {"record_bytes", table.schema.record_bytes()}});
+        entry["fields"] = array(table.schema.fields(), field_json);
+        return entry;
+    });
     json["attributes"] = attributes_json(reader.attributes());
     json["bounds"] = Json::object();
     const std::vector<Column> bounded = schema.bounded_columns();
@@ -260,6 +272,9 @@ std::string to_json(const HistoryDifference& difference, tool::Namer& namer) {
     Json json = object({{"batch", difference.batch},
                         {difference.id ? "id" : "row", difference.id.value_or(difference.row)}});
     json["records"] = difference.records;
+    if (!difference.table.empty()) {
+        json["table"] = difference.table;
+    }
     json["values"] = array(difference.values, [&](const ValueDifference& value) {
         return object({{"record", value.record},
                        {"column", value.columns[0]->name},

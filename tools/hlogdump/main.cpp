@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <hlog/progress.hpp>
 
@@ -53,7 +54,7 @@ struct Action {
 
 /// The first whose flag is given is chosen, and else the last.
 std::vector<Action> actions() {
-    const std::string filters = " --history --batch --rank --where";
+    const std::string filters = " --table --history --batch --rank --where";
     const std::string rows = filters + " --skip --limit --ordered --memory";
     return {
         {"--verify", verify, "--json --memory"},
@@ -64,7 +65,7 @@ std::vector<Action> actions() {
         {"--hist", show_histogram,
          "--json --format --weight --bins --range --log --log-y --svg" + rows},
         {"--blocks", show_blocks, "--format --fields" + filters},
-        {"--sizes", show_sizes, "--format --batch --rank"},
+        {"--sizes", show_sizes, "--format --table --batch --rank"},
         {"--follow", follow, "--format --fields --skip --limit" + filters},
         {"--json", show_summary_json, rows},
         {"--format", show_records, "--fields" + rows},
@@ -80,7 +81,7 @@ Command* choose_command(const CLI::App& app, const Request& request) {
             given.push_back(option->get_name());
         }
     }
-    if (given.empty()) {
+    if (given.empty() || given == std::vector<std::string>{"--table"}) {
         return show_overview;
     }
     const auto has = [&](const std::string& flag) { return app.count(flag) > 0; };
@@ -209,8 +210,13 @@ int run(int argc, char** argv) {
     }
     Command* const command = choose_command(app, request);
 
-    const Reader reader =
+    const Reader log =
         showing_progress("opening", [&] { return tool::open_skipping_damage(request.file); });
+    const Reader reader = command == show_overview ? log : request.selection.of(log);
+    if (!std::set{show_overview, show_summary_json, show_digest, show_diff, verify, follow}
+             .contains(command)) {
+        request.selection.note_table(log);
+    }
     tool::Output out;
     const tool::ExitCode code =
         showing_progress(activity_of(command), [&] { return command(reader, request, out); });

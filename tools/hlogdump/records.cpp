@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <deque>
 
 #include "common/text.hpp"
 #include "hlogdump/commands.hpp"
@@ -18,12 +19,16 @@ constexpr int follow_period_ms = 200;
 
 class RecordPrinter {
 public:
-    /// With `roomy`, a table leaves room for numbers wider than those of its first rows.
+    /// With `roomy`, a table leaves room for numbers wider than those of its first rows. With the
+    /// name of a `table`, each row starts with that.
     RecordPrinter(const std::vector<Column>& columns, Format format, tool::Output& out,
-                  bool roomy = false)
-        : rows_(columns) {
+                  bool roomy = false, std::string table = {})
+        : rows_(columns), table_(std::move(table)) {
         std::vector<Heading> headings;
-        headings.reserve(columns.size());
+        headings.reserve(columns.size() + 1);
+        if (!table_.empty()) {
+            headings.push_back({"hlog.table", "", true});
+        }
         for (const Column& column : columns) {
             const Field& field = *column.field;
             headings.push_back({column.name, field.unit,
@@ -40,7 +45,7 @@ public:
                 if (printed_ == most) {
                     return true;
                 }
-                writer_->write(rows_(*chunk, row));
+                write(rows_(*chunk, row));
             }
         }
         return false;
@@ -50,7 +55,18 @@ public:
     RowWriter& writer() { return *writer_; }
 
 private:
+    void write(std::span<const Cell> cells) {
+        if (!table_.empty()) {
+            labelled_.assign(1, table_);
+            labelled_.insert(labelled_.end(), cells.begin(), cells.end());
+            cells = labelled_;
+        }
+        writer_->write(cells);
+    }
+
     tool::RowReader rows_;
+    std::string table_;
+    std::vector<Cell> labelled_;
     std::unique_ptr<RowWriter> writer_;
     std::uint64_t printed_ = 0;
 };
@@ -105,21 +121,36 @@ tool::ExitCode show_first_records(const Reader& reader, const Request& request, 
 
 tool::ExitCode follow(const Reader& reader, const Request& request, tool::Output& out) {
     Reader live = reader;
-    Scan scan = live.follow(request.selection.query);
-    RecordPrinter printer(request.selection.columns(live.schema()),
-                          request.format.value_or(Format::table), out, true);
+    const tool::Selection& selection = request.selection;
+    const Query& query = selection.query;
+    const Format format = request.format.value_or(Format::table);
+    TableSchemas tables = live.tables();
+    if (format == Format::csv || selection.fields || !query.where.empty() || query.skip != 0 ||
+        query.limit) {
+        selection.note_table(live);
+        tables.erase(tables.begin() + 1, tables.end());
+    }
+    std::vector<Scan> scans;
+    std::deque<RecordPrinter> printers;
+    for (const TableSchema& table : tables) {
+        scans.push_back(live.table(table.name).follow(query));
+        printers.emplace_back(selection.columns(table.schema), format, out, true,
+                              tables.size() > 1 ? table.name : "");
+    }
     for (;; wait_for_the_writer()) {
         const bool writer_gone = live.writer() == Liveness::gone;
         live.refresh();
-        printer.print(scan);
-        printer.writer().flush();
+        for (std::size_t table = 0; table < tables.size(); ++table) {
+            printers[table].print(scans[table]);
+            printers[table].writer().flush();
+        }
         out.flush();
         tool::report_damage(live);
 
         const std::vector<RunInfo> runs = live.runs();
         const bool closed = live.state() == State::closed ||
                             (!runs.empty() && runs.back().end != RunInfo::End::unclosed);
-        const bool enough = printer.printed() == request.selection.query.limit;
+        const bool enough = printers[0].printed() == query.limit;
         if (closed || enough || writer_gone) {
             if (live.state() == State::damaged) {
                 return tool::exit_damaged;

@@ -12,6 +12,14 @@ std::uint64_t stored_bytes(const Reader& reader, const Query& query) {
     return bytes;
 }
 
+std::uint64_t raw_bytes(const Reader& reader) {
+    std::uint64_t bytes = 0;
+    for (const TableSchema& table : reader.tables()) {
+        bytes += reader.table(table.name).count().records * table.schema.record_bytes();
+    }
+    return bytes;
+}
+
 tool::ExitCode show_sizes(const Reader& reader, const Request& request, tool::Output& out) {
     const Query& query = request.selection.query;
     std::vector<ColumnSize> sizes = reader.column_sizes(query);

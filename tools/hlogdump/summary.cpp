@@ -54,7 +54,23 @@ void print_omission(std::size_t all, std::size_t shown, tool::Output& out) {
     }
 }
 
+template <class Number>
+std::string array_text(const std::vector<Number>& numbers) {
+    std::string text;
+    for (auto at = numbers.begin(); at != numbers.end(); ++at) {
+        text += at == numbers.begin() ? "" : ", ";
+        if (text.size() > widest_text / 2) {
+            return fmt::format("[{}...] ({})", text, counted(numbers.size(), "number"));
+        }
+        tool::append_exact(text, *at);
+    }
+    return "[" + text + "]";
+}
+
 std::string attribute_text(const Attribute& attribute) {
+    if (const auto numbers = array_in(attribute)) {
+        return std::visit([](const auto& all) { return array_text(all); }, *numbers);
+    }
     return std::visit(
         []<class T>(const T& value) {
             std::string text;
@@ -77,11 +93,13 @@ void print_storage(const Reader& reader, const Counts& counts, tool::Output& out
             out.print("; --sizes shows by how much");
         } else if (const std::uint64_t stored = stored_bytes(reader); stored != 0) {
             out.print(" to {}, a ratio of {:.2f}", byte_size(stored),
-                      static_cast<double>(counts.records * reader.schema().record_bytes()) /
-                          static_cast<double>(stored));
+                      static_cast<double>(raw_bytes(reader)) / static_cast<double>(stored));
         }
         out.print("\n");
     }
+}
+
+void print_precision(const Reader& reader, tool::Output& out) {
     if (const Precision precision = reader.precision(); !precision.bits.empty()) {
         out.print("precision, in bits of mantissa: {}\n",
                   tool::shortened(terminal_safe(to_string(precision)), 4 * widest_text));
@@ -233,17 +251,25 @@ std::vector<std::size_t> chosen_bounds(const Schema& schema, const Request& requ
 }  // namespace
 
 tool::ExitCode show_overview(const Reader& reader, const Request& request, tool::Output& out) {
+    const TableSchemas tables = reader.tables();
+    const TableSchemas shown = request.selection.of(reader).tables();
     // Damage in the records to be shown belongs in the state and the counts above them.
-    for (Scan first = reader.scan({.limit = first_records + 1}); first.next() != nullptr;) {
+    for (const TableSchema& table : shown) {
+        Scan first = reader.table(table.name).scan({.limit = first_records + 1});
+        while (first.next() != nullptr) {
+        }
     }
-    const Counts counts = reader.count();
-    const std::size_t record_bytes = reader.schema().record_bytes();
-    out.print("{}: {}\n{}{}\n{} in {}, {} a record\n", terminal_safe(reader.path()),
+    const Counts counts = tool::count_tables(reader);
+    out.print("{}: {}\n{}{}\n{} in {}, {}\n", terminal_safe(reader.path()),
               to_string(reader.state()), describe_counts(counts.records, counts.histories),
               reader.grouping_known() ? "" : ", not grouped by history",
-              byte_size(counts.records * record_bytes), counted(counts.blocks, "block"),
-              counted(record_bytes, "byte"));
+              byte_size(raw_bytes(reader)), counted(counts.blocks, "block"),
+              tables.size() == 1 ? counted(reader.schema().record_bytes(), "byte") + " a record"
+                                 : counted(tables.size(), "table"));
     print_storage(reader, counts, out);
+    if (tables.size() == 1) {
+        print_precision(reader, out);
+    }
     if (const auto holes = mostly_holes(reader, counts)) {
         out.print(
             "mostly holes: the log needs at most {} of the file's {}, and tar or rsync may copy "
@@ -254,10 +280,19 @@ tool::ExitCode show_overview(const Reader& reader, const Request& request, tool:
     }
     print_runs(reader.runs(), out);
     print_attributes(reader.attributes(), out);
-    out.print("\n");
-    print_fields(reader, out);
-    out.print("\n");
-    return show_first_records(reader, request, out);
+    for (const TableSchema& table : shown) {
+        const Reader one = reader.table(table.name);
+        if (tables.size() > 1) {
+            out.print("\ntable {}: {} of {}\n", table.name, counted(one.count().records, "record"),
+                      counted(table.schema.record_bytes(), "byte"));
+            print_precision(one, out);
+        }
+        out.print("\n");
+        print_fields(one, out);
+        out.print("\n");
+        show_first_records(one, request, out);
+    }
+    return tool::exit_ok;
 }
 
 tool::ExitCode show_summary_json(const Reader& reader, const Request& request, tool::Output& out) {

@@ -43,6 +43,7 @@ convert::Outcome export_csv(const Reader& reader, const ExportCall& call) {
     if (!call.mapping.empty() || !call.options.dataset.empty()) {
         refuse("--map and --dataset do not apply to a CSV file");
     }
+    call.selection.note_table(reader);
     const std::filesystem::path input = call.input;
     OutputFile file(call.output, call.options.force, {&input, 1});
     Output out(file.path());
@@ -87,7 +88,8 @@ int run_export(ExportCall call) {
 #endif
     convert::Outcome outcome;
     try {
-        const Reader reader = call.salvage ? open_skipping_damage(call.input) : Reader(call.input);
+        const Reader reader =
+            call.selection.of(call.salvage ? open_skipping_damage(call.input) : Reader(call.input));
         call.options.query = call.selection.query;
         call.options.fields = call.selection.names(reader.schema());
         call.options.mapping = parse_entries(call.mapping, "--map", "ekin=E");

@@ -61,7 +61,8 @@ void add_export(CLI::App& app, Action& action) {
     command.add_option("OUT", call->output, "A .npy, .h5, .mcpl, .mcpl.gz or .csv file")
         ->required()
         ->type_name("");
-    command.add_option("--dataset", call->options.dataset, "The HDF5 data set's name (records)")
+    command
+        .add_option("--dataset", call->options.dataset, "The HDF5 data set's name (the table's)")
         ->type_name("NAME");
     command
         .add_option("--map", call->mapping,
@@ -95,7 +96,9 @@ void add_filter(CLI::App& app, Action& action) {
     add_selection_flags(command, call->selection);
     command.footer(
         "--where keeps the count of finished histories. --history, --batch and --rank make it\n"
-        "that of the selected histories. --skip and --limit make it unknown.\n\n"
+        "that of the selected histories. --skip and --limit make it unknown.\n"
+        "Of several tables, --where and --fields cut the one that --table names, and keep the "
+        "rest.\n\n"
         "Examples:\n"
         "  hlogtool filter run.hlog fast.hlog --where 'E > 1e6 && u[2] < 0'\n"
         "  hlogtool filter run.hlog active.hlog --batch 50.. --fields history,r,E");

@@ -35,8 +35,10 @@ void print_counts(const std::string& path, const Counts& counts) {
 }
 
 int run_filter(FilterCall call) {
-    if (call.selection.fields) {
-        call.options.fields = call.selection.names(open_skipping_damage(call.input).schema());
+    if (call.selection.fields || call.selection.table) {
+        const Reader table = call.selection.of(open_skipping_damage(call.input));
+        call.options.fields = call.selection.names(table.schema());
+        call.options.table = call.selection.table.value_or("");
     }
     Rewritten result;
     with_progress("filtering", [&](const Progress& progress) {
@@ -65,7 +67,7 @@ int run_recover(const std::string& path) {
                            counted(recovery.torn_blocks, "block")));
     }
     const Reader reader = open_skipping_damage(path);
-    return report(path, {reader.count(), {reader}});
+    return report(path, {count_tables(reader), {reader}});
 }
 
 }  // namespace hlog::tool

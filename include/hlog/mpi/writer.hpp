@@ -19,14 +19,23 @@ public:
     /// of `comm`, which the caller may free.
     RawWriter(MPI_Comm comm, const std::filesystem::path& path, const Schema& schema,
               const Options& options = {});
+    RawWriter(MPI_Comm comm, const std::filesystem::path& path, const TableSchemas& tables,
+              const Options& options = {});
 };
 
 /// `hlog::Writer` for all ranks of a communicator. See `RawWriter`.
-template <class T>
-class Writer : public hlog::Writer<T> {
+template <class T, class... More>
+class Writer : public hlog::Writer<T, More...> {
 public:
     Writer(MPI_Comm comm, const std::filesystem::path& path, const Options& options = {})
-        : hlog::Writer<T>(mpi::RawWriter(comm, path, schema_of<T>(), options)) {}
+        : hlog::Writer<T, More...>(mpi::RawWriter(comm, path, schema_of<T>(), options)) {
+        static_assert(sizeof...(More) == 0, "hlog: give each of the tables a name");
+    }
+
+    template <std::size_t Others = sizeof...(More), class = std::enable_if_t<Others != 0>>
+    Writer(MPI_Comm comm, const std::filesystem::path& path,
+           const detail::TableNames<T, More...>& names, const Options& options = {})
+        : hlog::Writer<T, More...>(mpi::RawWriter(comm, path, names.schemas, options)) {}
 };
 
 }  // namespace hlog::mpi

@@ -9,19 +9,19 @@ from ._errors import (AbortedError, BusyError, DamagedError, Error, ErrorCode, E
                       HistoriesWarning, InvalidArgumentError, IoError, LimitError, MismatchError,
                       NoSpaceError, NotALogError, NotFoundError, UnsupportedError)
 from ._hlog import version
-from ._reader import Counts, Damage, Histogram, Reader, Verification, read
+from ._reader import Counts, Damage, Histogram, Reader, Verification, WholeHistory, read
 from ._schema import Field, Schema, UInt64
 from ._table import write
-from ._writer import Recovery, Writer, catch_stop_signals, recover, stop_requested
+from ._writer import OpenHistory, Recovery, Writer, catch_stop_signals, recover, stop_requested
 
 __version__ = version
 
 __all__ = [
     "AbortedError", "BusyError", "Counts", "Damage", "DamagedError", "Error", "ErrorCode",
     "ExistsError", "Field", "Histogram", "HistoriesWarning", "InvalidArgumentError", "IoError",
-    "LimitError", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "Reader",
-    "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "Writer",
-    "catch_stop_signals", "read", "recover", "stop_requested", "write",
+    "LimitError", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "OpenHistory",
+    "Reader", "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "WholeHistory",
+    "Writer", "catch_stop_signals", "read", "recover", "stop_requested", "write",
 ]
 
 for _name in __all__:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import warnings
 from dataclasses import dataclass
@@ -71,10 +72,23 @@ class Histogram:
     nans: int
 
 
+@dataclass(frozen=True, eq=False)
+class WholeHistory:
+    """`history["hits"]` gives its records in that table. `id` is None if it has none."""
+
+    batch: int
+    id: int | None
+    rows: dict[str, Array]
+
+    def __getitem__(self, table: str) -> Array:
+        return self.rows[table]
+
+
 class Reader:
     """An open log, closed or not. Any number of threads may use it; reading releases the GIL.
 
     With `on_damage="skip"`, lost blocks leave the results and the counts instead of raising.
+    In a log of several tables, the calls that deal in records see the first; `table` gives another.
 
     The calls that take `**query` accept these, which apply in this order:
       history, batch, rank: a number, `(first, last)` with both included, or a `range`
@@ -91,6 +105,9 @@ class Reader:
         self.path: str = os.fsdecode(path)
         self._open: _hlog.Reader | None = _hlog.Reader(
             native_path(path), choice("on_damage", on_damage, ("raise", "skip")), checksums)
+        self._describe()
+
+    def _describe(self) -> None:
         self.schema: Schema = Schema._of(self._log.schema())
         self.attributes: dict[str, Attribute] = self._log.attributes()
         self.grouping_known: bool = self._log.grouping_known()
@@ -122,6 +139,36 @@ class Reader:
     def damage(self) -> list[Damage]:
         """What has been met so far. `verify` looks for all of it."""
         return [Damage(*found) for found in self._log.damage()]
+
+    def tables(self) -> list[str]:
+        """Their names. A table that was given none is called "records"."""
+        return self._log.tables()
+
+    def table(self, name: str) -> Reader:
+        """A reader that sees the log as if it had only this table, and the same histories."""
+        one = copy.copy(self)
+        one._open = self._log.table(name)
+        one._describe()
+        return one
+
+    def histories(self, where: str | None = None, *, where_table: str | None = None,
+                  **query: Any) -> Iterator[WholeHistory]:
+        """The selected histories, empty ones included, each with its records in all tables.
+
+        Shares are even in histories. `where` drops records of `where_table`, by default the first.
+        `order="key"`, `skip` and `limit` are refused.
+        """
+        walk = self._log.histories(_query(where, **query), where_table or "")
+        dtypes = {name: self.table(name).dtype for name in self.tables()}
+        signed = self.schema.key is not None and self.dtype[self.schema.key].kind == "i"
+
+        def whole(batch: int, id: int | None, rows: list[bytearray]) -> WholeHistory:
+            return WholeHistory(
+                batch, id - 2**64 if signed and id is not None and id >= 2**63 else id,
+                {name: np.frombuffer(packed, dtype)
+                 for (name, dtype), packed in zip(dtypes.items(), rows)})
+
+        return (whole(*found) for found in iter(walk.next, None))
 
     def count(self, where: str | None = None, **query: Any) -> Counts:
         """The selected records, and the finished histories that they stand for (None if unknown).
@@ -204,7 +251,10 @@ class Reader:
         return Histogram(np.array(edges), records, total, mean, error, below, above, nans)
 
     def digest(self, where: str | None = None, **query: Any) -> str:
-        """32 hex digits that depend on the selected histories, not on how they were written."""
+        """32 hex digits that depend on the selected histories, not on how they were written.
+
+        It covers all tables.
+        """
         return self._log.digest(_query(where, **query))
 
     def verify(self) -> Verification:
@@ -226,10 +276,11 @@ class Reader:
         return f"hlog.Reader({self.path!r})"
 
 
-def read(path: Path, where: str | None = None, fields: Names = None, *,
+def read(path: Path, where: str | None = None, fields: Names = None, *, table: str | None = None,
          on_damage: OnDamage = "raise", checksums: bool = True, **query: Any) -> Array:
     """The records of a log as a structured array. `Reader` explains the arguments."""
-    return Reader(path, on_damage=on_damage, checksums=checksums).read(where, fields, **query)
+    log = Reader(path, on_damage=on_damage, checksums=checksums)
+    return (log if table is None else log.table(table)).read(where, fields, **query)
 
 
 def native_path(path: Path) -> bytes:

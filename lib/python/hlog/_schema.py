@@ -14,7 +14,7 @@ from . import _hlog
 from ._errors import InvalidArgumentError, UnsupportedError
 
 Array = NDArray[Any]
-Attribute = Union[int, float, str, bytes]
+Attribute = Union[int, float, str, bytes, Array, Sequence[float]]
 Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
 
 

@@ -194,3 +194,21 @@ def _structure_check(dtype: np.dtype[Any], name: str) -> Check:
         return tuple([check_member(value) for check_member, value in zip(checks, values)])
 
     return check
+
+
+def number_array(name: str, value: Any) -> np.ndarray[Any, Any]:
+    """An attribute that is no single value, as a row of numbers that 64 bits each can hold."""
+    array = None
+    if isinstance(value, (list, tuple, range)) and all(isinstance(x, numbers.Real) for x in value):
+        if len(value) == 0 or not all(isinstance(x, numbers.Integral) for x in value):
+            dtype = np.dtype("f8")
+        else:
+            dtype = np.dtype("u8" if max(value) >= 2**63 else "i8")
+        check = check_for(dtype, name)
+        array = np.array([check(x) for x in value], dtype)
+    elif hasattr(value, "__array__") and not np.ma.is_masked(value):
+        array = np.asarray(value)
+    if array is None or array.ndim != 1 or array.dtype.kind not in "iuf" or array.itemsize > 8:
+        raise InvalidArgumentError(f"attribute '{name}' must be an int, a float, a str or bytes, "
+                                   "or an array of numbers with one dimension")
+    return array

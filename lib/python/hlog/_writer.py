@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Record = Union[Tuple[Any, ...], np.void]
 Records = Union[Array, Sequence[Record], "pandas.DataFrame"]
+Tables = Mapping[str, Union[Schema, DTypeLike]]
 Precision = Union[int, str, Mapping[str, int], None]
 
 
@@ -34,11 +35,13 @@ class Writer:
     that would write raise, and leaving the `with` block does nothing.
 
     Records are tuples, or structured arrays or DataFrames whose fields are matched by name. If a
-    field cannot hold its value, the call raises a ValueError and stores nothing. The other
-    arguments are the members of `hlog::Options`.
+    field cannot hold its value, the call raises a ValueError and stores nothing.
+
+    For several tables, `schema` is a dict of their schemas by name. Calls that name no table then
+    give records to the first. The other arguments are the members of `hlog::Options`.
     """
 
-    def __init__(self, path: Path, schema: Schema | DTypeLike, *, comm: Any = None,
+    def __init__(self, path: Path, schema: Schema | DTypeLike | Tables, *, comm: Any = None,
                  mode: Literal["create", "replace", "resume", "create_or_resume"] = "create",
                  attributes: Mapping[str, Attribute] | None = None, block_bytes: int = 0,
                  extent_bytes: int = 0, flush_interval: float = 0, sync_on_close: bool = True,
@@ -50,8 +53,10 @@ class Writer:
         self._lock = threading.Lock()
         self._inherited = False
         with on_all_ranks(comm):
-            self.schema: Schema = schema if isinstance(schema, Schema) else Schema(schema)
-            self._packer = Packer(self.schema)
+            self.tables: dict[str, Schema] = _tables_of(schema)
+            self.schema: Schema = next(iter(self.tables.values()))
+            self._packers = {name: Packer(each) for name, each in self.tables.items()}
+            self._packer = next(iter(self._packers.values()))
             name = native_path(path)
             options = _hlog.Options(dict(
                 mode=choice("mode", mode, ("create", "replace", "resume", "create_or_resume")),
@@ -62,21 +67,30 @@ class Writer:
                 compression=choice("compression", compression, ("none", "fast", "small")),
                 precision=bits_by_field(precision),
                 io=choice("io", io, ("blocking", "background", "direct"))))
-        self._log = _hlog.Writer(name, self.schema._native, options, comm)
+        self._log = _hlog.Writer(
+            name, {table: each._native for table, each in self.tables.items()}, options, comm)
         _writers.add(self)
 
     @overload
     def append(self, record: Record | Array, /) -> None: ...
 
     @overload
-    def append(self, id: int, records: Records, /) -> None: ...
+    def append(self, id: int, records: Records | Mapping[str, Records], /) -> None: ...
 
-    def append(self, first: Any, records: Records | None = None, /) -> None:
+    def append(self, first: Any, records: Records | Mapping[str, Records] | None = None,
+               /) -> None:
         """`append(record)` finishes a history of one record.
 
-        `append(id, records)` finishes history `id` with any number, none included.
+        `append(id, records)` finishes history `id` with any number, none included. With a dict of
+        records by table, a table that is left out gets none.
         """
-        if records is not None:
+        if isinstance(records, Mapping):
+            for name in records:
+                self._place_of(name)
+            arrays = [packer.pack(records.get(name, [])) for name, packer in self._packers.items()]
+            with self._lock:
+                self._log.append_tables(first, arrays)
+        elif records is not None:
             array = self._packer.pack(records)
             with self._lock:
                 self._log.append(first, array)
@@ -85,6 +99,17 @@ class Writer:
                                        "append(id, records), append_each or append_grouped")
         else:
             self.append_each(first if isinstance(first, np.ndarray) else [first])
+
+    def begin_history(self, id: int) -> OpenHistory:
+        """Begins a history that takes its records step by step. Any number may be open."""
+        with self._lock:
+            return OpenHistory(self, id, self._log.begin_history(id))
+
+    def _place_of(self, table: str) -> int:
+        if table not in self.tables:
+            raise InvalidArgumentError(
+                f"there is no table {table!r}, only {', '.join(map(repr, self.tables))}")
+        return list(self.tables).index(table)
 
     def append_each(self, records: Records) -> None:
         """Finishes a history for each record. After Ctrl-C, only the first ones may be there."""
@@ -147,7 +172,8 @@ class Writer:
     def close(self, attributes: Mapping[str, Attribute] | None = None) -> None:
         """Writes the index and adds rank 0's `attributes`. A second call does nothing.
 
-        Collective. If any rank has failed, all raise its error and the log stays unclosed.
+        Collective. If any rank has failed, all raise its error and the log stays unclosed. If any
+        has begun a history and neither finished nor discarded it, all raise, but the log is closed.
         """
         with self._lock:
             self._log.close(attributes or {})
@@ -164,6 +190,67 @@ class Writer:
             self.fail(repr(error))
             with contextlib.suppress(Error):  # This rank has the original to show.
                 self.close()
+
+
+class OpenHistory:
+    """A history of which nothing is in the log before `finish`. None may be open at `set_batch`.
+
+    As a context manager it finishes at the end of the block, unless that raises.
+    """
+
+    def __init__(self, writer: Writer, id: int, native: _hlog.OpenHistory) -> None:
+        self.id = int(id)
+        self._writer = writer
+        self._native = native
+        self._ended = False
+
+    def add(self, records: Record | Records | Mapping[str, Record | Records]) -> None:
+        """Adds one record or several: to the first table, or as a dict by table."""
+        writer = self._writer
+        given = records if isinstance(records, Mapping) else {next(iter(writer.tables)): records}
+        arrays = []
+        for name, rows in given.items():
+            place, key = writer._place_of(name), writer.tables[name].key
+            array = writer._packers[name].pack([rows] if isinstance(rows, tuple) else rows)
+            if key is not None and np.any(array[key].astype("u8") != np.uint64(self.id % 2**64)):
+                raise InvalidArgumentError(f"a record of history {self.id} has another key in "
+                                           f"table {name!r}; all must carry its ID")
+            arrays.append((place, array))
+        with writer._lock:
+            for place, array in arrays:
+                writer._log.add(self._native, place, array)
+
+    def finish(self) -> None:
+        """Appends the history, with or without records."""
+        with self._writer._lock:
+            self._native.finish()
+        self._ended = True
+
+    def discard(self) -> None:
+        """Gives it up on purpose. It is not counted, and a resume finds it not done."""
+        with self._writer._lock:
+            self._native.discard()
+        self._ended = True
+
+    def __enter__(self) -> OpenHistory:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is None and not self._ended:
+            self.finish()
+
+
+def _tables_of(given: Any) -> dict[str, Schema]:
+    # NumPy also describes a dtype by a dict: of "names" and "formats", or of tuples.
+    is_tables = isinstance(given, Mapping) and (
+        any(isinstance(each, (Schema, np.dtype)) for each in given.values())
+        or not ({"names", "formats"} <= set(given)
+                or any(isinstance(each, tuple) for each in given.values())))
+    tables = given if is_tables else {"records": given}
+    if not tables or not all(isinstance(name, str) for name in tables):
+        raise InvalidArgumentError("a log needs at least one table, and a str to name each")
+    return {name: each if isinstance(each, Schema) else Schema(each)
+            for name, each in tables.items()}
 
 
 def bits_by_field(precision: Precision) -> str | dict[str, int]:

@@ -15,7 +15,7 @@ BlockInfo describe_block(const Run& run, const format::Entry& entry, const Layou
                    .bytes = entry.bytes,
                    .records = summary.records,
                    .histories = summary.histories,
-                   .bounds = to_bounds(layout, summary.extremes)};
+                   .bounds = to_bounds(layout.table(summary.table), summary.extremes)};
     if (!summary.ids.empty()) {
         info.ids = Range{summary.ids.min, summary.ids.max};
     }
@@ -34,8 +34,9 @@ Damage lost_block(const Run& run, const format::Entry& entry, const Layout& layo
     BlockInfo info = describe_block(run, entry, layout);
     std::string text = message(
         "block ", info.sequence, " of ", writer_name(run, entry.summary.first.writer),
-        ", at offset ", info.offset, ", is lost: ", problem, ". It held ", info.records,
-        " records of ", info.histories, " histories in batch ", info.batch,
+        ", at offset ", info.offset, ", is lost: ", problem, ". It held ",
+        layout.others.empty() ? message(info.records, " records of ") : "", info.histories,
+        " histories in batch ", info.batch,
         info.ids ? message(", with IDs from ", info.ids->first, " to ", info.ids->last) : "");
     return {std::move(text), true, std::move(info)};
 }

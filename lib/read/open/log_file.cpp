@@ -43,6 +43,22 @@ std::byte* memory_for(std::uint64_t payload_bytes, std::span<std::byte> room, Bu
     return storage.data();
 }
 
+/// Sets the records of `out` from `stored`, and returns what follows them.
+format::ByteView decode_records(const codec::Payload& stored, std::uint64_t rows,
+                                const Layout& layout, Block& out) {
+    out.stored = stored;
+    std::span raw = stored.bytes;
+    if (stored.codec != format::Codec::raw) {
+        const std::uint64_t bytes = codec::decoded_bytes(stored.bytes, rows, layout);
+        raw = {memory_for(bytes, out.room, out.storage), bytes};
+        codec::decode_payload(stored, rows, layout, out.wanted, raw);
+    }
+    require(rows * layout.record_bytes <= raw.size(), "it declares sizes past the limits");
+    out.records = raw.first(rows * layout.record_bytes);
+    format::swap_if_big_endian(out.records, layout);
+    return raw.subspan(out.records.size());
+}
+
 }  // namespace
 
 const std::optional<format::Slot>& current(const Slots& slots) {
@@ -89,7 +105,7 @@ bool has_file_id(const io::File& file, std::uint64_t header_bytes, const format:
 LogFile::LogFile(std::shared_ptr<const io::File> opened, format::Header found)
     : file(std::move(opened)),
       header(std::move(found)),
-      layout(header.schema, header.compression != Compression::none),
+      layout(header.tables, header.compression != Compression::none),
       frames(*file, header.id) {}
 
 Slots LogFile::slots() const {
@@ -159,6 +175,12 @@ codec::Payload LogFile::payload(const format::Entry& entry, std::uint64_t run, b
     for (std::uint64_t part = 0; part == 0 || offset != 0; ++part) {
         const format::FrameHeader found = expect(offset, Kind::block, run);
         format::BlockFields fields = format::decode_block_fields(found, layout);
+        if (!layout.others.empty()) {
+            out.summary = fields.summary;
+            if (entry.summary.others.empty()) {
+                fields.summary = out.summary.of_table(entry.summary.table);
+            }
+        }
         if (entry.summary.extremes.empty()) {
             fields.summary.extremes.clear();
         }
@@ -170,8 +192,9 @@ codec::Payload LogFile::payload(const format::Entry& entry, std::uint64_t run, b
                 "its parts do not add up");
         const bool raw = fields.codec == format::Codec::raw;
         if (part == 0) {
-            const std::span room = raw ? out.room : std::span<std::byte>();
-            Buffer& storage = raw ? out.storage : out.compressed;
+            const bool in_place = raw && layout.others.empty();
+            const std::span room = in_place ? out.room : std::span<std::byte>();
+            Buffer& storage = in_place ? out.storage : out.compressed;
             require(
                 entry.bytes < std::max(room.size(), storage.size()) || entry.bytes <= file->size(),
                 "the file ends inside it");
@@ -189,17 +212,27 @@ codec::Payload LogFile::payload(const format::Entry& entry, std::uint64_t run, b
 
 void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksums,
                     Block& out) const {
-    const codec::Payload& stored = out.stored = payload(entry, run, checksums, out);
-    const std::uint64_t rows = entry.summary.records;
-    std::span raw = stored.bytes;
-    if (stored.codec != format::Codec::raw) {
-        const std::uint64_t bytes = codec::decoded_bytes(stored.bytes, rows, layout);
-        raw = {memory_for(bytes, out.room, out.storage), bytes};
-        codec::decode_payload(stored, rows, layout, out.wanted, raw);
+    const codec::Payload stored = payload(entry, run, checksums, out);
+    if (layout.others.empty()) {
+        format::decode_trailer(decode_records(stored, entry.summary.records, layout, out),
+                               entry.summary, out.trailer);
+        return;
     }
-    out.records = raw.first(rows * layout.record_bytes);
-    format::decode_trailer(raw.subspan(out.records.size()), entry.summary, out.trailer);
-    format::swap_if_big_endian(out.records, layout);
+    format::decode_sections(stored.bytes, out.summary, layout, out.sections);
+    section(out, entry.summary.table, out);
+    const bool as_stored = out.offset != 0 && out.stored.codec == format::Codec::raw;
+    out.offset = as_stored ? out.offset + (out.records.data() - stored.bytes.data()) : 0;
+    for (std::size_t i = 0; out.others != nullptr && i < layout.others.size(); ++i) {
+        section(out, i + 1, out.others[i]);
+    }
+}
+
+void LogFile::section(const Block& read, std::size_t table, Block& out) const {
+    const format::Summary summary = read.summary.of_table(table);
+    const format::Section& found = read.sections.tables[table];
+    format::decode_section_trailer(
+        decode_records({found.codec, found.bytes}, summary.records, layout.table(table), out),
+        summary, read.sections, out.trailer);
 }
 
 }  // namespace hlog::read

@@ -13,6 +13,7 @@
 #include "format/block.hpp"
 #include "format/header.hpp"
 #include "format/run.hpp"
+#include "format/sections.hpp"
 #include "model/buffer.hpp"
 #include "read/open/frames.hpp"
 
@@ -29,6 +30,11 @@ struct Block {
     codec::WantedBytes wanted{};  ///< Set by the caller too.
     /// Where the file holds `records` byte for byte. 0 once they are filtered or decoded.
     std::uint64_t offset = 0;
+
+    // For a log of several tables, of which the members above hold the entry's.
+    format::Summary summary{};  ///< Of all tables.
+    format::Sections sections{};
+    Block* others = nullptr;  ///< If the caller sets it, these get the tables after the first.
 };
 
 using Slots = std::array<std::optional<format::Slot>, 2>;
@@ -61,7 +67,8 @@ public:
     [[nodiscard]] std::vector<format::Entry> node(const format::Entry& entry,
                                                   std::uint64_t run) const;
 
-    /// Loads the block that `entry` leads to, checked against it. The entry may lack its extremes.
+    /// Loads the block that `entry` leads to, checked against it. The entry may lack its extremes,
+    /// and be that of one table.
     void block(const format::Entry& entry, std::uint64_t run, bool checksums, Block& out) const;
 
     const std::shared_ptr<const io::File> file;
@@ -70,10 +77,13 @@ public:
     const Frames frames;
 
 private:
-    /// Reads a block's payload: to where the records belong if it is raw, or else to
+    /// Reads a block's payload: to where the records belong if it starts with them, or else to
     /// `out.compressed`.
     codec::Payload payload(const format::Entry& entry, std::uint64_t run, bool checksums,
                            Block& out) const;
+
+    /// Decodes one table of the block whose payload `read` holds.
+    void section(const Block& read, std::size_t table, Block& out) const;
 
     [[nodiscard]] format::FrameHeader expect(std::uint64_t offset, format::Kind kind,
                                              std::uint64_t run) const;

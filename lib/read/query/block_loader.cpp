@@ -102,15 +102,15 @@ void keep_rows(LoadedChunk& loaded, std::size_t first, std::size_t end) {
     chunk.records = end - first;
 }
 
-BlockLoader::BlockLoader(std::shared_ptr<detail::Source> source, const Query& query)
+BlockLoader::BlockLoader(TableSource source, const Query& query)
     : source_(std::move(source)),
       history_(query.history),
       empty_histories_(query.empty_histories),
-      find_repeats_(query.find_repeats && source_->log.layout.keyed),
+      find_repeats_(query.find_repeats && source_.layout().keyed),
       needs_key_(history_ || query.order == Order::key ||
                  (empty_histories_ && !query.where.empty())) {
     if (!query.where.empty()) {
-        where_.emplace(query.where, source_->log.layout.schema);
+        where_.emplace(query.where, source_.layout().schema);
     }
 }
 
@@ -118,7 +118,7 @@ void BlockLoader::want_only(WantedColumns columns) {
     if (!columns) {
         return;
     }
-    const Layout& layout = source_->log.layout;
+    const Layout& layout = source_.layout();
     wanted_.assign(layout.record_bytes, 0);
     for (const Column& column : *columns) {
         if (column.field == nullptr || column.offset + column.field->size > layout.record_bytes) {
@@ -137,12 +137,12 @@ void BlockLoader::want_only(WantedColumns columns) {
 bool BlockLoader::may_match(const format::Summary& summary) const {
     return !where_ || empty_histories_ ||
            (summary.records != 0 &&
-            where_->may_match(to_bounds(source_->log.layout, summary.extremes)));
+            where_->may_match(to_bounds(source_.layout(), summary.extremes)));
 }
 
 bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
     const format::Summary& summary = planned.entry.summary;
-    const Layout& layout = source_->log.layout;
+    const Layout& layout = source_.layout();
     Task::count_loaded(summary.records);
     if (history_ && !source_->lookups.may_hold(planned.entry, *history_)) {
         out.chunk = {summary.batch_min};
@@ -208,7 +208,7 @@ std::uint64_t BlockLoader::count(const PlannedBlock& planned, LoadedChunk& out) 
 }
 
 void BlockLoader::keep_matching(LoadedChunk& loaded) {
-    const Layout& layout = source_->log.layout;
+    const Layout& layout = source_.layout();
     Chunk& chunk = loaded.chunk;
     format::Trailer& trailer = loaded.block.trailer;
     std::byte* const begin = loaded.block.records.data();

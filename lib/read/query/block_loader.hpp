@@ -10,7 +10,7 @@
 #include <hlog/query.hpp>
 #include <hlog/scan.hpp>
 
-#include "read/open/source.hpp"
+#include "read/open/table_source.hpp"
 #include "read/query/filter/expression.hpp"
 
 namespace hlog::read {
@@ -62,7 +62,7 @@ using WantedColumns = std::optional<std::span<const Column>>;
 /// Reads blocks and cuts them down to what a query selects. For one thread.
 class BlockLoader {
 public:
-    BlockLoader(std::shared_ptr<detail::Source> source, const Query& query);
+    BlockLoader(TableSource source, const Query& query);
 
     /// From now on, decodes only `columns` and those that the query itself looks at.
     void want_only(WantedColumns columns);
@@ -85,7 +85,7 @@ private:
     bool load_ranges(const PlannedBlock& planned, LoadedChunk& out);
     void keep_matching(LoadedChunk& loaded);
 
-    std::shared_ptr<detail::Source> source_;
+    TableSource source_;
     std::optional<Range> history_;
     bool empty_histories_;
     bool find_repeats_;

@@ -4,8 +4,7 @@
 
 namespace hlog::read {
 
-IndexWalk::IndexWalk(std::shared_ptr<detail::Source> source, std::shared_ptr<const Catalog> catalog,
-                     const Query& query)
+IndexWalk::IndexWalk(TableSource source, std::shared_ptr<const Catalog> catalog, const Query& query)
     : source_(std::move(source)),
       catalog_(std::move(catalog)),
       history_(query.history),
@@ -24,9 +23,14 @@ bool IndexWalk::next() {
             continue;
         }
         entry_ = &(*level.entries)[level.next++];
-        if (may_be_selected()) {
-            return true;
+        if (!may_be_selected()) {
+            continue;
         }
+        if (source_.table != 0) {
+            of_table_ = {entry_->is_block, entry_->offset, entry_->bytes,
+                         entry_->summary.of_table(source_.table), entry_->id_list};
+        }
+        return true;
     }
     return false;
 }
@@ -35,9 +39,9 @@ void IndexWalk::enter() {
     // The next query is likely to need the frames that this one takes only a part of.
     const bool keep = (history_ || in_turn_) && !all_selected();
     if (keep && in_turn_) {
-        source_->lookups.keep_briefly(entry());
+        source_->lookups.keep_briefly(*entry_);
     }
-    levels_.push_back({source_->children(run(), entry(), depth(), keep)});
+    levels_.push_back({source_->children(run(), *entry_, depth(), keep)});
 }
 
 bool IndexWalk::may_be_selected() const {

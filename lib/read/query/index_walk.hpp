@@ -6,7 +6,7 @@
 
 #include <hlog/query.hpp>
 
-#include "read/open/source.hpp"
+#include "read/open/table_source.hpp"
 
 namespace hlog::read {
 
@@ -14,8 +14,7 @@ namespace hlog::read {
 /// ranks. It reads an index frame only when told to enter it.
 class IndexWalk {
 public:
-    IndexWalk(std::shared_ptr<detail::Source> source, std::shared_ptr<const Catalog> catalog,
-              const Query& query);
+    IndexWalk(TableSource source, std::shared_ptr<const Catalog> catalog, const Query& query);
 
     /// Moves to the next entry; false at the end.
     bool next();
@@ -24,7 +23,11 @@ public:
     void enter();
 
     [[nodiscard]] const Run& run() const { return catalog_->runs[runs_begun_ - 1]; }
-    [[nodiscard]] const format::Entry& entry() const { return *entry_; }
+
+    /// The current entry, as the source's table has it.
+    [[nodiscard]] const format::Entry& entry() const {
+        return source_.table == 0 ? *entry_ : of_table_;
+    }
 
     /// The number of index frames above the current entry.
     [[nodiscard]] std::size_t depth() const { return levels_.size() - 1; }
@@ -40,7 +43,7 @@ private:
 
     [[nodiscard]] bool may_be_selected() const;
 
-    std::shared_ptr<detail::Source> source_;
+    TableSource source_;
     std::shared_ptr<const Catalog> catalog_;
     std::optional<Range> history_;
     Range batch_;
@@ -49,6 +52,7 @@ private:
     std::size_t runs_begun_ = 0;
     std::vector<Level> levels_;
     const format::Entry* entry_ = nullptr;
+    format::Entry of_table_;
 };
 
 }  // namespace hlog::read

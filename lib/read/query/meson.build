@@ -2,6 +2,7 @@ core_sources += files(
   'block_ids.cpp',
   'block_loader.cpp',
   'digest.cpp',
+  'history_walk.cpp',
   'index_walk.cpp',
   'planner.cpp',
   'repeat_finder.cpp',

@@ -34,15 +34,16 @@ Fraction portion_of(std::uint64_t at, std::uint64_t size, std::uint64_t begin, s
 
 }  // namespace
 
-Planner::Planner(const std::shared_ptr<detail::Source>& source, const Query& query)
-    : Planner(source, checked(query, source->log.layout), source->catalog()) {}
+Planner::Planner(const TableSource& source, const Query& query, Unit unit)
+    : Planner(source, checked(query, source.layout()), unit, source->catalog()) {}
 
-Planner::Planner(const std::shared_ptr<detail::Source>& source, const Query& query,
+Planner::Planner(const TableSource& source, const Query& query, Unit unit,
                  const std::shared_ptr<const Catalog>& catalog)
     : loader(source, query),
       source_(source),
       walk_(source, catalog, query),
       history_(query.history),
+      unit_(unit),
       filtered_(!query.where.empty()),
       shared_(query.share.count > 1),
       empty_histories_(query.empty_histories) {
@@ -62,6 +63,9 @@ Planner::RowCounts Planner::size_of(const IndexWalk& walk) const {
     const format::Summary& summary = walk.entry().summary;
     RowCounts size{summary.records,
                    empty_histories_ ? summary.empty + (history_ ? 0 : summary.unnamed) : 0};
+    if (unit_ == Unit::histories) {
+        size = {summary.histories - (history_ ? summary.unnamed : 0), 0};
+    }
     if (history_ && !walk.all_selected()) {
         // Readers must agree without reading the block, so take its IDs to be evenly spread.
         const format::IdCover& ids = summary.ids;
@@ -80,8 +84,8 @@ Planner::RowCounts Planner::total_size() const {
     for (IndexWalk walk = walk_; walk.next();) {
         if (walk.entry().is_block || walk.all_selected()) {
             const RowCounts size = size_of(walk);
-            total.rows += size.rows;
-            if (__builtin_add_overflow(total.empties, size.empties, &total.empties)) {
+            if (__builtin_add_overflow(total.rows, size.rows, &total.rows) ||
+                __builtin_add_overflow(total.empties, size.empties, &total.empties)) {
                 raise(ErrorCode::limit, "it holds more than 2^64 - 1 histories");
             }
         } else {

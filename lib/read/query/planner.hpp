@@ -22,8 +22,12 @@ public:
     /// summary was enough, and those blocks are not listed.
     using Shortcut = std::function<bool(const format::Summary&)>;
 
+    /// What shares are to be even in. For `histories`, `PlannedBlock::rows` is a part of all the
+    /// histories that the ranges select in its block.
+    enum class Unit : std::uint8_t { rows, histories };
+
     /// Raises if `query` does not suit the log. Its blocks are valid while the planner lives.
-    Planner(const std::shared_ptr<detail::Source>& source, const Query& query);
+    Planner(const TableSource& source, const Query& query, Unit unit = Unit::rows);
 
     std::optional<PlannedBlock> next(const Shortcut& shortcut = {});
 
@@ -44,7 +48,7 @@ private:
         Fraction empties{};
     };
 
-    Planner(const std::shared_ptr<detail::Source>& source, const Query& query,
+    Planner(const TableSource& source, const Query& query, Unit unit,
             const std::shared_ptr<const Catalog>& catalog);
 
     /// What the ranges select of the walk's current entry; an estimate if they cut a block.
@@ -54,9 +58,10 @@ private:
     [[nodiscard]] bool is_exact(const Cut& cut) const;
     bool passes_over(const Cut& cut, const Shortcut& shortcut);
 
-    std::shared_ptr<detail::Source> source_;
+    TableSource source_;
     IndexWalk walk_;
     std::optional<Range> history_;
+    Unit unit_;
     bool filtered_;
     bool shared_;
     bool empty_histories_;

@@ -12,8 +12,7 @@ namespace {
 
 class StoredScan final : public QueryScan {
 public:
-    StoredScan(const std::shared_ptr<detail::Source>& source, const Query& query,
-               WantedColumns columns)
+    StoredScan(const TableSource& source, const Query& query, WantedColumns columns)
         : QueryScan(source, query), planner_(source, query) {
         planner_.loader.want_only(columns);
     }
@@ -42,8 +41,7 @@ private:
 
 class BatchScan final : public QueryScan {
 public:
-    BatchScan(const std::shared_ptr<detail::Source>& source, const Query& query,
-              WantedColumns columns)
+    BatchScan(const TableSource& source, const Query& query, WantedColumns columns)
         : QueryScan(source, query), planner_(source, query), blocks_(planned_blocks(planner_)) {
         planner_.loader.want_only(columns);
         std::stable_sort(blocks_.begin(), blocks_.end(),
@@ -95,8 +93,7 @@ private:
 
 class FollowScan final : public QueryScan {
 public:
-    FollowScan(const std::shared_ptr<detail::Source>& source, const Query& query)
-        : QueryScan(source, query) {
+    FollowScan(const TableSource& source, const Query& query) : QueryScan(source, query) {
         restart();
     }
 
@@ -137,7 +134,7 @@ private:
 
 }  // namespace
 
-QueryScan::QueryScan(std::shared_ptr<detail::Source> source, const Query& query)
+QueryScan::QueryScan(TableSource source, const Query& query)
     : source_(std::move(source)),
       query_(query),
       skip_(query.skip),
@@ -177,35 +174,35 @@ const Chunk* QueryScan::next(std::span<std::byte> room) {
 
 std::optional<std::uint64_t> QueryScan::batch_with_repeats() const {
     const auto in_blocks = loader().batch_with_repeats();
-    if (in_blocks || !query_.find_repeats || !source_->log.layout.keyed) {
+    if (in_blocks || !query_.find_repeats || !source_.layout().keyed) {
         return in_blocks;
     }
     return with_context(source_->path,
-                        [this] { return read::batch_with_repeats(source_, query_); });
+                        [this] { return read::batch_with_repeats(source_.log, query_); });
 }
 
 std::vector<PlannedBlock> planned_blocks(Planner& planner) {
     std::vector<PlannedBlock> blocks;
     while (auto planned = planner.next()) {
         planned->entry.summary.extremes = std::vector<Extremes>();
+        planned->entry.summary.others = std::vector<format::TableSummary>();
         blocks.push_back(std::move(*planned));
     }
     return blocks;
 }
 
-std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
-                                          const Query& query, WantedColumns columns) {
+std::unique_ptr<detail::ChunkSource> scan(const TableSource& source, const Query& query,
+                                          WantedColumns columns) {
     if (query.order == Order::stored) {
         return std::make_unique<StoredScan>(source, query, columns);
     }
-    if (query.order == Order::key && source->log.layout.keyed) {
+    if (query.order == Order::key && source.layout().keyed) {
         return scan_by_key(source, query, columns);
     }
     return std::make_unique<BatchScan>(source, query, columns);
 }
 
-std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,
-                                            const Query& query) {
+std::unique_ptr<detail::ChunkSource> follow(const TableSource& source, const Query& query) {
     if (query.order != Order::stored || query.share.count != 1) {
         raise(ErrorCode::invalid_argument,
               "a growing log cannot be followed in order or in shares");

@@ -19,7 +19,7 @@ namespace hlog::read {
 /// A source of chunks that applies the query's `skip` and `limit`, and names the log in errors.
 class QueryScan : public detail::ChunkSource {
 public:
-    QueryScan(std::shared_ptr<detail::Source> source, const Query& query);
+    QueryScan(TableSource source, const Query& query);
 
     const Chunk* next(std::span<std::byte> room) final;
     [[nodiscard]] std::optional<std::uint64_t> batch_with_repeats() const final;
@@ -32,7 +32,7 @@ protected:
     /// The loader that has read the blocks so far.
     [[nodiscard]] virtual const BlockLoader& loader() const = 0;
 
-    std::shared_ptr<detail::Source> source_;
+    TableSource source_;
     const Query query_;
     std::uint64_t skip_;
     std::uint64_t limit_;
@@ -47,14 +47,13 @@ private:
 /// All of a planner's blocks, without their extremes, in stored order.
 std::vector<PlannedBlock> planned_blocks(Planner& planner);
 
-std::unique_ptr<detail::ChunkSource> scan(const std::shared_ptr<detail::Source>& source,
-                                          const Query& query, WantedColumns columns = {});
+std::unique_ptr<detail::ChunkSource> scan(const TableSource& source, const Query& query,
+                                          WantedColumns columns = {});
 
-std::unique_ptr<detail::ChunkSource> follow(const std::shared_ptr<detail::Source>& source,
-                                            const Query& query);
+std::unique_ptr<detail::ChunkSource> follow(const TableSource& source, const Query& query);
 
 /// A merge of the sorted blocks by batch and key, within `query.memory_bytes`.
-std::unique_ptr<detail::ChunkSource> scan_by_key(const std::shared_ptr<detail::Source>& source,
-                                                 const Query& query, WantedColumns columns);
+std::unique_ptr<detail::ChunkSource> scan_by_key(const TableSource& source, const Query& query,
+                                                 WantedColumns columns);
 
 }  // namespace hlog::read

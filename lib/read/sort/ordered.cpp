@@ -16,8 +16,7 @@ constexpr std::uint64_t least_slice_bytes = 16 << 10;
 
 class OrderedScan final : public QueryScan {
 public:
-    OrderedScan(const std::shared_ptr<detail::Source>& source, const Query& query,
-                WantedColumns columns)
+    OrderedScan(const TableSource& source, const Query& query, WantedColumns columns)
         : QueryScan(source, query),
           planner_(source, query),
           blocks_(planned_blocks(planner_)),
@@ -26,7 +25,7 @@ public:
           budget_(query.memory_bytes / 3 * 2),
           chunk_bytes_(std::clamp<std::size_t>(query.memory_bytes / 1024, 16 << 10, 256 << 10)) {
         planner_.loader.want_only(columns);
-        const Layout& layout = source->log.layout;
+        const Layout& layout = source.layout();
         for (const PlannedBlock& planned : blocks_) {
             const format::Summary& summary = planned.entry.summary;
             const std::uint64_t histories = summary.histories_with_records();
@@ -37,6 +36,9 @@ public:
                                      {summary.batch_min, summary.ids.max},
                                      planned.entry.bytes + decoded + segment_overhead +
                                          (histories == summary.records ? 0 : 8 * histories) +
+                                         (layout.log_tables == 1
+                                              ? 0
+                                              : (8 + sizeof(IdRun)) * (histories + summary.empty)) +
                                          2 * sizeof(IdRun) * summary.empty,
                                      segments_.size(),
                                      &planned});
@@ -91,7 +93,7 @@ private:
     }
 
     SegmentMerge merge_of(std::span<const Segment> segments) {
-        return {segments, source_->log.layout, chunk_bytes_,
+        return {segments, source_.layout(), chunk_bytes_,
                 [this](const Segment& segment, LoadedChunk& out) {
                     if (segment.planned != nullptr) {
                         return planner_.loader.load(*segment.planned, out);
@@ -123,7 +125,7 @@ private:
     /// Writes `chunk` to `file`, as the next segment of a chain.
     Segment spill(const Chunk& chunk, std::size_t chain, SpillFile& file,
                   std::uint64_t log_offset = 0) const {
-        const Layout& layout = source_->log.layout;
+        const Layout& layout = source_.layout();
         const SortKey first{chunk.batch, layout.id(chunk.data.data())};
         const SortKey last{chunk.batch, layout.id(chunk.data.last(layout.record_bytes).data())};
         return {first,
@@ -151,8 +153,8 @@ private:
     /// Checks each block and cuts it between histories. A slice is read from the log again if that
     /// holds it byte for byte, and is otherwise copied to the spill file.
     void slice_blocks(std::uint64_t most_bytes) {
-        const std::size_t record_bytes = source_->log.layout.record_bytes;
-        auto file = std::make_unique<SpillFile>(source_->log);
+        const std::size_t record_bytes = source_.layout().record_bytes;
+        auto file = std::make_unique<SpillFile>(*source_->log.file, source_.layout());
         std::vector<Segment> slices;
         LoadedChunk loaded;
         for (const Segment& segment : segments_) {
@@ -171,7 +173,7 @@ private:
     }
 
     void spill_groups() {
-        auto file = std::make_unique<SpillFile>(source_->log);
+        auto file = std::make_unique<SpillFile>(*source_->log.file, source_.layout());
         std::vector<Segment> spilled;
         for (std::size_t begin = 0, end = 0; begin < segments_.size(); begin = end) {
             end = group_end(begin);
@@ -220,8 +222,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<detail::ChunkSource> scan_by_key(const std::shared_ptr<detail::Source>& source,
-                                                 const Query& query, WantedColumns columns) {
+std::unique_ptr<detail::ChunkSource> scan_by_key(const TableSource& source, const Query& query,
+                                                 WantedColumns columns) {
     if (query.memory_bytes < (1 << 20)) {
         raise(ErrorCode::invalid_argument, "reading in key order needs at least 1 MiB of memory");
     }

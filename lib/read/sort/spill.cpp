@@ -30,7 +30,7 @@ SpillFile::Location SpillFile::write(const Chunk& chunk, std::uint64_t log_offse
 void SpillFile::read(const Location& location, LoadedChunk& out) const {
     Task::poll();
     Block& block = out.block;
-    const std::size_t bytes = location.records * log_.layout.record_bytes;
+    const std::size_t bytes = location.records * layout_.record_bytes;
     block.storage.reserve(format::pad(bytes));
     block.records = {block.storage.data(), bytes};
     block.trailer.lengths.resize(location.lengths);
@@ -38,7 +38,7 @@ void SpillFile::read(const Location& location, LoadedChunk& out) const {
     read_back(location.offset, lengths);
     if (location.log_offset == 0) {
         read_back(location.offset + lengths.size(), block.records);
-    } else if (log_.file->read(location.log_offset, block.records) != bytes ||
+    } else if (log_.read(location.log_offset, block.records) != bytes ||
                format::checksum(block.records) != location.checksum) {
         raise(ErrorCode::damaged, "the records at offset ", location.log_offset,
               " changed while they were being read");

@@ -22,8 +22,8 @@ public:
         std::uint32_t lengths = 0;
     };
 
-    /// `log` must outlive this.
-    explicit SpillFile(const LogFile& log) : log_(log) {}
+    /// Both must outlive this.
+    SpillFile(const io::File& log, const Layout& layout) : log_(log), layout_(layout) {}
 
     /// Unless `log_offset` is 0, the log holds the chunk's records there, byte for byte.
     Location write(const Chunk& chunk, std::uint64_t log_offset = 0);
@@ -34,7 +34,8 @@ private:
     void append(std::span<const std::byte> bytes);
     void read_back(std::uint64_t offset, std::span<std::byte> out) const;
 
-    const LogFile& log_;
+    const io::File& log_;
+    const Layout& layout_;
     std::optional<io::PosixFile> file_;
     std::uint64_t end_ = 0;
 };

@@ -72,6 +72,10 @@ RawWriter Rank::open(const std::string& name, const Schema& schema, const Option
     return write::open(make_backend(*job_, number_), name, schema, options);
 }
 
+RawWriter Rank::open(const std::string& name, const TableSchemas& tables, const Options& options) {
+    return write::open(make_backend(*job_, number_), name, tables, options);
+}
+
 Recovery Rank::recover(const std::string& name) {
     return write::recover(*make_backend(*job_, number_), name, 1);
 }

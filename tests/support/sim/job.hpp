@@ -86,6 +86,8 @@ public:
 
     /// Collective, like the constructor of an MPI writer. One log at a time.
     RawWriter open(const std::string& name, const Schema& schema, const Options& options = {});
+    RawWriter open(const std::string& name, const TableSchemas& tables,
+                   const Options& options = {});
 
     template <class T>
     detail::Typed<T, RawWriter> open(const std::string& name, const Options& options = {}) {

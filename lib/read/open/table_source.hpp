@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "read/open/source.hpp"
+
+namespace hlog::read {
+
+/// An open log, and the table that a query is about.
+struct TableSource {
+    TableSource(std::shared_ptr<detail::Source> opened, std::size_t place = 0)
+        : log(std::move(opened)), table(place) {}
+
+    detail::Source* operator->() const { return log.get(); }
+
+    [[nodiscard]] const Layout& layout() const { return log->log.layout.table(table); }
+
+    std::shared_ptr<detail::Source> log;
+    std::size_t table;
+};
+
+}  // namespace hlog::read
