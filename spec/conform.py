@@ -14,6 +14,8 @@ from typing import Any
 
 CORPUS = Path(__file__).resolve().parent / "corpus"
 REFUSED = 2
+# How the names of the intact files start that a minimal reader may refuse.
+OPTIONAL = "compressed-", "tables-"
 
 
 def same(expected: Any, found: Any) -> bool:
@@ -35,6 +37,10 @@ def difference(key: str, expected: Any, found: Any) -> str:
             if not same(wanted, given):
                 return difference(f"{key}[{at}]", wanted, given)
         return f"{key} has {len(found)} items, not {len(expected)}"
+    if isinstance(expected, dict) and isinstance(found, dict) and expected.keys() == found.keys():
+        for name, wanted in expected.items():
+            if not same(wanted, found[name]):
+                return difference(f"{key}.{name}", wanted, found[name])
     return f"{key} is {json.dumps(found):.200}, not {json.dumps(expected):.200}"
 
 
@@ -44,7 +50,7 @@ def faults(expected: dict[str, Any], options: argparse.Namespace, log: Path) -> 
                                 stdin=subprocess.DEVNULL, timeout=options.timeout)
     except subprocess.TimeoutExpired:
         return [f"no answer within {options.timeout} s"]
-    optional = expected["exit"] not in (0, REFUSED) or log.name.startswith("compressed-")
+    optional = expected["exit"] not in (0, REFUSED) or log.name.startswith(OPTIONAL)
     if options.minimal and optional and result.returncode == REFUSED:
         return []
     if result.returncode != expected["exit"]:
@@ -73,7 +79,8 @@ def main() -> int:
     parser.add_argument("--only", default="*", metavar="PATTERN",
                         help="the files to try, such as 'damaged-*'")
     parser.add_argument("--minimal", action="store_true",
-                        help="let the reader refuse unclosed, damaged and compressed logs")
+                        help="let the reader refuse unclosed, damaged and compressed logs, and "
+                             "those of several tables")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS",
                         help="for each file (default: 60)")
     options = parser.parse_args()

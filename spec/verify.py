@@ -22,7 +22,8 @@ def main() -> int:
     parser.add_argument("file")
     parser.add_argument("--records", action="store_true",
                         help="add the columns' names, a row for each record (its batch, then its "
-                             "columns), and the batch and ID of each empty history")
+                             "columns), and the batch and ID of each empty history; with several "
+                             "tables, also each history's number of records in each")
     arguments = parser.parse_args()
     if importlib.util.find_spec("xxhash") is None:
         print(f"{sys.executable} lacks the module xxhash: install it with pip, or use Debian's "

@@ -120,14 +120,15 @@ def read_chunks(cursor: Cursor, records: int, schema: Schema) -> bytes:
     return b"".join(map(b"".join, zip(*pieces)))
 
 
-def decode(payload: bytes, codec: int, records: int, schema: Schema) -> bytes:
-    """The records and the trailer, as a raw block has them."""
+def decode(payload: bytes, codec: int, records: int, schema: Schema, tables: int = 1) -> bytes:
+    """The records and the trailer, as a raw block has them. `payload` may be the section of one of
+    several `tables`."""
     if codec == RAW:
         return payload
     cursor = Cursor(payload)
     trailer_bytes = cursor.unsigned()
     size = records * schema.record_bytes + trailer_bytes
-    require(size <= min(16 * MIB + 64 * len(payload), PAYLOAD_LIMIT),
+    require(size <= min(16 * MIB // tables + 64 * len(payload), PAYLOAD_LIMIT),
             "it decodes to more than its payload may")
     if codec == BY_ROWS:
         return read_stream(cursor, size)

@@ -12,6 +12,8 @@ GIB = 1 << 30
 U64_MAX = (1 << 64) - 1
 
 Attributes = dict[bytes, tuple[str, int | float | bytes]]
+# The name and the `struct` format of each numeric type of attribute.
+NUMBERS = {1: ("int64", "<q"), 2: ("uint64", "<Q"), 3: ("float64", "<d")}
 
 
 class Invalid(Exception):
@@ -89,7 +91,6 @@ class Cursor:
         raise Invalid("a varint is over 10 bytes")
 
     def attributes(self) -> Attributes:
-        numbers = {1: ("int64", "<q"), 2: ("uint64", "<Q"), 3: ("float64", "<d")}
         strings = {4: "text", 5: "bytes"}
         found: Attributes = {}
         start, previous = self.at, None
@@ -98,9 +99,9 @@ class Cursor:
             require(self.at - start <= 16 * MIB, "its attributes are over 16 MiB")
             require(previous is None or previous < name, "its attributes' names do not ascend")
             previous = name
-            if kind in numbers:
+            if kind in NUMBERS:
                 require(len(value) == 8, "a numeric attribute is not 8 bytes")
-                found[name] = numbers[kind][0], struct.unpack(numbers[kind][1], value)[0]
+                found[name] = NUMBERS[kind][0], struct.unpack(NUMBERS[kind][1], value)[0]
             elif kind in strings:
                 found[name] = strings[kind], value
         return found

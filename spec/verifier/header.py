@@ -1,15 +1,18 @@
 """The start of a file: the two copies of the header, and the commit slots."""
 
+import re
 import struct
 from typing import NamedTuple
 
-from .encoding import MIB, PAGE, Cursor, File, Invalid, Refused, checksum, require, u64s
+from .encoding import MIB, PAGE, Attributes, Cursor, File, Invalid, Refused, checksum, require, u64s
 from .schema import Schema, mantissa_bits
 
 HEADER_MAGIC = b"\x89HLOG\r\n\x1a"
 SLOT_MAGIC = b"\x89HLSLOT\n"
 HEADER_LIMIT = 40 * MIB
-FEATURES = b"compression", b"precision"
+FEATURES = b"compression", b"precision", b"tables"
+TABLE_NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_]{0,254}")
+DEFAULT_NAME = b"records"
 
 
 def refuse_other_versions(header: bytes) -> None:
@@ -31,6 +34,32 @@ def read_features(cursor: Cursor) -> list[bytes]:
     return names
 
 
+def read_tables(settings: bytes, first: Schema) -> dict[bytes, Schema]:
+    cursor = Cursor(settings)
+    count = cursor.unsigned()
+    require(2 <= count <= 64, f"it has {count} as its number of tables")
+    tables = {cursor.string(): first}
+    for _ in range(count - 1):
+        name = cursor.string()
+        tables[name] = Schema(cursor)
+    require(len(tables) == count and all(map(TABLE_NAME.fullmatch, tables)),
+            "a table has a bad name")
+    require(len({schema.key is None for schema in tables.values()}) == 1,
+            "only some of its tables have a key")
+    require(sum(len(schema.bounded) for schema in tables.values()) <= 2048,
+            "its tables have over 2048 bounded columns")
+    return tables
+
+
+def take_table_name(attributes: Attributes) -> bytes:
+    """That of a log's only table. An attribute that gives it is removed."""
+    kind, name = attributes.get(b"hlog.table", ("", b""))
+    if kind != "text" or not isinstance(name, bytes) or not TABLE_NAME.fullmatch(name):
+        return DEFAULT_NAME
+    del attributes[b"hlog.table"]
+    return name
+
+
 class Header:
     """The intact copy at `offset`."""
 
@@ -47,13 +76,21 @@ class Header:
         flags = cursor.unsigned()
         self.histories_known, self.grouping_known = not flags & 1, not flags & 2
         features = read_features(cursor)
-        self.schema = Schema(cursor)
-        require(self.grouping_known or self.schema.key is None, "it has a key but no grouping")
+        first = Schema(cursor)
+        self.keyed = first.key is not None
+        require(self.grouping_known or not self.keyed, "it has a key but no grouping")
         self.attributes = cursor.attributes()
         settings = {name: cursor.string() for name in features}
         self.compression = b"compression" in settings
+        self.several = b"tables" in settings
+        require(self.grouping_known or not self.several, "it has several tables but no grouping")
+        self.tables = (read_tables(settings[b"tables"], first) if self.several
+                       else {take_table_name(self.attributes): first})
+        self.schemas = list(self.tables.values())
+        # The `struct` code of the min and max of each bounded column of each table.
+        self.bound_codes = [code for schema in self.schemas for code in schema.bound_codes]
         # The bits of mantissa that each float field has kept.
-        self.precision = full = mantissa_bits(self.schema.fields)
+        self.precision = full = [bits for s in self.schemas for bits in mantissa_bits(s.fields)]
         if b"precision" in settings:
             self.precision = list(settings[b"precision"])
             require(len(self.precision) == len(full)

@@ -42,7 +42,6 @@ class Log:
         self.file = file
         self.damage = damage
         self.header = find_header(file, damage)
-        self.schema = self.header.schema
         self.frames = Frames(file, self.header)
         try:
             self.runs = self._committed_runs()

@@ -9,7 +9,6 @@ from .encoding import GIB, MIB, U64_MAX, Cursor, require
 from .frames import BLOCK, INDEX, PAYLOAD_LIMIT, Frame
 from .header import Header
 from .id_list import split_lists
-from .schema import Schema
 
 # A block's writer and sequence.
 Place = tuple[int, int]
@@ -33,7 +32,7 @@ class Counts(NamedTuple):
 class Summary:
     """Two summaries are equal if their defined fields are."""
 
-    counts: Counts
+    tables: list[Counts]
     batches: tuple[int, int]
     first: Place
     last: Place
@@ -41,18 +40,29 @@ class Summary:
     stride: int
     residues: tuple[int, int]
     regular: bool
-    bounds: bytes
+    bounds: bytes  # Of all tables.
+
+    @property
+    def counts(self) -> Counts:
+        """Those of the first table."""
+        return self.tables[0]
 
     def admits(self, ids: Iterable[int]) -> bool:
         return all(self.residues[0] <= id_ % self.stride <= self.residues[1] for id_ in ids)
 
 
-def read_summary(cursor: Cursor, schema: Schema) -> Summary:
+def read_summary(cursor: Cursor, header: Header) -> Summary:
     v = struct.unpack("<17Q", cursor.take(136))
-    summary = Summary(Counts(*v[:5]), (v[5], v[6]), (v[7], v[8]), (v[9], v[10]), (v[11], v[12]),
-                      v[13], (v[14], v[15]), bool(v[16] & 1), cursor.take(16 * len(schema.bounded)))
-    counts = summary.counts
-    require(counts.blocks >= 1 and 0 <= counts.with_records <= counts.records
+    tables, bounds = [Counts(*v[:5])], cursor.take(16 * len(header.schemas[0].bounded))
+    for schema in header.schemas[1:]:
+        records, empty, unnamed = struct.unpack("<3Q", cursor.take(24))
+        tables.append(tables[0]._replace(records=records, empty=empty, unnamed=unnamed))
+        bounds += cursor.take(16 * len(schema.bounded))
+    summary = Summary(tables, (v[5], v[6]), (v[7], v[8]), (v[9], v[10]), (v[11], v[12]),
+                      v[13], (v[14], v[15]), bool(v[16] & 1), bounds)
+    require(all(counts.blocks >= 1 and 0 <= counts.with_records <= counts.records
+                for counts in tables)
+            and (not header.keyed or len({counts.unnamed for counts in tables}) == 1)
             and summary.batches[0] <= summary.batches[1]
             and summary.first <= summary.last and min(summary.first[1], summary.last[1]) >= 1
             and summary.residues[0] <= summary.residues[1] < summary.stride,
@@ -60,28 +70,28 @@ def read_summary(cursor: Cursor, schema: Schema) -> Summary:
     return summary
 
 
-def check_one_block(summary: Summary, payload_bytes: int, schema: Schema, raw: bool) -> None:
+def check_one_block(summary: Summary, payload_bytes: int, header: Header, raw: bool) -> None:
     """`raw` is whether the block is known not to be compressed."""
-    counts = summary.counts
-    require(counts.blocks == 1 and summary.batches[0] == summary.batches[1]
+    require(summary.counts.blocks == 1 and summary.batches[0] == summary.batches[1]
             and summary.first == summary.last, "a summary is not that of one block")
-    require(counts.records * schema.record_bytes <= (min(payload_bytes, GIB) if raw else GIB)
-            and payload_bytes <= PAYLOAD_LIMIT
-            and counts.empty <= (0 if schema.key is None else 1 << 20),
-            "a block's counts are impossible")
-    steps = counts.histories - counts.unnamed - 1
+    for counts, schema in zip(summary.tables, header.schemas):
+        require(counts.records * schema.record_bytes <= (min(payload_bytes, GIB) if raw else GIB)
+                and payload_bytes <= PAYLOAD_LIMIT
+                and counts.empty <= (1 << 20 if header.keyed else 0),
+                "a block's counts are impossible")
+    steps = summary.counts.histories - summary.counts.unnamed - 1
     require(not summary.regular or 0 <= summary.ids[1] - summary.ids[0] == steps * summary.stride,
             "a block's IDs cannot be one stride apart")
 
 
-def encode_bounds(schema: Schema, mins: Iterable[Sequence[float]],
+def encode_bounds(header: Header, mins: Iterable[Sequence[float]],
                   maxes: Iterable[Sequence[float]]) -> bytes:
     """The least of each column of `mins` and the greatest of each of `maxes`."""
     def order(value: float) -> tuple[float, float]:
         return value, math.copysign(1, value)
 
     encoded = []
-    for code, lows, highs in zip(schema.bound_codes, mins, maxes):
+    for code, lows, highs in zip(header.bound_codes, mins, maxes):
         no_min, no_max = NO_BOUNDS[code]
         low = min((v for v in lows if not math.isnan(v)), key=order, default=no_min)
         high = max((v for v in highs if not math.isnan(v)), key=order, default=no_max)
@@ -104,9 +114,9 @@ def read_entry(data: bytes, header: Header) -> Entry:
     cursor = Cursor(data)
     kind, offset, size = (cursor.unsigned() for _ in range(3))
     require(kind in (BLOCK, INDEX), f"an entry has kind {kind}")
-    summary = read_summary(cursor, header.schema)
+    summary = read_summary(cursor, header)
     if kind == BLOCK:
-        check_one_block(summary, size, header.schema, raw=not header.compression)
+        check_one_block(summary, size, header, raw=not header.compression)
     return Entry(kind, offset, size, summary)
 
 
@@ -120,16 +130,17 @@ def read_index(frame: Frame, parent: Entry, header: Header) -> list[Entry]:
     below = [entry.summary for entry in entries]
     require(all(a.last < b.first for a, b in zip(below, below[1:])), "it is out of order")
 
-    layout = "<" + "".join(code * 2 for code in header.schema.bound_codes)
+    layout = "<" + "".join(code * 2 for code in header.bound_codes)
     bounds = list(zip(*(struct.unpack(layout, summary.bounds) for summary in below)))
     stated = parent.summary
     require(size == parent.size
-            and stated.counts == tuple(map(sum, zip(*(summary.counts for summary in below))))
+            and all(counts == tuple(map(sum, zip(*(s.tables[at] for s in below))))
+                    for at, counts in enumerate(stated.tables))
             and stated.batches == (min(s.batches[0] for s in below),
                                    max(s.batches[1] for s in below))
             and stated.ids == (min(s.ids[0] for s in below), max(s.ids[1] for s in below))
             and (stated.first, stated.last) == (below[0].first, below[-1].last)
-            and stated.bounds == encode_bounds(header.schema, bounds[0::2], bounds[1::2]),
+            and stated.bounds == encode_bounds(header, bounds[0::2], bounds[1::2]),
             "it differs from its entry")
     for entry, id_list in zip(entries, split_lists(frame.fields[8:], len(entries))):
         require(entry.kind == BLOCK or not id_list, "it has an ID list for an index frame")

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from programs import BUILD, by_verifier, differences, unordered, written
-from random_logs import compact_log, random_log
+from random_logs import compact_log, random_log, tables_log
 
 SEEDS = range(100)
 
@@ -20,12 +20,12 @@ def same_bytes(seed, writer):
 
 
 def right_content(seed, writer):
-    log = compact_log(seed)
+    log = (tables_log if seed % 2 else compact_log)(seed)
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory) / "log.hlog"
         path.write_bytes(written(log, writer))
         found = by_verifier(path)
-    return "rows" in found and not differences(unordered(log.expected()), unordered(found))
+    return "blocks" in found and not differences(unordered(log.expected()), unordered(found))
 
 
 def main():

@@ -1,6 +1,7 @@
 """How each file of spec/corpus came about. What a reader must find comes from the model, never
 from a reader."""
 
+import functools
 import itertools
 import math
 import random
@@ -9,8 +10,9 @@ import tempfile
 from pathlib import Path
 
 import payloads
+import sections
 from forge import BLOCK, FOOTER, INDEX, PAGE, RUN_START, Image
-from model import CODES, EXITS, Log, string, u64
+from model import CODES, EXITS, Log, Tables, string, u64
 from programs import BUILD, recover, written
 
 KEY = {"name": "id", "type": "uint64", "key": True}
@@ -582,9 +584,9 @@ def compressed_unclosed():
     return as_written(tracks(compression="small", precision={"E": 5})[0])
 
 
-def recoded(forms, bad=()):
+def recoded(forms, bad=(), log_for=payloads.log_for):
     """A block for each form, in the batch of the same number."""
-    log, run = payloads.log_for(len(forms))
+    log, run = log_for(len(forms))
     run.close()
     image = Image(written(log))
     for sequence, form in enumerate(forms.values(), start=1):
@@ -705,3 +707,115 @@ def precision():
     values = [0.1, -math.pi, math.nan, -math.inf, 1.7976931348623157e308, 1.23456789e-310]
     rows = [[id_, 1 + id_ * 1365 / 4096, *[value] * 6] for id_, value in enumerate(values)]
     return as_written(closed_log(fields, rows, precision={"E": 7, "r": 15, "r.y": 30}))
+
+
+@case
+def named_table():
+    """An only table with a name, and an array of each type as an attribute. `odd` has the tag of an
+    array, but not the size."""
+    log = Log([KEY, ENERGY], name="hits")
+    run = log.open(attributes=[["cells", "int64[]", [-1, 7]], ["none", "uint64[]", []],
+                               ["odd", "bytes", {"hex": "8941525241590a0100"}],
+                               ["seeds", "uint64[]", [2**64 - 1]]])
+    add_block(run, 1)
+    run.close([["groups", "float64[]", [1e-11, 0.625, 20.0]]])
+    return as_written(log)
+
+
+def three_tables(keyed=True, **features):
+    """Two blocks. The second has records in the last table only."""
+    def key(name, kind):
+        return [{"name": name, "type": kind, "key": True}] * keyed
+
+    def rows(id_, sources, hits, crossings):
+        id_ = [id_] * keyed
+        return [[[*id_, 14.0 - at] for at in range(sources)],
+                [[at - 1, *id_, 0.1 * (at % 3)] for at in range(hits)],
+                [[*id_, b"out"]] * crossings]
+
+    log = Tables({
+        "source": [*key("id", "uint64"), ENERGY],
+        "hits": [{"name": "cell", "type": "int16"}, *key("history", "int64"),
+                 {"name": "E", "type": "float64"}],
+        "crossings": [*key("id", "uint64"), {"name": "side", "type": "text", "length": 3}],
+    }, **features)
+    run = log.open()
+    for history in (5, 1, 2, 0), (2, 1, 0, 1), (5, 0, 0, 0), (9, 0, 0, 0), (5, 0, 1, 1):
+        run.append(0, history[0], rows(*history))
+    if features:
+        run.append(0, 11, rows(11, 1, 40, 20))
+    run.append_unnamed(0, 1000)
+    run.set_batch(0, 1)
+    run.append(0, 2, rows(2, 0, 0, 2))
+    return log, run
+
+
+@case
+def tables_keyed():
+    """Three tables, whose keys differ in name, type and place. There are empty and unnamed
+    histories, and ID 5 finishes three times, with records in different tables."""
+    log, run = three_tables()
+    run.close()
+    return as_written(log)
+
+
+@case
+def tables_keyless():
+    """Three tables without keys: only the lengths tell which records belong together."""
+    log, run = three_tables(keyed=False)
+    run.close()
+    return as_written(log)
+
+
+@case
+def tables_compressed():
+    """All three features. E keeps 7 bits in `source` and 20 in `hits`."""
+    log, run = three_tables(compression="small", precision={"source.E": 7, "hits.E": 20})
+    run.close()
+    return as_written(log)
+
+
+@case
+def tables_unclosed():
+    """No footer. The last section of the second block is torn, so that is in no table."""
+    log, run = three_tables()
+    run.flush(0)
+    data = written(log)
+    block = Image(data).block(0, 0, 2)
+    at = block.offset + len(block.header) + len(block.payload) - 5
+    return flipped(data, at), found(log, lost=[(0, 0, 2)])
+
+
+def with_sections(forms, bad=(), **options):
+    return recoded({name: (payloads.RAW, payload) for name, payload in forms.items()}, bad,
+                   functools.partial(sections.log_for, **options))
+
+
+@case
+def tables_sections():
+    """The same histories in each batch, in sections of each codec."""
+    return with_sections(sections.GOOD)
+
+
+@case
+def damaged_tables():
+    """Under good checksums, each batch but the last breaks a rule for a block of several tables."""
+    bad = {name: payload for name, payload in sections.BAD.items() if payload}
+    return with_sections(bad | {"no fault": sections.payload()}, bad)
+
+
+@case
+def damaged_tables_keyless():
+    """The same without a key. The last two batches have no fault."""
+    return with_sections(sections.BAD_KEYLESS | sections.GOOD_KEYLESS, sections.BAD_KEYLESS,
+                         keyed=False)
+
+
+@case
+def damaged_tables_header():
+    """Under good checksums, two tables have one name. Nothing can be read."""
+    log = Tables({"hits": [ENERGY], "bits": [ENERGY]})
+    log.open().close()
+    image = Image(written(log))
+    image.header.swap(b"bits", b"hits")
+    return image.encode(), {"exit": EXITS["damaged"]}

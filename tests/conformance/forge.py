@@ -2,7 +2,7 @@
 
 import xxhash
 
-from model import u64
+from model import string, u64
 
 PAGE = 4096
 BLOCK, INDEX, MARKER, RUN_START, FOOTER = range(1, 6)
@@ -15,6 +15,11 @@ def checksum(data):
 
 def padded(data):
     return data + bytes(-len(data) % PAGE)
+
+
+def field(name, kind, flags=0, length=0, shape=(), enumerators=(), unit=""):
+    return (string(name) + string(unit) + u64(kind, flags, length, len(shape), *shape)
+            + u64(len(enumerators)) + b"".join(string(n) + u64(v) for n, v in enumerators))
 
 
 class Fields(bytearray):

@@ -21,7 +21,7 @@ executable(
   kwargs: for_tests,
 )
 
-foreach name : ['corpus', 'differential', 'example', 'features', 'rules']
+foreach name : ['corpus', 'differential', 'example', 'features', 'rules', 'tables']
   test(
     'conformance-' + name,
     test_python,

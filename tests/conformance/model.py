@@ -18,6 +18,7 @@ TYPE_NUMBERS = {name: at for at, name in enumerate([*CODES, "text", "structure"]
 # The bits of mantissa, and the exponent of the least normal value.
 FLOATS = {"float32": (23, -126), "float64": (52, -1022)}
 EXITS = {"closed": 0, "refused": 2, "damaged": 3, "unclosed": 4}
+ARRAY_TAG = bytes.fromhex("8941525241590a")
 
 
 def u64(*values):
@@ -71,6 +72,20 @@ def digest_fields(fields):
         + u64(8 if f.get("key") else TYPE_NUMBERS[f["type"]], f.get("length", 0))
         + u64(len(f.get("shape", [])), *f.get("shape", []))
         + (digest_fields(f["members"]) if "members" in f else b"") for f in fields)
+
+
+def json_attributes(attributes):
+    """One that is given with a type such as "float64[]" is an array of numbers."""
+    found = {"attributes": []}
+    for name, kind, value in attributes:
+        if kind.endswith("[]"):
+            kind = kind.removesuffix("[]")
+            found.setdefault("arrays", []).append([name, kind, value])
+            tag = ARRAY_TAG + bytes([1 + ["int64", "uint64", "float64"].index(kind)])
+            numbers = struct.pack(f"<{len(value)}{CODES[kind]}", *value)
+            kind, value = "bytes", {"hex": (tag + numbers).hex()}
+        found["attributes"].append([name, kind, value])
+    return found
 
 
 @dataclass
@@ -152,7 +167,7 @@ class Run:
 
     def script(self):
         """For script.cpp."""
-        return {"fields": self.log.fields, "histories_known": self.log.histories_known,
+        return {"tables": self.log.schemas(), "histories_known": self.log.histories_known,
                 "grouping_known": self.log.grouping_known, "compression": self.log.compression,
                 "precision": ",".join(f"{name}={bits}" if name else str(bits)
                                       for name, bits in self.log.precision.items()),
@@ -169,11 +184,13 @@ class Run:
 
 
 class Log:
+    run_type = Run
+
     def __init__(self, fields, histories_known=True, grouping_known=True, compression="none",
-                 precision=()):
+                 precision=(), name="records"):
         """`precision` gives the bits to keep by the name of a field, or by "" for all."""
         self.fields, self.compression, self.precision = fields, compression, dict(precision)
-        self.histories_known, self.grouping_known = histories_known, grouping_known
+        self.name, self.histories_known, self.grouping_known = name, histories_known, grouping_known
         self.names, self.columns = zip(*columns(fields))
         self.key = next((at for at, f in enumerate(self.columns) if f.get("key")), None)
         self.record = struct.Struct(
@@ -182,6 +199,9 @@ class Log:
         self.kept = {at: min(self._bits(self.names[at]), FLOATS[f["type"]][0])
                      for at, f in enumerate(self.columns) if f["type"] in FLOATS}
         self.runs = []
+
+    def schemas(self):
+        return [{"name": self.name, "fields": self.fields}]
 
     def _bits(self, column):
         name = field_name(column)
@@ -203,7 +223,7 @@ class Log:
         first_batch = self.runs[-1].resume_batch() if self.runs else 0
         if options.get("rollback_to_batch") is not None:
             first_batch = options["rollback_to_batch"] + 1
-        self.runs.append(Run(self, first_batch, **options))
+        self.runs.append(self.run_type(self, first_batch, **options))
         return self.runs[-1]
 
     def pack(self, rows):
@@ -226,19 +246,99 @@ class Log:
         blocks = self.blocks(lost)
         histories = [(b.batch, id_, rows) for b in blocks for id_, rows in b.in_order()]
         finished = sum(b.unnamed for b in blocks) + len(histories) * self.grouping_known
-        total = sum(xxhash.xxh3_128_intdigest(u64(batch, id_, len(rows)) + self.pack(rows))
-                    for batch, id_, rows in histories if rows)
+        hashed = [(batch, id_, rows) for batch, id_, rows in histories if self.count(rows)]
+        total = sum(xxhash.xxh3_128_intdigest(u64(batch, id_) + self.digest_rows(rows))
+                    for batch, id_, rows in hashed)
         count = u64(1, finished) if self.histories_known else u64(0, 0)
         attributes = {item[0].encode(): item for run in self.runs for item in run.attributes()}
         return {
             "state": state or ("closed" if self.runs[-1].closed else "unclosed"),
-            "records": sum(len(rows) for _, _, rows in histories),
+            "records": sum(self.count(rows) for _, _, rows in histories),
             "histories": finished if self.histories_known else None,
             "digest": xxhash.xxh3_128_hexdigest(
-                digest_fields(self.fields) + u64(total, total >> 64) + count),
+                self.digest_schema() + u64(total, total >> 64) + count),
+            **json_attributes(attributes[name] for name in sorted(attributes)),
+            **self.content(histories),
+        }
+
+    def count(self, rows):
+        return len(rows)
+
+    def digest_schema(self):
+        return digest_fields(self.fields)
+
+    def digest_rows(self, rows):
+        return u64(len(rows)) + self.pack(rows)
+
+    def content(self, histories):
+        """`histories` has the batch, the ID and the rows of each."""
+        return {
+            **({} if self.name == "records" else {"name": self.name}),
             "fields": self.fields,
-            "attributes": [attributes[name] for name in sorted(attributes)],
             "columns": list(self.names),
             "rows": [[batch, *map(as_json, row)] for batch, _, rows in histories for row in rows],
-            "empty": sorted([batch, id_] for batch, id_, rows in histories if not rows),
+            "empty": sorted([batch, id_] for batch, id_, rows in histories
+                            if not rows and self.key is not None),
+        }
+
+
+class TablesRun(Run):
+    def append(self, writer, id_, rows, stepwise=False):
+        """`rows` has a list for each table."""
+        tables = list(zip(self.log.tables, rows, strict=True))
+        self._step(writer, "append_tables", id=id_ % 2**64, stepwise=stepwise,
+                   tables=[table.pack(part).hex() for table, part in tables])
+        self._finish(writer, id_, [table.stored(part) for table, part in tables])
+
+    def append_each(self, writer, rows):
+        """To the first table."""
+        first, *others = self.log.tables
+        self._step(writer, "append_each", records=first.pack(rows).hex())
+        for row in first.stored(rows):
+            id_ = 0 if first.key is None else row[first.key]
+            self._finish(writer, id_, [[row]] + [[] for _ in others])
+
+    def _finish(self, writer, id_, rows):
+        self._block(writer).histories.append((0 if self.log.key is None else id_ % 2**64, rows))
+
+
+class Tables(Log):
+    """A log of several tables. The rows of a history are a list for each."""
+
+    run_type = TablesRun
+
+    def __init__(self, tables, precision=(), **options):
+        """`tables` has the fields by name. A name in `precision` may start with a table's."""
+        super().__init__(next(iter(tables.values())), precision=precision, **options)
+        self.tables = [Log(fields, name=name, precision=self._precision_of(name))
+                       for name, fields in tables.items()]
+
+    def _precision_of(self, table):
+        own = {name.partition(".")[2]: bits for name, bits in self.precision.items()
+               if name.partition(".")[0] == table}
+        return self.precision | own
+
+    def schemas(self):
+        return [schema for table in self.tables for schema in table.schemas()]
+
+    def kept_by_field(self):
+        return {f"{table.name}.{name}": bits
+                for table in self.tables for name, bits in table.kept_by_field().items()}
+
+    def count(self, rows):
+        return sum(map(len, rows))
+
+    def digest_schema(self):
+        return b"".join(string(table.name) + table.digest_schema() for table in self.tables)
+
+    def digest_rows(self, rows):
+        return b"".join(table.digest_rows(part) for table, part in zip(self.tables, rows))
+
+    def content(self, histories):
+        return {
+            "tables": [{"name": table.name}
+                       | table.content([(batch, id_, rows[at]) for batch, id_, rows in histories])
+                       for at, table in enumerate(self.tables)],
+            "lengths": [[batch, id_, *map(len, rows)]
+                        for batch, id_, rows in histories if any(rows)],
         }

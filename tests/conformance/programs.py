@@ -64,7 +64,11 @@ def recorded_precision(path):
 
 def unordered(report):
     """Where the library ends a full block, and so the order of rows, is its own choice."""
-    return report | {"rows": sorted(map(json.dumps, report["rows"]))}
+    report = report | {key: sorted(map(json.dumps, report[key]))
+                       for key in ("rows", "lengths") if key in report}
+    if "tables" in report:
+        report["tables"] = list(map(unordered, report["tables"]))
+    return report
 
 
 def differences(expected, found):

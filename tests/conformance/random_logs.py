@@ -4,7 +4,7 @@ import math
 import random
 import struct
 
-from model import CODES, FLOATS, Log, columns, field_name, u64
+from model import CODES, FLOATS, Log, Tables, columns, field_name, u64
 
 ODD_FLOATS = [0.0, -0.0, math.nan, math.inf, -math.inf, 2.0**-149]
 
@@ -12,9 +12,7 @@ ODD_FLOATS = [0.0, -0.0, math.nan, math.inf, -math.inf, 2.0**-149]
 class RandomLog:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        fields = self.schema()
-        keyed = any(item.get("key") for item in fields)
-        self.log = Log(fields, not self.one_in(8), keyed or self.one_in(2), **self.features(fields))
+        self.log = self.new_log()
         self.odd_floats = self.random.choice([0, 0.1, 0.5, 1])
         self.shuffled = self.one_in(3)
         self.stride = self.random.randrange(5)
@@ -24,6 +22,11 @@ class RandomLog:
 
     def one_in(self, odds):
         return self.random.randrange(odds) == 0
+
+    def new_log(self):
+        fields = self.schema()
+        keyed = any(item.get("key") for item in fields)
+        return Log(fields, not self.one_in(8), keyed or self.one_in(2), **self.features(fields))
 
     def features(self, fields):
         return {}
@@ -192,9 +195,60 @@ class CompactLog(RandomLog):
             super().append_some(run, writer)
 
 
+class RandomTables(RandomLog):
+    """Of several tables, of which some seldom or never get a record."""
+
+    def new_log(self):
+        keyed, tables = not self.one_in(3), {}
+        for at in range(self.random.choice([2, 2, 3, 3, 5, 12])):
+            tables[f"t{at}"] = fields = self.fields(0)
+            if keyed:
+                key = {"name": f"id{at}", "type": self.random.choice(["int64", "uint64"])}
+                fields.insert(self.random.randint(0, len(fields)), key | {"key": True})
+        self.filled = [self.random.choice([0, 0.1, 0.7, 0.7, 1, 1]) for _ in tables]
+        floats = [(table, field_name(name)) for table, fields in tables.items()
+                  for name, column in columns(fields) if column["type"] in FLOATS]
+        names = sorted({name for table, item in floats for name in ("", table, f"{table}.{item}")})
+        chosen = [name for name in names if self.one_in(3)] if self.one_in(2) else []
+        return Tables(tables, histories_known=not self.one_in(8),
+                      compression=self.random.choice(["none", "fast", "small"]),
+                      precision={name: self.random.randint(1, 16) for name in chosen})
+
+    def attributes(self):
+        kind, numbers = self.random.choice([("int64[]", [-1, 2**62]), ("uint64[]", [2**64 - 1]),
+                                            ("float64[]", [0.1, -0.0, 2.0]), ("float64[]", [])])
+        return super().attributes() + [["groups", kind, numbers]] * self.one_in(3)
+
+    def rows(self, table, id_, count):
+        """Of few different values, so that they compress."""
+        few = [[self.value(column, id_) for column in table.columns] for _ in range(min(count, 3))]
+        return [self.random.choice(few) for _ in range(count)]
+
+    def append_some(self, run, writer):
+        if self.one_in(8):
+            run.append_unnamed(writer, self.random.randint(1, 1000))
+        elif self.one_in(6):
+            run.append_each(writer, [self.row(self.next_id()) for _ in range(3)])
+        else:
+            for _ in range(self.random.randint(1, 6)):
+                id_ = self.next_id()
+                rows = [self.rows(table, id_, self.length(table) * (self.random.random() < filled))
+                        for table, filled in zip(self.log.tables, self.filled)]
+                run.append(writer, id_, rows, stepwise=self.one_in(3))
+
+    def length(self, table):
+        if self.one_in(400):
+            return 1 + 20000 // max(table.record.size, 8)
+        return self.random.randint(1, 60 if self.one_in(30) else 2)
+
+
 def random_log(seed):
     return RandomLog(seed).log
 
 
 def compact_log(seed):
     return CompactLog(seed).log
+
+
+def tables_log(seed):
+    return RandomTables(seed).log

@@ -44,6 +44,14 @@ std::vector<Field> to_fields(const Json& list) {
     return fields;
 }
 
+TableSchemas to_tables(const Json& list) {
+    TableSchemas tables;
+    for (const Json& item : list) {
+        tables.push_back({item.at("name"), Schema(to_fields(item.at("fields"))).packed()});
+    }
+    return tables;
+}
+
 Attributes to_attributes(const Json& list) {
     Attributes attributes;
     for (const Json& item : list) {
@@ -58,6 +66,12 @@ Attributes to_attributes(const Json& list) {
             attribute = value.get<double>();
         } else if (type == "text") {
             attribute = value.get<std::string>();
+        } else if (type == "int64[]") {
+            attribute = array_attribute(value.get<std::vector<std::int64_t>>());
+        } else if (type == "uint64[]") {
+            attribute = array_attribute(value.get<std::vector<std::uint64_t>>());
+        } else if (type == "float64[]") {
+            attribute = array_attribute(value.get<std::vector<double>>());
         } else {
             attribute = from_hex(value.at("hex"));
         }
@@ -97,12 +111,35 @@ Bytes to_records(const std::string& hex, const Schema& schema) {
     return records;
 }
 
-void call(RawAppender appender, const Json& step, const Schema& schema) {
+void append_tables(RawAppender appender, const Json& step, const TableSchemas& tables) {
+    std::vector<Bytes> records(tables.size());
+    std::vector<TableRows> rows;
+    for (std::size_t at = 0; at < tables.size(); ++at) {
+        records[at] = to_records(step.at("tables").at(at), tables[at].schema);
+        rows.push_back({records[at].data(), records[at].size() / tables[at].schema.record_bytes()});
+    }
+    if (!step.at("stepwise")) {
+        appender.append(step.at("id"), rows);
+        return;
+    }
+    RawOpenHistory history = appender.begin_history(step.at("id"));
+    for (std::size_t table = tables.size(); table-- > 0;) {
+        for (std::size_t at = 0; at < rows[table].count; ++at) {
+            history.add(table, &records[table][at * tables[table].schema.record_bytes()]);
+        }
+    }
+    history.finish();
+}
+
+void call(RawAppender appender, const Json& step, const TableSchemas& tables) {
+    const Schema& schema = tables.front().schema;
     const Json& name = step.at("call");
     const Bytes records = to_records(step.value("records", ""), schema);
     const std::size_t count = records.size() / schema.record_bytes();
     if (name == "append") {
         appender.append(step.at("id"), records.data(), count);
+    } else if (name == "append_tables") {
+        append_tables(appender, step, tables);
     } else if (name == "append_each") {
         appender.append_each(records.data(), count);
     } else if (name == "append_unnamed") {
@@ -120,13 +157,13 @@ void call(RawAppender appender, const Json& step, const Schema& schema) {
 
 void perform(std::istream& script, std::uint64_t rank, const OpenWriter& open) {
     const Json run = Json::parse(script);
-    const Schema schema = Schema(to_fields(run.at("fields"))).packed();
+    const TableSchemas tables = to_tables(run.at("tables"));
     const Options options = to_options(run);
-    RawWriter writer = open(schema, options);
+    RawWriter writer = open(tables, options);
     for (const Json& step : run.at("steps")) {
         const std::uint64_t number = step.at("writer");
         if (number / options.threads == rank) {
-            call(writer.appender(number % options.threads), step, schema);
+            call(writer.appender(number % options.threads), step, tables);
         }
     }
     if (!run.at("close").is_null()) {

@@ -51,6 +51,7 @@ def test_reader_passes(reader):
     ("small", "output['rows'][1][2] = 2.5", "rows[1][2] is 2.5, not 1.5"),
     ("small", "output['rows'][0][1] = True", "rows[0][1] is true, not 1"),
     ("types", "output['rows'][3][10] = 0.0", "rows[3][10] is 0.0, not -0.0"),
+    ("tables-keyed", "output['tables'][1]['rows'][0][1] = 9", "tables[1].rows[0][1] is 9, not -1"),
     ("refused-feature", "output = {}", "the refusal does not name 'time-travel'"),
     ("unclosed", "code = 2", "the exit code is 2, not 4"),
 ])
@@ -63,6 +64,7 @@ def test_runner_excuses_only_what_its_flags_say():
     assert conform_cheat("small", "del output['digest']", "--without", "digest").returncode == 0
     assert conform_cheat("unclosed", "code = 2", "--minimal").returncode == 0
     assert conform_cheat("compressed-fast", "code = 2", "--minimal").returncode == 0
+    assert conform_cheat("tables-keyed", "code = 2", "--minimal").returncode == 0
     assert conform_cheat("small", "code = 2", "--minimal").returncode == 1
     assert conform_cheat("refused-feature", "output = {}", "--minimal").returncode == 1
 

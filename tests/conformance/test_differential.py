@@ -12,7 +12,7 @@ import pytest
 from forge import BLOCK, Image
 from programs import (by_library, by_verifier, differences, recorded_precision, recover,
                       unordered, write_run, written)
-from random_logs import compact_log, random_log
+from random_logs import compact_log, random_log, tables_log
 
 SEEDS = range(*map(int, os.environ.get("HLOG_DIFFERENTIAL_SEEDS", "0:12").split(":")))
 PAGE = 4096
@@ -47,11 +47,13 @@ def agreed(path):
     verifier, library = by_verifier(path), by_library(path)
     assert not differences(verifier, library), (
         path, verifier.get("damage"), library.get("damage"), library.get("error"))
+    assert not differences({"scanned": verifier.get("tables")}, library)
     return verifier
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("make", [random_log, compact_log], ids=["plain", "compact"])
+@pytest.mark.parametrize("make", [random_log, compact_log, tables_log],
+                         ids=["plain", "compact", "tables"])
 def test_verifier_and_library_agree(make, seed, tmp_path):
     log, path = make(seed), tmp_path / "whole.hlog"
     for run in log.runs:
@@ -73,16 +75,18 @@ def test_verifier_and_library_agree(make, seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_verifier_and_library_agree_on_forged_payloads(seed, tmp_path):
-    """One byte of each compressed block changes, under good checksums. A scan may return a block
-    that a verifier drops, so only the verdicts and the counts must agree."""
-    data, draw = written(compact_log(seed)), random.Random(seed)
+@pytest.mark.parametrize("make", [compact_log, tables_log], ids=["compact", "tables"])
+def test_verifier_and_library_agree_on_forged_payloads(make, seed, tmp_path):
+    """One byte of each block that is compressed or has sections changes, under good checksums. A
+    scan may return a block that a verifier drops, so only the verdicts and counts must agree."""
+    data, draw = written(make(seed)), random.Random(seed)
     image, path = Image(data), tmp_path / "forged.hlog"
     for block in image.all(BLOCK):
-        if block.header.get(132, 4) != 0:
+        if block.header.get(132, 4) != 0 or make is tables_log:
             at = draw.randrange(min(len(block.payload), draw.choice([200, 2**30])))
             block.payload.add(at, draw.choice([1, -1, draw.randrange(1, 256)]), 1)
     path.write_bytes(image.encode())
     verifier, library = by_verifier(path), by_library(path)
-    verdict = {key: verifier[key] for key in ("state", "records", "histories", "blocks")}
-    assert not differences(verdict, library), (verifier["damage"], library.get("damage"))
+    verdict = {key: verifier[key] for key in ("state", "records", "histories", "blocks")
+               if key in verifier}
+    assert not differences(verdict, library), (verifier.get("damage"), library.get("damage"))

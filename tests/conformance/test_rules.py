@@ -5,7 +5,7 @@ import functools
 
 import pytest
 
-from forge import BLOCK, FOOTER, INDEX, MARKER, PAGE, RUN_START, SUMMARY, Image
+from forge import BLOCK, FOOTER, INDEX, MARKER, PAGE, RUN_START, SUMMARY, Image, field
 from model import Log, string, u64
 from programs import by_library, by_verifier, differences, written
 
@@ -45,11 +45,6 @@ def case(name, ending, state, lost=()):
     def add(edit):
         CASES.append((name, ending, state, lost, edit))
     return add
-
-
-def field(name, kind, flags=0, length=0, shape=(), enumerators=(), unit=""):
-    return (string(name) + string(unit) + u64(kind, flags, length, len(shape), *shape)
-            + u64(len(enumerators)) + b"".join(string(n) + u64(v) for n, v in enumerators))
 
 
 ID, HIT, TAG = field("id", 8, flags=1), field("hit", 11), field("tag", 12, length=2, shape=[1])

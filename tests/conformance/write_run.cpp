@@ -16,8 +16,8 @@ int main(int argc, char** argv) {
             return 0;
         }
         std::ifstream script(argv[2]);
-        hlog::test::perform(script, 0, [&](const auto& schema, const auto& options) {
-            return hlog::RawWriter(argv[1], schema, options);
+        hlog::test::perform(script, 0, [&](const auto& tables, const auto& options) {
+            return hlog::RawWriter(argv[1], tables, options);
         });
     } catch (const hlog::Error& error) {
         std::cerr << error.what() << '\n';

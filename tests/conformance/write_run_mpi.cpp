@@ -16,8 +16,8 @@ int main(int argc, char** argv) {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     std::ifstream script(argv[2]);
-    hlog::test::perform(script, rank, [&](const auto& schema, const auto& options) {
-        return hlog::mpi::RawWriter(MPI_COMM_WORLD, argv[1], schema, options);
+    hlog::test::perform(script, rank, [&](const auto& tables, const auto& options) {
+        return hlog::mpi::RawWriter(MPI_COMM_WORLD, argv[1], tables, options);
     });
     MPI_Finalize();
 }
