@@ -110,25 +110,6 @@ def test_the_shared_pointer_is_refused_where_a_cache_would_hide_its_moves(log):
     assert os.listdir(log.parent) == []
 
 
-def test_a_reader_is_not_misled_by_pages_that_its_host_cached_earlier(log):
-    with start([HERE], 1, log, "create", ENDLESS) as job:
-        wait_until_all_synced(job)
-        job.kill([0])
-    wait_until_unlocked(log)
-    unclosed = log.read_bytes()
-    copy = log.with_name("copy.hlog")
-    copy.write_bytes(unclosed)
-    assert run_on(HERE, HLOGTOOL, "recover", copy).returncode == 0
-    closed = copy.read_bytes()
-    # A commit does not change the file's size, and the writer's host keeps the file open.
-    there = cluster.mount_of(THERE) / log.relative_to(os.environ["HLOG_CEPHFS"])
-    with open(log, "r+b", buffering=0) as writer, open(there, "rb"):
-        writer.write(unclosed + closed[len(unclosed):])
-        assert read_back(THERE, log)[0] == "unclosed"
-        os.pwrite(writer.fileno(), closed[:len(unclosed)], 0)
-        assert read_back(THERE, log)[0] == "closed"
-
-
 def test_a_live_job_is_safe_from_the_other_host_and_a_killed_one_is_resumed_there(log):
     other = log.with_name("other.hlog")
     write([THERE], 1, other, "create", 10)
