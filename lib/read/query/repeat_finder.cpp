@@ -144,14 +144,17 @@ void RepeatFinder::search(std::uint64_t bin, Repeats& found) {
     for (auto& item : batches) {
         const std::uint64_t batch = item.first;
         item.second.finish();
-        const auto runs = std::ranges::equal_range(sieve_.long_runs, batch, {}, &LongRun::batch);
+        // Not `equal_range`: Clang 14 cannot compile GCC 12's `subrange`.
+        const std::span runs(
+            std::ranges::lower_bound(sieve_.long_runs, batch, {}, &LongRun::batch),
+            std::ranges::upper_bound(sieve_.long_runs, batch, {}, &LongRun::batch));
         if (runs.empty()) {
             continue;
         }
         item.second.for_each_run([&](const IdRun& run) {
             for (std::uint64_t i = 0; i < run.count; ++i) {
                 if (const std::uint64_t id = id_of(batch, run.first + i * run.stride);
-                    contains({runs.begin(), runs.end()}, batch, id)) {
+                    contains(runs, batch, id)) {
                     found.add(batch, {id, 0, 1});
                 }
             }
