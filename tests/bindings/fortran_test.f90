@@ -207,7 +207,9 @@ contains
         integer :: i, bytes
 
         call hlog_open(log, "small.hlog", schema, hlog_options(compression=hlog_fast, precision="energy=3"))
-        call log%append_each([(hit_t(i, 1.1), i = 1, many)])
+        do i = 1, many
+            call log%append(hit_t(i, 1.1))
+        end do
         call log%close()
         inquire (file="small.hlog", size=bytes)
         call check(bytes < 4*many, "compression")
