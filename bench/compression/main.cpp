@@ -1,7 +1,6 @@
 // Times compressed logs against zstd on the same rows. peers.py runs it, and adds other formats.
 // Prints a line for each measurement: its name, and the median of GB of records a CPU second.
 
-#include <sys/resource.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -148,10 +147,17 @@ struct Case {
     std::vector<double> seconds{};
 };
 
+/// `getrusage` would give the peak of the program that started this one, if that is higher.
 double peak_mib() {
-    rusage usage{};
-    ::getrusage(RUSAGE_SELF, &usage);
-    return static_cast<double>(usage.ru_maxrss) / 1024;
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != "VmHWM:") {
+    }
+    double kib = 0;
+    if (!(status >> kib)) {
+        throw std::runtime_error("cannot read the peak of memory");
+    }
+    return kib / 1024;
 }
 
 void measure(Rows& rows, const std::string& tallied, const fs::path& directory) {

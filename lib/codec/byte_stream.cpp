@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include <boost/endian/conversion.hpp>
 
@@ -104,6 +105,12 @@ std::byte* StreamEncoder::put(ByteView bytes, Habit& habit, std::byte* out) {
 
 std::byte* StreamEncoder::put_shortest(ByteView bytes, std::byte* out) {
     const std::byte* const huffman = put(bytes, Effort::huffman, out);
+    if (std::cmp_equal(huffman - out, size_prefix_bytes + bytes.size())) {
+        // Most streams are noise, in which a long search is as vain as a quick one.
+        if (std::byte* const quick = put(bytes, Effort::matches, out); quick == huffman) {
+            return quick;
+        }
+    }
     std::byte* const best = put(bytes, Effort::best, out);
     return huffman < best ? put(bytes, Effort::huffman, out) : best;
 }

@@ -9,6 +9,9 @@
 namespace hlog::write {
 
 void Stream::make_room(std::uint64_t id, std::span<const TableRows> tables, std::byte** places) {
+    if (!log_.owner.is_parent() && listed.find_places(tables, room(), places)) [[likely]] {
+        return;  // A stream that has stopped has no tables to find them in.
+    }
     check_usable();
     check_grouping();
     std::size_t bytes = 0;
@@ -28,7 +31,8 @@ void Stream::make_room(std::uint64_t id, std::span<const TableRows> tables, std:
         set_limit();  // The buffer may have moved, and the history may yet be refused.
         places[0] = next;
     } else {
-        listed.make_room(tables, log_.layout, places);
+        listed.reserve(tables, log_.layout);
+        listed.find_places(tables, limits::history_bytes, places);
     }
 }
 
@@ -37,7 +41,10 @@ void Stream::accept_packed(std::uint64_t id, std::span<const TableRows> tables) 
     if (!log_.layout.keyed && std::ranges::none_of(tables, has_rows)) {
         add_unnamed(1);
     } else if (tables.size() > 1) {
-        listed.accept(id, tables, log_.layout);
+        listed.accept(id, tables);
+        if (!watches_clock_ && room() >= log_.layout.record_bytes) [[likely]] {
+            return;
+        }
     } else if (const std::size_t count = tables[0].count; count == 0) {
         add_empty(id);
     } else {

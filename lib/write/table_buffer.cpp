@@ -1,32 +1,30 @@
 #include "write/table_buffer.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace hlog::write {
 
-void TableBuffer::make_room(std::span<const TableRows> counts, const Layout& layout,
-                            std::byte** places) {
-    tables.resize(counts.size());
-    for (std::size_t table = 0; table < counts.size(); ++table) {
-        Rows& rows = tables[table];
-        const std::size_t needed =
-            rows.bytes + counts[table].count * layout.table(table).record_bytes + slack_bytes;
-        if (needed > rows.storage.size()) [[unlikely]] {
-            rows.storage.reserve(format::pad(needed + rows.bytes), rows.bytes);
-        }
-        places[table] = rows.storage.data() + rows.bytes;
+void TableBuffer::Rows::reserve(std::size_t before, std::size_t after) {
+    if (storage.data() != nullptr && before <= front && bytes + after <= capacity) {
+        return;
     }
+    const std::size_t new_front = before <= front ? front : format::pad(before + before / 8);
+    const std::size_t new_capacity = std::max(capacity, format::pad(bytes + bytes / 2 + after));
+    Buffer grown;
+    grown.reserve(new_front + new_capacity + slack_bytes);
+    std::copy_n(begin(), bytes, grown.data() + new_front);
+    storage = std::move(grown);
+    front = new_front;
+    capacity = new_capacity;
 }
 
-void TableBuffer::accept(std::uint64_t id, std::span<const TableRows> counts,
-                         const Layout& layout) {
-    // An ID and each length are reckoned at what they usually add to the payload.
-    constexpr std::size_t bytes_each = 2;
-    ids.push_back(id);
-    bytes_ += bytes_each;
-    for (std::size_t table = 0; table < counts.size(); ++table) {
-        const std::size_t added = counts[table].count * layout.table(table).record_bytes;
-        tables[table].lengths.push_back(static_cast<std::uint32_t>(counts[table].count));
-        tables[table].bytes += added;
-        bytes_ += added + bytes_each;
+void TableBuffer::reserve(std::span<const TableRows> counts, const Layout& layout) {
+    tables.resize(layout.log_tables);
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+        Rows& rows = tables[table];
+        rows.record_bytes = layout.table(table).record_bytes;
+        rows.reserve(0, counts.empty() ? 0 : counts[table].count * rows.record_bytes);
     }
 }
 

@@ -26,16 +26,16 @@ void TableSealer::sort(TableBuffer& listed) {
         for (const std::uint32_t length : rows.lengths) {
             starts_.push_back(starts_.back() + length * layout_.table(table).record_bytes);
         }
-        spare_.storage.reserve(format::pad(rows.bytes + TableBuffer::slack_bytes));
+        spare_.reserve(0, rows.bytes);
         spare_.lengths.clear();
-        std::byte* to = spare_.storage.data();
+        std::byte* to = spare_.begin();
         for (const std::uint32_t history : order) {
-            to = std::copy(rows.storage.data() + starts_[history],
-                           rows.storage.data() + starts_[history + 1], to);
+            to =
+                std::copy(rows.begin() + starts_[history], rows.begin() + starts_[history + 1], to);
             spare_.lengths.push_back(rows.lengths[history]);
         }
         // Swapping the storage instead would in time make every table's as large as the largest.
-        std::copy(spare_.storage.data(), to, rows.storage.data());
+        std::copy(spare_.begin(), to, rows.begin());
         std::swap(rows.lengths, spare_.lengths);
     }
     sorted_ids_.clear();
@@ -65,9 +65,8 @@ format::Section TableSealer::seal_table(std::size_t table, TableBuffer::Rows& ro
     Bytes& trailer = encoded_.bytes;
     trailer.clear();
     format::encode_lengths(encoded_, rows.lengths);
-    rows.storage.reserve(format::pad(rows.bytes + trailer.size() + TableBuffer::slack_bytes),
-                         rows.bytes);
-    const std::span records(rows.storage.data(), rows.bytes);
+    rows.reserve(0, trailer.size());
+    const std::span records(rows.begin(), rows.bytes);
     rounders_[table](records);
 
     const auto without_rows = static_cast<std::uint64_t>(std::ranges::count(rows.lengths, 0U));
@@ -84,9 +83,29 @@ format::Section TableSealer::seal_table(std::size_t table, TableBuffer::Rows& ro
     return {stored.codec, stored.bytes};
 }
 
+// The payload is built around the largest section, if that is still in its buffer, to save its
+// copy.
+std::byte* TableSealer::place_payload(BlockBuffer& block, std::size_t before, std::size_t after) {
+    const auto size_of = [](const format::Section& section) { return section.bytes.size(); };
+    std::vector<format::Section>& sections = sections_.tables;
+    const auto largest = std::ranges::max_element(sections, {}, size_of);
+    for (auto section = sections.begin(); section != sections.end(); ++section) {
+        (section < largest ? before : after) += size_of(*section);
+    }
+    if (largest->codec != format::Codec::raw) {
+        block.reserve(before + after);
+        return block.next;
+    }
+    TableBuffer::Rows& rows = block.listed.tables[largest - sections.begin()];
+    rows.bytes = size_of(*largest);  // With the lengths.
+    rows.reserve(block.header_bytes_ + before, after - rows.bytes);
+    largest->bytes = {rows.begin(), rows.bytes};
+    return rows.begin() - before;
+}
+
 SealedBlock TableSealer::seal(BlockBuffer& block) {
     TableBuffer& listed = block.listed;
-    listed.tables.resize(layout_.log_tables);
+    listed.reserve({}, layout_);
     sections_.listed = listed.ids.size();
     sections_.tables.clear();
     sections_.ids.clear();
@@ -97,10 +116,8 @@ SealedBlock TableSealer::seal(BlockBuffer& block) {
         }
         summarize_ids(listed.ids, summary);
     }
-    std::size_t section_bytes = 0;
     for (std::size_t table = 0; table < layout_.log_tables; ++table) {
         sections_.tables.push_back(seal_table(table, listed.tables[table], summary));
-        section_bytes += sections_.tables.back().bytes.size();
     }
     format::TableSummary& first = summary.others.front();
     summary.records = first.records;
@@ -114,14 +131,15 @@ SealedBlock TableSealer::seal(BlockBuffer& block) {
     format::encode_directory(encoded_, sections_);
     const std::ptrdiff_t directory_bytes = std::ssize(ends);
     format::encode_id_runs(encoded_, sections_.ids);
-    block.reserve(section_bytes + ends.size());
-    std::byte* end = std::copy_n(ends.begin(), directory_bytes, block.next);
+    std::byte* const begin = place_payload(block, directory_bytes, ends.size() - directory_bytes);
+    std::byte* end = std::copy_n(ends.begin(), directory_bytes, begin);
     for (const format::Section& section : sections_.tables) {
-        end = std::copy(section.bytes.begin(), section.bytes.end(), end);
+        const std::span bytes = section.bytes;
+        end = bytes.data() == end ? end + bytes.size() : std::copy(bytes.begin(), bytes.end(), end);
     }
     end = std::copy(ends.begin() + directory_bytes, ends.end(), end);
 
-    SealedBlock sealed{std::move(summary), {block.next, end}};
+    SealedBlock sealed{std::move(summary), {begin, end}};
     if (!sections_.ids.empty() && !sealed.summary.regular) {
         sealed.id_list = format::IdList::of({}, sections_.ids, layout_,
                                             format::IdList::budget_for(sealed.payload.size()));

@@ -26,6 +26,9 @@ private:
     format::Section seal_table(std::size_t table, TableBuffer::Rows& rows,
                                format::Summary& summary);
 
+    /// Where a payload with that much before and after the sections is to start.
+    std::byte* place_payload(BlockBuffer& block, std::size_t before, std::size_t after);
+
     const Layout& layout_;
     std::span<const Rounder> rounders_;
     std::deque<codec::PayloadEncoder> encoders_;
