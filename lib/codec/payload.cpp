@@ -65,12 +65,10 @@ struct PayloadEncoder::State {
         return buffer.data() + header_bytes;
     }
 
-    Payload by_rows(ByteView raw, std::size_t rows) {
+    Payload by_rows(ByteView raw, std::size_t rows, Effort effort) {
         std::byte* const begin =
             start(out_rows, raw.size(), raw.size() - rows * layout.record_bytes);
-        return {Codec::rows,
-                {begin, streams.put(raw, thorough ? Effort::best : Effort::matches,
-                                    begin + trailer_size_bytes)}};
+        return {Codec::rows, {begin, streams.put(raw, effort, begin + trailer_size_bytes)}};
     }
 
     Payload by_columns(ByteView raw, std::size_t rows) {
@@ -100,14 +98,16 @@ struct PayloadEncoder::State {
 
     Payload smallest(ByteView raw, std::size_t rows) {
         if (rows * layout.record_bytes < least_chunk_bytes * places.size()) {
-            return by_rows(raw, rows);
+            return by_rows(raw, rows, thorough ? Effort::best : Effort::matches);
         }
         const Payload columns = by_columns(raw, rows);
-        if (!thorough) {
+        // A long search through the rows takes most of the time, so a quick one must come close.
+        const std::size_t close = columns.bytes.size() + columns.bytes.size() / 8;
+        if (!thorough || by_rows(raw, rows, Effort::matches).bytes.size() > close) {
             return columns;
         }
         // Rows must be clearly smaller, since a query cannot pass over their columns.
-        const Payload whole = by_rows(raw, rows);
+        const Payload whole = by_rows(raw, rows, Effort::best);
         return whole.bytes.size() < columns.bytes.size() - columns.bytes.size() / 64 ? whole
                                                                                      : columns;
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <hlog/limits.hpp>
+
 #include "model/message.hpp"
 #include "write/io_mode.hpp"
 #include "write/open_log.hpp"
@@ -171,6 +173,17 @@ void Stream::append(const void* record) {
 }
 
 void Stream::append(std::uint64_t id, const void* records, std::size_t count) {
+    // As the typed append does, pack in place what fits the block.
+    const Packer& packer = log_.packers.front();
+    const std::byte* const end = limit.load(std::memory_order_relaxed);
+    if (log_.layout.others.empty() && count != 0 && count <= limits::history_bytes &&
+        end != nullptr && std::cmp_less_equal(count * packer.packed_bytes, end - next)) {
+        packer.check_keys(id, records, count, log_.subject);
+        packer.pack(records, next, count);
+        if (accept_packed(count)) {
+            return;
+        }
+    }
     const TableRows rows{records, count};
     append(id, {&rows, 1});
 }
