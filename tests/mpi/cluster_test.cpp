@@ -161,8 +161,10 @@ TEST_CASE("on a remote mount nothing is preallocated, and no hole is sought") {
 TEST_CASE("where a lost host's writes could arrive late, a writer keeps two extents unsent") {
     const SharedDir dir;
     shim::faults = {.mount = shim::beegfs};
-    Log log(MPI_COMM_WORLD, dir / "log", small());
-    append_share(log, 0, 500 * static_cast<std::uint64_t>(ranks()));
+    Options options = small();
+    options.extent_bytes = large_page;
+    Log log(MPI_COMM_WORLD, dir / "log", options);
+    append_share(log, 0, 1000 * static_cast<std::uint64_t>(ranks()));
     std::set<std::int64_t> unsent;
     for (const shim::Transfer& write : shim::seen.writes) {
         if (write.offset >= shim::seen.sent_before) {

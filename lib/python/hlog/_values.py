@@ -206,7 +206,7 @@ def number_array(name: str, value: Any) -> np.ndarray[Any, Any]:
             dtype = np.dtype("u8" if max(value) >= 2**63 else "i8")
         check = check_for(dtype, name)
         array = np.array([check(x) for x in value], dtype)
-    elif hasattr(value, "__array__") and not np.ma.is_masked(value):
+    elif hasattr(value, "__array__") and not isinstance(value, np.ma.MaskedArray):
         array = np.asarray(value)
     if array is None or array.ndim != 1 or array.dtype.kind not in "iuf" or array.itemsize > 8:
         raise InvalidArgumentError(f"attribute '{name}' must be an int, a float, a str or bytes, "
