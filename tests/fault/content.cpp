@@ -46,9 +46,12 @@ void check_echoes(const Reader& reader, const Content& content) {
 }  // namespace
 
 TableSchemas tables_of_hits(bool several) {
-    const Schema schema = schema_of<Hit>();
-    return several ? TableSchemas{{"hits", schema}, {"echoes", schema}}
-                   : TableSchemas{{"records", schema}};
+    TableSchemas tables;
+    tables.push_back({several ? "hits" : "records", schema_of<Hit>()});
+    if (several) {
+        tables.push_back({"echoes", schema_of<Hit>()});
+    }
+    return tables;
 }
 
 void append_hits(RawAppender appender, std::uint64_t id, History history, bool several,

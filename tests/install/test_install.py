@@ -103,7 +103,7 @@ def test_a_library_has_a_versioned_name_and_exports_only_its_own(name, from_arch
 def test_internals_are_outside_the_public_symbol_version(from_archive):
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols",
                   from_archive.path / "lib/libhlog.so").splitlines()
-    internal = re.compile(r"([a-z ]+ for )?hlog::(c|io|read|write|analysis)::")
+    internal = re.compile(r"([a-z ]+ for )?hlog::(c|io|read|write|analysis|Task)::")
     named = [line.partition("@@") for line in symbols if "hlog" in line]
     versions = {(bool(internal.match(name)), version) for name, _, version in named}
     assert versions == {(False, "HLOG_1"), (True, "HLOG_PRIVATE")}
