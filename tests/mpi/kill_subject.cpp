@@ -2,7 +2,7 @@
 ///
 ///     kill-subject write LOG ALLOCATOR create|resume END EVENTS IO
 ///     kill-subject check LOG
-///     kill-subject count|digest LOG
+///     kill-subject digest LOG
 ///
 /// `write` computes the histories below END that are not done yet. Each rank tells the pipe EVENTS
 /// what it has reached, and in the end waits to be killed, so that its process ID stays its own.
@@ -120,8 +120,6 @@ int main(int argc, char** argv) {
     const std::vector<std::string> arguments(argv, argv + argc);
     if (arguments.at(1) == "write") {
         hlog::test::write(arguments);
-    } else if (arguments.at(1) == "count") {
-        std::puts(std::to_string(hlog::Reader(arguments.at(2)).count().histories.value()).c_str());
     } else if (arguments.at(1) == "digest") {
         hlog::test::digest(arguments.at(2));
     } else {

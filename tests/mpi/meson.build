@@ -104,8 +104,8 @@ foreach variant, variant_env : mpi_variants
       'kill-' + variant,
       test_python,
       args: [pytest_args, '-s', files('test_kill.py')],
-      env: env + {'HLOG_KILL_SUBJECT': kill_subject.full_path(), 'HLOG_SLAB': hlog_slab.full_path()},
-      depends: [kill_subject, hlog_slab, yield_when_idle],
+      env: env + {'HLOG_KILL_SUBJECT': kill_subject.full_path(), 'HLOG_SLAB': hlog_slab.full_path(), 'HLOGDUMP': hlogdump.full_path()},
+      depends: [kill_subject, hlog_slab, hlogdump, yield_when_idle],
       kwargs: common,
     )
   endif

@@ -122,6 +122,12 @@ extern "C" FILE* fopen64(const char* name, const char* mode) {
     return table;
 }
 
+// Some builds of libstdc++ call this one. In this file, the name `fopen` would mean `fopen64`.
+extern "C" FILE* plain_fopen(const char* name, const char* mode) __asm__("fopen");
+extern "C" FILE* plain_fopen(const char* name, const char* mode) {
+    return fopen64(name, mode);
+}
+
 extern "C" int glob64(const char* pattern, int flags, int (*on_error)(const char*, int),
                       glob64_t* found) noexcept {
     constexpr std::string_view clients = "/proc/fs/beegfs";

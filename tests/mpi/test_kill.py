@@ -5,6 +5,7 @@ and HLOG_KILL_SEED the choice of moments and victims.
 """
 
 import collections
+import json
 import os
 import random
 import signal
@@ -52,7 +53,11 @@ def read_back(log):
 
 
 def count_of(log):
-    return int(output_of(SUBJECT, "count", log)[0])
+    """Not through the subject: some MPIs take as long to load as a job takes to run."""
+    done = subprocess.run([os.environ["HLOGDUMP"], log, "--json"], capture_output=True, text=True,
+                          timeout=PATIENCE)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["histories"]
 
 
 def kill_one_or_all(job, rng):
@@ -138,7 +143,7 @@ def terminate_in_turn(job, rng):
                          ids=["one table", "three, compressed"])
 def test_slab_stopped_killed_and_resumed_on_other_ranks_ends_as_if_uninterrupted(flags, tmp_path):
     rng = random.Random(SEED)
-    histories = 400_000 if flags else 1_000_000
+    histories = 600_000 if flags else 1_000_000
     problem = ["--histories", histories, "--batch-size", 10_000, "--flush-every", 1000, *flags]
     output_of(*mpiexec(2), SLAB, tmp_path / "whole.hlog", *problem)
     expected = output_of(SUBJECT, "digest", tmp_path / "whole.hlog")
