@@ -37,7 +37,7 @@ HLOG_API AllocatorKind parse_allocator(std::string_view name);
 enum class Compression : std::uint8_t {
     none,
     fast,   ///< For a running simulation.
-    small,  ///< A few percent smaller, in several times the time. As fast to read.
+    small,  ///< Up to a few percent smaller, in tens of times the time. As fast to read.
 };
 
 /// The enumerator's spelling, and its inverse.
