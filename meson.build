@@ -83,6 +83,8 @@ for_tests = on_demand + unoptimised
 for_long_tests = on_demand + {'override_options': get_option('optimization') == '0' ? [] : ['optimization=g']}
 
 subdir('tools')
+subdir('adapters/openmc')
+subdir('adapters/geant4')
 subdir('examples')
 subdir('tests/support/sim')
 subdir('bench')

@@ -1,0 +1,1 @@
+geant4_wanted = get_option('geant4')

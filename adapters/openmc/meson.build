@@ -1,0 +1,1 @@
+openmc_wanted = get_option('openmc')

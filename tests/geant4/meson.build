@@ -1,0 +1,1 @@
+# The tests of the Geant4 adapter, which run the real toolkit.

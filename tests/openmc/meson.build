@@ -1,0 +1,1 @@
+# The tests of the OpenMC adapter, which run the real program.
