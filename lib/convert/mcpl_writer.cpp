@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -5,7 +7,7 @@
 #include "convert/gzip.hpp"
 #include "convert/mcpl_file.hpp"
 #include "convert/mcpl_header.hpp"
-#include "convert/mcpl_mapping.hpp"
+#include "convert/particle_mapping.hpp"
 #include "convert/support.hpp"
 
 namespace hlog::convert {
@@ -13,19 +15,18 @@ namespace hlog::convert {
 namespace {
 
 template <class Visit>
-void for_each_particle(Export& job, const McplMapping& mapping, Visit&& visit) {
-    std::uint64_t row = 0;
-    const auto map = [&](const std::byte* record) {
-        try {
-            return mapping(record);
-        } catch (const Error& error) {
-            raise(error.code(), "row " + std::to_string(row) + ": " + error.what());
-        }
-    };
-    job.scan([&](std::span<const std::byte> rows) {
-        for (std::size_t at = 0; at < rows.size(); at += job.schema().record_bytes(), ++row) {
-            visit(map(&rows[at]));
-        }
+void for_each_particle(ParticleMapping& mapping, Visit&& visit) {
+    mapping.scan([&](const MappedParticle& from, const std::byte* /*row*/) {
+        mcpl_particle_t particle{};
+        particle.pdgcode = from.pdgcode;
+        particle.ekin = from.ekin;
+        std::ranges::copy(std::array{from.x, from.y, from.z}, particle.position);
+        std::ranges::copy(std::array{from.ux, from.uy, from.uz}, particle.direction);
+        std::ranges::copy(std::array{from.polx, from.poly, from.polz}, particle.polarisation);
+        particle.time = from.time;
+        particle.weight = from.weight;
+        particle.userflags = from.userflags;
+        visit(particle);
     });
 }
 
@@ -98,13 +99,10 @@ void abandon(void* file) {
 
 void write_plain(Export& job, const std::filesystem::path& path) {
     // The header comes first, so a first pass finds what it must say.
-    const McplMapping mapping(job.schema(), job.options().mapping, job.kept_bits_by_byte());
-    for (const std::string& note : mapping.notes()) {
-        job.note(note);
-    }
+    ParticleMapping mapping(job, {"MCPL"});
     Storage storage(job.log().attributes());
     const double imported_weight = storage.weight;
-    for_each_particle(job, mapping,
+    for_each_particle(mapping,
                       [&](const mcpl_particle_t& particle) { storage.make_room_for(particle); });
     storage.single_precision &= storage.weight == imported_weight || is_single(imported_weight);
 
@@ -113,7 +111,7 @@ void write_plain(Export& job, const std::filesystem::path& path) {
                                                 abandon);
     storage.enable({file.get()});
     write_mcpl_header({file.get()}, job);
-    for_each_particle(job, mapping, [&](const mcpl_particle_t& particle) {
+    for_each_particle(mapping, [&](const mcpl_particle_t& particle) {
         mcpl_add_particle({file.get()}, &particle);
     });
     mcpl_close_outfile({file.release()});

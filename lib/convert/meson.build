@@ -10,6 +10,8 @@ convert_sources = files(
   'npy_dtype.cpp',
   'npy_reader.cpp',
   'npy_writer.cpp',
+  'particle_codes.cpp',
+  'particle_mapping.cpp',
   'python_literal.cpp',
   'support.cpp',
   'table.cpp',
@@ -45,7 +47,6 @@ if with_mcpl
     'gzip.cpp',
     'mcpl_file.cpp',
     'mcpl_header.cpp',
-    'mcpl_mapping.cpp',
     'mcpl_reader.cpp',
     'mcpl_writer.cpp',
   )
