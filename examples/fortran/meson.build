@@ -12,3 +12,4 @@ fortran_read_example = executable(
   dependencies: hlog_fortran_dep,
   kwargs: fortran_program,
 )
+fortran_check_example = executable('check', 'check.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program)

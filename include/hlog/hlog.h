@@ -390,6 +390,79 @@ HLOG_API hlog_status hlog_walk_next(hlog_walk* walk, const hlog_whole_history** 
 /** Accepts null. */
 HLOG_API void hlog_walk_free(hlog_walk* walk);
 
+/* Checking and recovering -------------------------------------------------------------------- */
+
+/** `hlog::Damage`. */
+typedef struct hlog_damage {
+    const char* message; /**< Says what is wrong and where. */
+    bool loses_data;     /**< False if all that the bytes held was found elsewhere in the file. */
+    /** Whether the lost block could be identified. If not, all that follows is `HLOG_NONE`. */
+    bool has_block;
+    uint64_t run;
+    uint64_t rank;
+    uint64_t thread;
+    uint64_t batch;
+    uint64_t offset; /**< In the file. */
+    uint64_t records;
+    uint64_t histories;
+    hlog_range ids; /**< The least and the greatest; both `HLOG_NONE` if it has none. */
+} hlog_damage;
+
+typedef struct hlog_damage_list {
+    const hlog_damage* items;
+    size_t count;
+} hlog_damage_list;
+
+/** The damage that has been met so far. The list may outlive the reader, and must be freed. */
+HLOG_API hlog_status hlog_reader_damage(const hlog_reader* reader, hlog_damage_list** list);
+
+/** Accepts null. */
+HLOG_API void hlog_damage_list_free(hlog_damage_list* list);
+
+/** `hlog::VerifyOptions`. Start from `HLOG_VERIFY_OPTIONS_INIT`. 0 picks each default. */
+typedef struct hlog_verify_options {
+    size_t size;
+    size_t memory_bytes;
+    size_t threads;
+} hlog_verify_options;
+
+#define HLOG_VERIFY_OPTIONS_INIT \
+    { sizeof(hlog_verify_options), 0, 0 }
+
+/** A history that the log holds more than once. */
+typedef struct hlog_repeated_id {
+    uint64_t batch;
+    uint64_t id;
+} hlog_repeated_id;
+
+typedef struct hlog_verification {
+    hlog_state state;
+    hlog_counts counts; /**< Of what is intact, with the records of all tables. */
+    hlog_damage_list damage;
+    uint64_t repeats;                 /**< Histories whose batch and ID occurred before. */
+    const hlog_repeated_id* repeated; /**< The first 100 such identities. */
+    size_t repeated_count;
+} hlog_verification;
+
+/** Reads the whole log and checks every rule of the format. Damage is a result, not a failure.
+ * Null `options` are the defaults. The result may outlive the reader, and must be freed. */
+HLOG_API hlog_status hlog_reader_verify(const hlog_reader* reader,
+                                        const hlog_verify_options* options,
+                                        hlog_verification** verification);
+
+/** Frees its list of damage too. Accepts null. */
+HLOG_API void hlog_verification_free(hlog_verification* verification);
+
+typedef struct hlog_recovery {
+    bool was_closed;      /**< The log had its footer, and was left alone. */
+    uint64_t torn_blocks; /**< Unsynced blocks that the crash left incomplete. */
+} hlog_recovery;
+
+/** Closes the log of a job that was killed, so that it opens without a scan. Refuses one that is
+ * still being written, where that can be known, or that lacks a synced block. Call it in one
+ * process only. `recovery` may be null. */
+HLOG_API hlog_status hlog_recover(const char* path, hlog_recovery* recovery);
+
 #ifdef __cplusplus
 }
 #endif

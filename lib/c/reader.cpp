@@ -1,4 +1,5 @@
-#include <list>
+#include "c/reader.hpp"
+
 #include <optional>
 #include <vector>
 
@@ -7,19 +8,6 @@
 #include "c/record_stream.hpp"
 #include "c/schema.hpp"
 #include "model/tables.hpp"
-
-struct hlog_reader {
-    explicit hlog_reader(hlog::Reader opened);
-
-    hlog::Reader reader;
-    hlog_schema schema{reader.schema()};
-    hlog::Attributes attributes = reader.attributes();
-    std::list<hlog::NumberArray> arrays;
-    std::vector<hlog_attribute> attribute_table;
-    hlog::TableSchemas tables = reader.tables();
-    std::list<hlog_schema> table_schemas;
-    std::vector<hlog_table> table_list;
-};
 
 struct hlog_walk {
     /// One table of the caller's layout.
@@ -199,8 +187,7 @@ hlog_status hlog_reader_count(const hlog_reader* reader, const hlog_query* query
                               hlog_counts* counts) {
     return call([&] {
         required(counts, "counts");
-        const hlog::Counts found = required(reader, "reader")->reader.count(query_of(query));
-        *counts = {found.records, found.histories.value_or(HLOG_NONE), found.blocks};
+        *counts = counts_in_c(required(reader, "reader")->reader.count(query_of(query)));
     });
 }
 

@@ -85,6 +85,34 @@ module hlog_c
         integer(c_size_t) :: memory_bytes
     end type
 
+    type, bind(C) :: c_damage
+        type(c_ptr) :: message
+        logical(c_bool) :: loses_data, has_block
+        integer(c_int64_t) :: run, rank, thread, batch, offset, records, histories, ids(2)
+    end type
+
+    type, bind(C) :: c_list
+        type(c_ptr) :: items
+        integer(c_size_t) :: count
+    end type
+
+    type, bind(C) :: c_verify_options
+        integer(c_size_t) :: size, memory_bytes, threads
+    end type
+
+    type, bind(C) :: c_verification
+        integer(c_int) :: state
+        integer(c_int64_t) :: counts(3)
+        type(c_list) :: damage
+        integer(c_int64_t) :: repeats
+        type(c_list) :: repeated
+    end type
+
+    type, bind(C) :: c_recovery
+        logical(c_bool) :: was_closed = .false.
+        integer(c_int64_t) :: torn_blocks = 0
+    end type
+
     ! The shapes that several functions share.
     abstract interface
         subroutine c_free(handle) bind(C)
@@ -104,6 +132,11 @@ module hlog_c
             import
             type(c_ptr), value :: handle
             integer(c_int64_t), intent(inout) :: number
+        end function
+        integer(c_int) function c_get_pointer(handle, pointer) bind(C)
+            import
+            type(c_ptr), value :: handle
+            type(c_ptr), intent(out) :: pointer
         end function
         integer(c_int) function c_give_array(handle, first, count) bind(C)
             import
@@ -280,6 +313,25 @@ module hlog_c
             integer(c_size_t), value :: capacity
             integer(c_size_t), intent(out) :: count
         end function
+        integer(c_int) function c_schema_fields(schema, fields, count, record_bytes) &
+            bind(C, name="hlog_schema_fields")
+            import
+            type(c_ptr), value :: schema
+            type(c_ptr), intent(out) :: fields
+            integer(c_size_t), intent(out) :: count, record_bytes
+        end function
+        integer(c_int) function c_reader_verify(reader, options, verification) &
+            bind(C, name="hlog_reader_verify")
+            import
+            type(c_ptr), value :: reader
+            type(c_verify_options), intent(in) :: options
+            type(c_ptr), intent(out) :: verification
+        end function
+        integer(c_int) function c_recover(path, recovery) bind(C, name="hlog_recover")
+            import
+            character(kind=c_char), intent(in) :: path(*)
+            type(c_recovery), intent(inout) :: recovery
+        end function
     end interface
 
     ! gfortran 12 forgets `value` in a module's second call to one of these. A function that is
@@ -289,6 +341,10 @@ module hlog_c
     procedure(c_free), bind(C, name="hlog_scan_free") :: c_scan_free
     procedure(c_free), bind(C, name="hlog_walk_free") :: c_walk_free
     procedure(c_free), bind(C, name="hlog_history_discard") :: c_history_discard
+    procedure(c_free), bind(C, name="hlog_damage_list_free") :: c_damage_list_free
+    procedure(c_free), bind(C, name="hlog_verification_free") :: c_verification_free
+    procedure(c_get_pointer), bind(C, name="hlog_reader_schema") :: c_reader_schema
+    procedure(c_get_pointer), bind(C, name="hlog_reader_damage") :: c_reader_damage
     procedure(c_action), bind(C, name="hlog_history_finish") :: c_history_finish
     procedure(c_action), bind(C, name="hlog_flush") :: c_flush
     procedure(c_action), bind(C, name="hlog_sync") :: c_sync

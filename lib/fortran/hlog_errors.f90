@@ -60,19 +60,14 @@ contains
         end if
     end subroutine
 
-    !> Copies `length` characters from C, or else those up to the NUL.
-    subroutine copy_text(from, text, length)
+    !> Copies text from C, up to the NUL.
+    subroutine copy_text(from, text)
         type(c_ptr), intent(in) :: from
         character(len=:), allocatable, intent(out) :: text
-        integer(c_size_t), intent(in), optional :: length
         character(kind=c_char), pointer :: letters(:)
         integer :: i
 
-        if (present(length)) then
-            call c_f_pointer(from, letters, [length])
-        else
-            call c_f_pointer(from, letters, [c_strlen(from)])
-        end if
+        call c_f_pointer(from, letters, [c_strlen(from)])
         allocate (character(len=size(letters)) :: text)
         do i = 1, size(letters)
             text(i:i) = letters(i)

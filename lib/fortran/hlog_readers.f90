@@ -3,18 +3,17 @@ module hlog_readers
     use hlog_c
     use hlog_errors
     use hlog_histories
+    use hlog_info
     use hlog_memory
     use hlog_schemas
     use hlog_writers, only: hlog_none
     implicit none
     private
-    public :: hlog_read_options, hlog_query, hlog_counts, hlog_reader, hlog_scan
+    public :: hlog_read_options, hlog_query, hlog_reader, hlog_scan
     public :: open_reader, open_serial_reader
 
     integer, parameter, public :: hlog_raise = 0, hlog_skip = 1
     integer, parameter, public :: hlog_order_stored = 0, hlog_order_batch = 1, hlog_order_key = 2
-    integer, parameter, public :: hlog_state_closed = 0, hlog_state_unclosed = 1, &
-        hlog_state_damaged = 2
 
     integer(c_int64_t), parameter :: everything(2) = [0_c_int64_t, hlog_none]
 
@@ -35,12 +34,6 @@ module hlog_readers
         integer(c_size_t) :: memory_bytes = 0
     end type
 
-    type :: hlog_counts
-        integer(c_int64_t) :: records = 0
-        integer(c_int64_t) :: histories = hlog_none  !< Finished ones, empty ones included.
-        integer(c_int64_t) :: blocks = 0
-    end type
-
     !> A log that is open for reading. After `close`, no copy of it may be used.
     type :: hlog_reader
         private
@@ -52,7 +45,7 @@ module hlog_readers
         !> allocatable text or bytes.
         generic :: attribute => integer_attribute, real_attribute, text_attribute, bytes_attribute, &
             integers_attribute, reals_attribute
-        procedure :: tables, table, walk => start_walk
+        procedure :: tables, table, fields, walk => start_walk, damage, verify => verify_log
         procedure :: state, digest, count => count_selected, scan => start_scan
         procedure :: read => read_selected, close => close_reader
     end type
@@ -229,6 +222,59 @@ contains
         end do
     end function
 
+    !> The schema: the fields of the log, or of its first table.
+    function fields(reader, stat, errmsg) result(found)
+        class(hlog_reader), intent(in) :: reader
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(hlog_field_info), allocatable :: found(:)
+        type(c_ptr) :: schema
+        type(c_list) :: list
+        integer(c_size_t) :: record_bytes
+        integer(c_int) :: status
+
+        list = c_list(c_null_ptr, 0)
+        status = c_reader_schema(reader%handle, schema)
+        if (status == hlog_ok) status = c_schema_fields(schema, list%items, list%count, record_bytes)
+        call report(status, stat, errmsg)
+        call copy_fields(list, found)
+    end function
+
+    !> The damage that has been met so far.
+    function damage(reader, stat, errmsg) result(found)
+        class(hlog_reader), intent(in) :: reader
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(hlog_damage), allocatable :: found(:)
+        type(c_list), pointer :: list
+        type(c_ptr) :: handle
+
+        call report(c_reader_damage(reader%handle, handle), stat, errmsg)
+        allocate (found(0))
+        if (.not. c_associated(handle)) return
+        call c_f_pointer(handle, list)
+        call copy_damage(list, found)
+        call c_damage_list_free(handle)
+    end function
+
+    !> Reads and checks the whole log. Damage is a result, and leaves `stat` 0.
+    type(hlog_verification) function verify_log(reader, threads, memory_bytes, stat, errmsg) result(found)
+        class(hlog_reader), intent(in) :: reader
+        integer, intent(in), optional :: threads
+        integer(c_size_t), intent(in), optional :: memory_bytes
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        type(c_verify_options) :: passed
+        type(c_ptr) :: handle
+
+        passed = c_verify_options(c_sizeof(passed), 0, 0)
+        if (present(threads)) passed%threads = max(threads, 0)
+        if (present(memory_bytes)) passed%memory_bytes = memory_bytes
+        call report(c_reader_verify(reader%handle, passed, handle), stat, errmsg)
+        call copy_verification(handle, found)
+        call c_verification_free(handle)
+    end function
+
     !> A reader that sees only the table `name`. It needs its own `close`.
     type(hlog_reader) function table(reader, name, stat, errmsg)
         class(hlog_reader), intent(in) :: reader
@@ -285,12 +331,12 @@ contains
         scan%record_bits = 0
     end subroutine
 
-    !> Finds the attribute `name`, if it has one of `types`, or else reports why not.
-    logical function find(reader, name, types, found, stat, errmsg)
+    !> Gives the bytes of the attribute `name`, if it has one of `types`, or else reports why not.
+    logical function find(reader, name, types, bytes, stat, errmsg)
         class(hlog_reader), intent(in) :: reader
         character(len=*), intent(in) :: name
         integer(c_int), intent(in) :: types(:)
-        type(c_attribute), intent(out) :: found
+        integer(c_int8_t), pointer, intent(out) :: bytes(:)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         type(c_attribute), pointer :: table(:)
@@ -299,7 +345,6 @@ contains
         integer(c_size_t) :: count, i
         type(outcome) :: searched
 
-        found = c_attribute(c_null_ptr, 0, c_null_ptr, 0)
         searched = outcome_of(c_reader_attributes(reader%handle, first, count))
         if (searched%status == hlog_ok) then
             searched = outcome(hlog_not_found, "the log has no attribute '"//trim(name)//"'")
@@ -307,9 +352,10 @@ contains
             do i = 1, count
                 call copy_text(table(i)%name, listed)
                 if (listed /= name) cycle
-                found = table(i)
+                call c_f_pointer(table(i)%value, bytes, &
+                                 [table(i)%size * merge(8, 1, table(i)%type >= type_int64_array)])
                 searched = outcome(hlog_mismatch, "attribute '"//trim(name)//"' has another type")
-                if (any(types == found%type)) searched%status = hlog_ok
+                if (any(types == table(i)%type)) searched%status = hlog_ok
             end do
         end if
         find = searched%status == hlog_ok
@@ -322,12 +368,9 @@ contains
         integer(c_int64_t), intent(inout) :: value
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
-        integer(c_int64_t), pointer :: stored
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_int64, type_uint64], found, stat, errmsg)) return
-        call c_f_pointer(found%value, stored)
-        value = stored
+        if (find(reader, name, [type_int64, type_uint64], bytes, stat, errmsg)) value = transfer(bytes, value)
     end subroutine
 
     subroutine real_attribute(reader, name, value, stat, errmsg)
@@ -336,12 +379,9 @@ contains
         real(c_double), intent(inout) :: value
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
-        real(c_double), pointer :: stored
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_float64], found, stat, errmsg)) return
-        call c_f_pointer(found%value, stored)
-        value = stored
+        if (find(reader, name, [type_float64], bytes, stat, errmsg)) value = transfer(bytes, value)
     end subroutine
 
     subroutine integers_attribute(reader, name, value, stat, errmsg)
@@ -350,12 +390,10 @@ contains
         integer(c_int64_t), allocatable, intent(inout) :: value(:)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
-        integer(c_int64_t), pointer :: stored(:)
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_int64_array, type_uint64_array], found, stat, errmsg)) return
-        call c_f_pointer(found%value, stored, [found%size])
-        value = stored
+        if (find(reader, name, [type_int64_array, type_uint64_array], bytes, stat, errmsg)) &
+            value = transfer(bytes, [0_c_int64_t])
     end subroutine
 
     subroutine reals_attribute(reader, name, value, stat, errmsg)
@@ -364,12 +402,10 @@ contains
         real(c_double), allocatable, intent(inout) :: value(:)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
-        real(c_double), pointer :: stored(:)
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_float64_array], found, stat, errmsg)) return
-        call c_f_pointer(found%value, stored, [found%size])
-        value = stored
+        if (find(reader, name, [type_float64_array], bytes, stat, errmsg)) &
+            value = transfer(bytes, [0.0_c_double])
     end subroutine
 
     subroutine text_attribute(reader, name, value, stat, errmsg)
@@ -378,10 +414,10 @@ contains
         character(len=:), allocatable, intent(inout) :: value
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_text], found, stat, errmsg)) return
-        call copy_text(found%value, value, found%size)
+        if (find(reader, name, [type_text], bytes, stat, errmsg)) &
+            value = transfer(bytes, repeat(" ", size(bytes)))
     end subroutine
 
     subroutine bytes_attribute(reader, name, value, stat, errmsg)
@@ -390,11 +426,8 @@ contains
         integer(c_int8_t), allocatable, intent(inout) :: value(:)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        type(c_attribute) :: found
-        integer(c_int8_t), pointer :: stored(:)
+        integer(c_int8_t), pointer :: bytes(:)
 
-        if (.not. find(reader, name, [type_uint8], found, stat, errmsg)) return
-        call c_f_pointer(found%value, stored, [found%size])
-        value = stored
+        if (find(reader, name, [type_uint8], bytes, stat, errmsg)) value = bytes
     end subroutine
 end module

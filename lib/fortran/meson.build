@@ -19,6 +19,7 @@ fortran_sources = files(
   'hlog_errors.f90',
   'hlog_fields.f90',
   'hlog_histories.f90',
+  'hlog_info.f90',
   'hlog_memory.f90',
   'hlog_readers.f90',
   'hlog_schemas.f90',

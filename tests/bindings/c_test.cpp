@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <new>
 #include <numeric>
 #include <string>
@@ -432,4 +433,64 @@ TEST_CASE_FIXTURE(CLog, "C: several tables are written at once or in steps, and 
     ok(hlog_reader_count(part, nullptr, &of_hits));
     hlog_reader_free(part);
     CHECK(of_hits.records == 3);
+}
+
+TEST_CASE_FIXTURE(CLog, "C: recovery closes a log once its writer is gone") {
+    write_ten();
+    ok(hlog_flush(log));
+    CHECK(hlog_recover(path.c_str(), nullptr) == HLOG_BUSY);
+    hlog_writer_free(std::exchange(log, nullptr));
+    CHECK(state() == HLOG_STATE_UNCLOSED);
+
+    hlog_recovery done{true, 1};
+    ok(hlog_recover(path.c_str(), &done));
+    CHECK((!done.was_closed && done.torn_blocks == 0));
+    CHECK((state() == HLOG_STATE_CLOSED && counts().histories == 10));
+    ok(hlog_recover(path.c_str(), &done));
+    CHECK(done.was_closed);
+    refused(HLOG_INVALID_ARGUMENT, "'path' is null", hlog_recover(nullptr, &done));
+}
+
+TEST_CASE_FIXTURE(CLog, "C: verification and the list of damage name a lost block") {
+    write_ten();
+    ok(hlog_set_batch(log, 3));
+    const Hit twice[] = {{20, 1}, {21, 1}, {21, 1}};
+    ok(hlog_append_each(log, twice, 3));
+    ok(hlog_close(log, nullptr, 0));
+    std::vector<hlog::BlockInfo> blocks;
+    hlog::Reader(path).blocks([&](const auto& block) { blocks.push_back(block); });
+    std::fstream(path).seekp(static_cast<long>(blocks[0].offset + blocks[0].bytes)) << "lost";
+
+    hlog_read_options skipping = HLOG_READ_OPTIONS_INIT;
+    skipping.on_damage = HLOG_SKIP;
+    ok(hlog_reader_open(path.c_str(), &skipping, &reader));
+    hlog_damage_list* before = nullptr;
+    hlog_damage_list* after = nullptr;
+    char digest[33];
+    ok(hlog_reader_damage(reader, &before));
+    ok(hlog_reader_digest(reader, nullptr, digest));
+    ok(hlog_reader_damage(reader, &after));
+
+    hlog_verify_options how = HLOG_VERIFY_OPTIONS_INIT;
+    hlog_verification* found = nullptr;
+    how.memory_bytes = 1;
+    CHECK(hlog_reader_verify(reader, &how, &found) == HLOG_INVALID_ARGUMENT);
+    how = {sizeof(how), 0, 2};
+    ok(hlog_reader_verify(reader, &how, &found));
+    hlog_reader_free(std::exchange(reader, nullptr));
+
+    CHECK(before->count == 0);
+    for (const hlog_damage_list* list : {after, &found->damage}) {
+        REQUIRE(list->count == 1);
+        const hlog_damage& lost = list->items[0];
+        CHECK(std::string(lost.message).find("checksum") != std::string::npos);
+        CHECK((lost.loses_data && lost.has_block && lost.offset == blocks[0].offset));
+        CHECK((lost.records == 9 && lost.histories == 10 && lost.ids.last == 9));
+    }
+    CHECK((found->state == HLOG_STATE_DAMAGED && found->counts.histories == 3));
+    REQUIRE((found->repeats == 1 && found->repeated_count == 1));
+    CHECK((found->repeated->batch == 3 && found->repeated->id == 21));
+    hlog_verification_free(found);
+    hlog_damage_list_free(before);
+    hlog_damage_list_free(after);
 }

@@ -35,6 +35,8 @@ program fortran_test
     call attributes_come_back()
     call several_tables_are_built_in_steps_and_walked()
     call a_log_is_compressed_and_rounded()
+    call the_schema_comes_back()
+    call a_log_is_recovered_and_its_damage_is_named()
     call a_stop_signal_is_noted()
     print "(a)", "passed"
 
@@ -295,5 +297,74 @@ contains
         call reader%attribute("absent", seed, stat, errmsg)
         call refused(hlog_not_found, "no attribute 'absent'")
         call reader%close()
+    end subroutine
+
+    subroutine the_schema_comes_back()
+        type :: point_t
+            real(c_double) :: m(3, 2)
+        end type
+        type :: nested_t
+            integer(c_int64_t) :: history
+            type(point_t) :: p
+            integer(c_int8_t) :: cell
+        end type
+        type(nested_t), target :: x
+        type(hlog_field_info), allocatable :: fields(:)
+
+        call hlog_open(log, "nested.hlog", hlog_record(x, [ &
+            hlog_key("history", x%history), hlog_field("p", x%p, [hlog_field("m", x%p%m, "cm")]), &
+            hlog_field("cell", x%cell, enumerators=[hlog_enumerator("fuel", 4)])]))
+        call log%close()
+        call hlog_open(reader, "nested.hlog")
+        allocate (fields, source=reader%fields())
+        call reader%close()
+        call check(size(fields) == 4, "four fields")
+        call check(all(fields%type == [hlog_int64, hlog_structure, hlog_float64, hlog_int8]), "types")
+        call check(all(fields%bytes == [8, 48, 8, 1]) .and. all(fields%depth == [0, 0, 1, 0]), "sizes")
+        call check(fields(1)%key .and. count(fields%key) == 1 .and. size(fields(1)%shape) == 0, "key")
+        call check(fields(3)%name == "p.m" .and. fields(3)%unit == "cm", "a member")
+        call check(all(fields(3)%shape == [3, 2]), "a shape in Fortran's order")
+        call check(fields(4)%enumerators(1)%name == "fuel" .and. fields(4)%enumerators(1)%value == 4, "enum")
+        call check(size(reader%fields(stat, errmsg)) == 0, "no fields once closed")
+        call refused(hlog_invalid_argument, "reader")
+    end subroutine
+
+    subroutine a_log_is_recovered_and_its_damage_is_named()
+        type(hlog_recovery) :: recovery
+        type(hlog_verification) :: found
+        character(len=:), allocatable :: bytes
+        integer :: unit, length
+
+        call hlog_open(log, "killed.hlog", schema)
+        call log%append_each([hit_t(5, 1, "lost!"), hit_t(8, 1, "")])
+        call log%set_batch(2)
+        call log%append_each([hit_t(7, 1, ""), hit_t(7, 1, ""), hit_t(9, 1, "")])
+        call log%fail("killed")
+        call log%close(stat=stat)
+        call hlog_recover("killed.hlog", recovery)
+        call check(.not. recovery%was_closed .and. recovery%torn_blocks == 0, "a recovery")
+        call hlog_recover("killed.hlog", recovery)
+        call check(recovery%was_closed, "a second recovery")
+        call hlog_recover("absent.hlog", stat=stat, errmsg=errmsg)
+        call refused(hlog_not_found, "absent.hlog")
+
+        open (newunit=unit, file="killed.hlog", access="stream")
+        inquire (unit, size=length)
+        allocate (character(len=length) :: bytes)
+        read (unit) bytes
+        write (unit, pos=index(bytes, "lost!")) "L"
+        close (unit)
+        call hlog_open(reader, "killed.hlog", hlog_read_options(on_damage=hlog_skip))
+        call check(size(reader%damage()) == 0, "no damage met yet")
+        bytes = reader%digest()
+        call check(size(reader%damage()) == 1, "the damage met")
+        found = reader%verify(threads=2)
+        call reader%close()
+        call check(found%state == hlog_state_damaged .and. found%counts%histories == 3, "what is intact")
+        call check(found%repeats == 1 .and. all(found%repeated(:, 1) == [2, 7]), "a repeated ID")
+        call check(size(found%damage) == 1 .and. index(found%damage(1)%message, "checksum") > 0, "its cause")
+        call check(found%damage(1)%records == 2 .and. all(found%damage(1)%ids == [5, 8]), "what is lost")
+        found = reader%verify(stat=stat, errmsg=errmsg)
+        call refused(hlog_invalid_argument, "reader")
     end subroutine
 end program

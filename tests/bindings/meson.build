@@ -10,6 +10,7 @@ binding_programs = {
   'SAME_CPP': executable('same-cpp', 'same/same.cpp', dependencies: hlog_dep, kwargs: for_tests),
   'SAME_C': executable('same-c', 'same/same.c', dependencies: hlog_dep, kwargs: for_tests),
   'C_READ': c_read_example,
+  'C_CHECK': c_check_example,
 }
 if hlogdump.found()
   binding_programs += {'HLOGDUMP': hlogdump}
@@ -26,6 +27,7 @@ if has_fortran
     'SAME_FORTRAN': executable('same-fortran', 'same/same.F90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
     'FORTRAN_TEST': executable('fortran-test', 'fortran_test.f90', dependencies: hlog_fortran_dep, kwargs: fortran_program),
     'FORTRAN_READ': fortran_read_example,
+    'FORTRAN_CHECK': fortran_check_example,
   }
 endif
 if has_fortran and mpi_dep.found()

@@ -103,6 +103,21 @@ hlog.write("run.hlog", hits, key="history", units={"r": "cm", "energy": "MeV"},
     assert (done.returncode, done.stdout) == (1, "") and "no count of histories" in done.stderr
 
 
+@pytest.mark.parametrize("program", ["C_CHECK", "FORTRAN_CHECK"])
+def test_each_checking_example_names_the_damage(program, tmp_path):
+    path = tmp_path / "run.hlog"
+    run(setting("SAME_C"), path)
+    blocks = run(setting("HLOGDUMP"), path, "--blocks", "--format", "jsonl")
+    block = json.loads(blocks.splitlines()[0])
+    records = int(run(setting("HLOGDUMP"), path, "--count"))
+    assert run(setting(program), cwd=tmp_path) == f"{records} records are intact\n"
+    data = bytearray(path.read_bytes())
+    data[block["offset"] + block["bytes"]] ^= 1
+    path.write_bytes(data)
+    intact, lost = run(setting(program), cwd=tmp_path).splitlines()
+    assert intact == f"{records - block['records']} records are intact" and "checksum" in lost
+
+
 def test_the_spectrum_example_draws_a_picture(tmp_path):
     pytest.importorskip("matplotlib")
     run(*on_ranks(2, "C_WRITE"), cwd=tmp_path)
