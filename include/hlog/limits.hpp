@@ -12,9 +12,11 @@ inline constexpr std::size_t name_bytes = 255;  ///< Of a field, a unit or an en
 inline constexpr std::size_t enumerators = 32768;  ///< In one schema.
 inline constexpr std::size_t history_bytes = std::size_t{1} << 30;
 inline constexpr std::size_t attribute_bytes = std::size_t{16} << 20;  ///< In one run.
-inline constexpr std::size_t filter_bytes = std::size_t{64} << 10;
+inline constexpr std::size_t filter_bytes = std::size_t{64} << 10;     ///< Of any expression.
 inline constexpr std::size_t filter_nesting = 256;
-inline constexpr std::size_t threads = 4096;  ///< Appenders on one rank.
+inline constexpr std::size_t history_functions = 64;  ///< In one expression.
+inline constexpr std::size_t axes = 4;                ///< Of a tally.
+inline constexpr std::size_t threads = 4096;          ///< Appenders on one rank.
 inline constexpr std::size_t tables = 64;
 
 /// Only this many columns get a min and a max. Wider records are still accepted.

@@ -172,6 +172,8 @@ public:
     [[nodiscard]] Liveness writer() const;
 
 private:
+    friend struct hlog::read::TableSource;
+
     [[nodiscard]] Converter converter_to(const Schema& layout) const;
     [[nodiscard]] hlog::read::TableSource table_source() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <new>
 #include <optional>
 #include <string>
@@ -60,5 +61,25 @@ decltype(auto) with_context(std::string_view subject, Call&& call) {
         raise(error.code(), subject, ": ", error.what());
     }
 }
+
+/// Runs the steps of a pass that must not go on after an error, as it would leave out what was
+/// under way. Once a step has thrown, each later one throws the same.
+class UntilFailure {
+public:
+    template <class Step>
+    auto operator()(std::string_view subject, const Step& step) {
+        if (!failure_) {
+            try {
+                return with_context(subject, step);
+            } catch (...) {
+                failure_ = std::current_exception();
+            }
+        }
+        std::rethrow_exception(failure_);
+    }
+
+private:
+    std::exception_ptr failure_;
+};
 
 }  // namespace hlog

@@ -9,84 +9,13 @@
 #include "model/message.hpp"
 #include "read/open/damage.hpp"
 #include "read/open/open.hpp"
+#include "read/query/counts.hpp"
 #include "read/query/scans.hpp"
 
 namespace hlog {
 namespace {
 
 using read::TableSource;
-
-/// The counts of a block of which the share has all rows or none, and that no range of IDs cuts.
-format::Summary counts_of(const read::PlannedBlock& planned) {
-    const format::Summary& block = planned.entry.summary;
-    const auto [begin, end] = planned.empties.of(block.empty + block.unnamed);
-    const bool rows = planned.rows.is_all();
-    return {.blocks = 1,
-            .records = rows ? block.records : 0,
-            .histories = (rows ? block.histories_with_records() : 0) + end - begin,
-            .unnamed = end - std::clamp(block.empty, begin, end)};
-}
-
-/// What the ranges and the share of `query` select, from the index as far as it goes.
-format::Summary tally(const TableSource& source, const Query& query) {
-    read::Planner planner(source, {.history = query.history,
-                                   .batch = query.batch,
-                                   .rank = query.rank,
-                                   .share = query.share,
-                                   .empty_histories = true});
-    planner.loader.want_only(std::span<const Column>());
-    format::Summary total;
-    const auto add = [&total](const format::Summary& summary) {
-        total.blocks += summary.blocks;
-        total.records += summary.records;
-        total.unnamed += summary.unnamed;
-        if (__builtin_add_overflow(total.histories, summary.histories, &total.histories)) {
-            raise(ErrorCode::limit, "it holds more than 2^64 - 1 histories");
-        }
-        return true;
-    };
-    read::LoadedChunk loaded;
-    while (const auto planned = planner.next(add)) {
-        const format::IdCover& ids = planned->entry.summary.ids;
-        const bool uncut = !query.history ||
-                           (planned->entry.summary.unnamed == 0 &&
-                            query.history->contains(ids.min) && query.history->contains(ids.max));
-        if (uncut && (planned->rows.is_all() || planned->rows.is_none())) {
-            add(counts_of(*planned));
-        } else if (planner.loader.load(*planned, loaded)) {
-            const Chunk& chunk = loaded.chunk;
-            std::uint64_t histories = chunk.lengths.empty() ? chunk.records : chunk.lengths.size();
-            for (const IdRun& run : chunk.empty) {
-                histories += run.count;
-            }
-            add({1, chunk.records, histories + chunk.unnamed, 0, chunk.unnamed});
-        }
-    }
-    return total;
-}
-
-Counts count_selected(const TableSource& source, const Query& query) {
-    read::Planner planner(source, query);
-    std::uint64_t matching = 0;
-    if (!query.where.empty()) {
-        read::LoadedChunk loaded;
-        while (const auto planned = planner.next()) {
-            matching += planner.loader.count(*planned, loaded);
-        }
-    }
-    const format::Summary total = tally(source, query);
-    const format::Header& header = source->log.header;
-    Counts counts{query.where.empty() ? total.records : matching,
-                  header.grouping_known ? total.histories : total.unnamed, total.blocks};
-    counts.records -= std::min(counts.records, query.skip);
-    counts.records = std::min(counts.records, query.limit.value_or(UINT64_MAX));
-    // Histories without an ID may or may not lie in a range of IDs.
-    if (!header.histories_known || query.skip != 0 || query.limit ||
-        (query.history && tally(source, {.batch = query.batch, .rank = query.rank}).unnamed != 0)) {
-        counts.histories.reset();
-    }
-    return counts;
-}
 
 std::vector<Range> locate_stored(const TableSource& source, std::uint64_t batch, std::uint64_t id) {
     const Layout& layout = source.layout();
@@ -240,7 +169,7 @@ std::vector<Damage> Reader::damage() const {
 }
 
 Counts Reader::count(const Query& query) const {
-    return with_context(path(), [&] { return count_selected(table_source(), query); });
+    return with_context(path(), [&] { return read::count_selected(table_source(), query); });
 }
 
 std::vector<Bounds> Reader::bounds() const {

@@ -152,7 +152,7 @@ public:
         std::atomic<std::uint64_t> unreported = 0;
         const auto report = [&] { task.advance(unreported.exchange(0)); };
         const auto check_blocks = [&](std::size_t /*thread*/) {
-            Scratch scratch(layout_);
+            Scratch scratch;
             while (std::optional<Found> found = next_block()) {
                 check(*found, scratch);
                 ++unreported;
@@ -188,12 +188,7 @@ private:
 
     /// One thread's memory.
     struct Scratch {
-        explicit Scratch(const Layout& layout) : others(layout.others.size()) {
-            block.others = others.data();
-        }
-
-        read::Block block;
-        std::vector<read::Block> others;
+        read::Block block{.also = ~std::uint64_t{0}};
         std::vector<IdRun> ids;
     };
 
@@ -247,7 +242,7 @@ private:
         }
         found.problem = read::damage_in([&] {
             for (std::size_t table = 0; table < layout_.log_tables; ++table) {
-                const read::Block& block = table == 0 ? scratch.block : scratch.others[table - 1];
+                const read::Block& block = table == 0 ? scratch.block : scratch.block.others[table];
                 const Layout& layout = layout_.table(table);
                 const format::Summary own = summary.of_table(table);
                 check_order(block, own, layout);
@@ -284,7 +279,7 @@ private:
             const format::Summary& summary = found.entry.summary;
             return std::tuple(summary.batch_min, found.run->number, summary.first);
         });
-        Scratch scratch(layout_);
+        Scratch scratch;
         for (Found& found : faulty_) {
             // The source tells a torn block from a lost one. On a live log it may be whole by now.
             if (!found.loaded && source_->load(*found.run, found.entry, scratch.block)) {

@@ -26,8 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     static const std::vector<hlog::test::EdgeBlock> blocks = make_blocks();
     std::optional<hlog::read::Expression> expression;
     try {
-        expression.emplace(std::string_view(reinterpret_cast<const char*>(data), size),
-                           hlog::test::edge_schema());
+        expression.emplace(hlog::test::edge_filter({reinterpret_cast<const char*>(data), size}));
     } catch (const hlog::Error&) {
         return 0;
     }

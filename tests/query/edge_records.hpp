@@ -68,6 +68,19 @@ inline const Schema& edge_schema() {
     return schema;
 }
 
+inline read::Expression edge_filter(std::string_view text) {
+    static const TableSchemas tables{{"records", edge_schema()}};
+    return {text, {&tables}};
+}
+
+/// Each of `count` records is a history.
+inline std::size_t evaluate(read::Expression filter, const Bytes& records, std::size_t count,
+                            std::vector<std::uint8_t>& keep) {
+    read::Rows rows;
+    rows.set(0, Chunk{0, count, records});
+    return filter.evaluate(rows, keep);
+}
+
 inline Bytes packed(std::span<const Edges> records) {
     Bytes bytes(records.size() * edge_schema().record_bytes());
     std::byte* out = bytes.data();
@@ -125,7 +138,13 @@ struct EdgeBlock {
     /// Whether `expression` would pass over this block though a record in it matches.
     bool is_wrongly_skipped(read::Expression& expression) const {
         std::vector<std::uint8_t> keep;
-        return expression.evaluate(bytes, keep) > 0 && !expression.may_match(bounds);
+        // The first two records are one history.
+        const std::size_t records = bytes.size() / edge_schema().record_bytes();
+        std::vector<std::uint32_t> lengths(std::max<std::size_t>(records, 2) - 1, 1);
+        lengths[0] += records > 1 ? 1 : 0;
+        read::Rows rows;
+        rows.set(0, Chunk{0, records, bytes, lengths});
+        return expression.evaluate(rows, keep) > 0 && !expression.may_match({bounds});
     }
 
     Bytes bytes;

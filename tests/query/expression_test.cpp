@@ -33,7 +33,7 @@ constexpr Edges sample{.material = "fuel",
 
 bool holds(const std::string& text) {
     std::vector<std::uint8_t> keep;
-    return read::Expression(text, edge_schema()).evaluate(packed({&sample, 1}), keep) == 1;
+    return evaluate(edge_filter(text), packed({&sample, 1}), 1, keep) == 1;
 }
 
 void check_all_hold(std::initializer_list<std::string> texts) {
@@ -69,7 +69,13 @@ std::string random_expression(std::mt19937_64& random, int depth) {
     }
     const std::string a = random_expression(random, depth - 1);
     if (random() % 4 == 0) {
-        return any({"-", "!", "abs", "sqrt"}) + "(" + a + ")";
+        return any({"-", "!", "abs", "sqrt", "-", "!", "abs", "sqrt", "log", "exp", "acos", "sum",
+                    "count", "any", "all", "min", "max", "first", "last"}) +
+               "(" + a + ")";
+    }
+    if (random() % 16 == 0) {
+        return any({"pow(", "hypot(", "atan2("}) + a + "," + random_expression(random, depth - 1) +
+               ")";
     }
     const std::string op = any({"+", "-", "*", "/", "%", "<", "<=", ">", "==", "!=", "&&", "||"});
     return "(" + a + op + random_expression(random, depth - 1) + ")";
@@ -179,8 +185,7 @@ TEST_CASE("every pair of columns and constants compares as in exact arithmetic")
                 const std::string text = std::string(left).append(symbol).append(right);
                 INFO(text);
                 std::transform(a.begin(), a.end(), b.begin(), expected.begin(), relation);
-                const std::size_t kept =
-                    read::Expression(text, edge_schema()).evaluate(bytes, keep);
+                const std::size_t kept = evaluate(edge_filter(text), bytes, expected.size(), keep);
                 REQUIRE(keep == expected);
                 REQUIRE(kept == std::count(expected.begin(), expected.end(), 1));
             }
@@ -197,7 +202,7 @@ TEST_CASE("bounds never skip a matching block, with NaN, infinities and -0.0 in 
     for (int round = 0; round < 4000; ++round) {
         const std::string text = random_expression(random, 1 + round % 4);
         INFO(text);
-        read::Expression expression(text, edge_schema());
+        read::Expression expression = edge_filter(text);
         REQUIRE(std::none_of(blocks.begin(), blocks.end(), [&](const EdgeBlock& block) {
             return block.is_wrongly_skipped(expression);
         }));
@@ -212,21 +217,36 @@ TEST_CASE("bounds rule out a block that cannot match") {
     for (const char* text :
          {"energy > 3e6", "energy < 2e6", "i32 == 10", "!(i32 >= 2)", "i32 < 1.5", "u16 != 3",
           "energy * 1e-6 > 4 || !alive", "abs(r.y) > 4", "sqrt(energy) < 1000", "i32 > u8",
-          "i32 > 0 && kind == neutron", "u64 < 18446744073709551615", R"(`dE/dx \`2\`` < inf)"}) {
+          "i32 > 0 && kind == neutron", "any(energy > 3e6)", "max(i32) > 9",
+          "u64 < 18446744073709551615", R"(`dE/dx \`2\`` < inf)"}) {
         INFO(std::string(text));
-        CHECK_FALSE(read::Expression(text, edge_schema()).may_match(block.bounds));
+        CHECK_FALSE(edge_filter(text).may_match({block.bounds}));
     }
 }
 
 TEST_CASE("a column past the bounded ones is tested, and never rules a block out") {
-    const Schema wide({{.name = "v", .type = Type::uint8, .shape = {300}}});
+    const TableSchemas wide{{"wide", Schema({{.name = "v", .type = Type::uint8, .shape = {300}}})}};
     const std::vector<Bounds> zeros(limits::bounded_columns, {std::uint64_t{0}, std::uint64_t{0}});
     Bytes record(300);
     record[256] = std::byte{5};
     std::vector<std::uint8_t> keep;
-    CHECK(read::Expression("v[256] == 5", wide).evaluate(record, keep) == 1);
-    CHECK(read::Expression("v[256] == 5", wide).may_match(zeros));
-    CHECK_FALSE(read::Expression("v[255] == 5", wide).may_match(zeros));
+    CHECK(evaluate({"v[256] == 5", {&wide}}, record, 1, keep) == 1);
+    CHECK(read::Expression("v[256] == 5", {&wide}).may_match({zeros}));
+    CHECK_FALSE(read::Expression("v[255] == 5", {&wide}).may_match({zeros}));
+}
+
+TEST_CASE("the functions of numbers are those of C") {
+    check_all_hold({"log10(energy / 2) == 6", "log(exp(0)) == 0", "pow(i32, -1) == 0.5",
+                    "pow(2, 10) == 1024", "hypot(r.x, r.y) == 5", "atan2(i16, u[2]) == acos(-1)",
+                    "atan2(r.y, r.x) < 0", "log(i16) == -inf", "log(i8) != log(i8)",
+                    "energy * (i8 < 0) == 2e6", "(i8 < 0) + (i32 > 0) + (u8 < 0) == 2",
+                    "batch() + rank() == 0"});
+}
+
+TEST_CASE("a value picked from a history keeps its column's enumerators and all its digits") {
+    check_all_hold({"first(kind) == 'e+' && max(kind) != photon",
+                    "last(u64) == 18446744073709551615", "sum(u64) - 1 != u64",
+                    "any(material == 'fuel')", "count(records) == 1"});
 }
 
 TEST_CASE("a mistyped field gets its position and the nearest name") {
@@ -247,7 +267,15 @@ TEST_CASE("a malformed filter gets its position and what was expected") {
     check_mistake("(i8 > 1", "never closed");
     check_mistake("i8 > 1)", "closes nothing");
     check_mistake("abs() > 1", "position 5");
-    check_mistake("log(energy) > 1", "unknown function");
+    check_mistake("ln(energy) > 1", "unknown function; there are abs, sqrt, log, ");
+    check_mistake("pow(energy) > 1", "pow takes two arguments");
+    check_mistake("hypot(1, 2, 3) > 1", "position 11 (, 3) > 1): hypot takes two arguments");
+    check_mistake("max(i8, 0) > 1", "max takes one argument, and goes over a whole history");
+    check_mistake("batch(1) > 1", "batch takes no argument");
+    check_mistake("energy > 1,5", "a number has a point");
+    check_mistake("energy ^ 2 > 1", "write pow(x, 2)");
+    check_mistake("energy ** 2 > 1", "write pow(x, 2)");
+    check_mistake("first(material) == 'fuel'", "text can only be compared");
     check_mistake("energy > 1MeV", "not a number");
     check_mistake("energy > 1e999", "out of range");
     check_mistake("u[-1] > 0", "an index is");
@@ -268,6 +296,8 @@ TEST_CASE("a filter may be as long and as deep as the limits, and no more") {
     for (const char* opener : {"(", "!", "-", "abs("}) {
         check_mistake(repeated(opener, deepest + 1) + "1", "nested deeper", ErrorCode::limit);
     }
+    CHECK(holds(repeated("sum(i32)+", limits::history_functions) + "0 == 128"));
+    check_mistake(repeated("sum(", limits::history_functions + 1), "limit of 64", ErrorCode::limit);
     CHECK(holds(repeated("i32+", 16000) + "0 == 32000"));
     CHECK(holds(repeated("(i16)||", 9000) + "alive"));
     CHECK(holds("1" + std::string(limits::filter_bytes - 1, ' ')));

@@ -222,8 +222,11 @@ void LogFile::block(const format::Entry& entry, std::uint64_t run, bool checksum
     section(out, entry.summary.table, out);
     const bool as_stored = out.offset != 0 && out.stored.codec == format::Codec::raw;
     out.offset = as_stored ? out.offset + (out.records.data() - stored.bytes.data()) : 0;
-    for (std::size_t i = 0; out.others != nullptr && i < layout.others.size(); ++i) {
-        section(out, i + 1, out.others[i]);
+    out.others.resize(out.also.any() ? layout.log_tables : 0);
+    for (std::size_t table = 0; table < out.others.size(); ++table) {
+        if (out.also[table] && table != entry.summary.table) {
+            section(out, table, out.others[table]);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include <hlog/info.hpp>
+#include <hlog/limits.hpp>
 
 #include "codec/payload.hpp"
 #include "format/block.hpp"
@@ -34,7 +36,8 @@ struct Block {
     // For a log of several tables, of which the members above hold the entry's.
     format::Summary summary{};  ///< Of all tables.
     format::Sections sections{};
-    Block* others = nullptr;  ///< If the caller sets it, these get the tables after the first.
+    std::bitset<limits::tables> also{};  ///< Set by the caller: the other tables to decode.
+    std::vector<Block> others{};         ///< Those, each at its table's place.
 };
 
 using Slots = std::array<std::optional<format::Slot>, 2>;

@@ -13,6 +13,8 @@ struct TableSource {
     TableSource(std::shared_ptr<detail::Source> opened, std::size_t place = 0)
         : log(std::move(opened)), table(place) {}
 
+    static TableSource of(const Reader& reader) { return reader.table_source(); }
+
     detail::Source* operator->() const { return log.get(); }
 
     [[nodiscard]] const Layout& layout() const { return log->log.layout.table(table); }

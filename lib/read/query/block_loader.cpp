@@ -31,6 +31,7 @@ void keep_empties(LoadedChunk& loaded, const Fraction& portion) {
         named += run.count;
     }
     auto [begin, end] = portion.of(named + chunk.unnamed);
+    loaded.first_empty += begin;
     for (IdRun& run : runs) {
         const std::uint64_t skipped = std::min(begin, run.count);
         const std::uint64_t reached = std::min(end, run.count);
@@ -57,6 +58,11 @@ std::size_t first_row_from(std::span<const std::byte> records, const Layout& lay
         }
     }
     return low;
+}
+
+filter::Names names_of(const TableSource& source) {
+    const format::Header& header = source->log.header;
+    return {&header.tables, source.table, header.grouping_known};
 }
 
 Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes) {
@@ -108,10 +114,19 @@ BlockLoader::BlockLoader(TableSource source, const Query& query)
       empty_histories_(query.empty_histories),
       find_repeats_(query.find_repeats && source_.layout().keyed),
       needs_key_(history_ || query.order == Order::key ||
-                 (empty_histories_ && !query.where.empty())) {
+                 (empty_histories_ && !query.where.empty())),
+      read_(source_->log.layout.log_tables) {
     if (!query.where.empty()) {
-        where_.emplace(query.where, source_.layout().schema);
+        want(where_.emplace(query.where, names_of(source_)));
     }
+}
+
+void BlockLoader::want(const Expression& expression) {
+    expression.for_each_column([this](std::size_t table, std::size_t offset, std::size_t bytes) {
+        read_[table].resize(source_->log.layout.table(table).record_bytes);
+        std::fill_n(&read_[table][offset], bytes, 1);
+        also_[table] = table != source_.table;
+    });
 }
 
 void BlockLoader::want_only(WantedColumns columns) {
@@ -119,7 +134,8 @@ void BlockLoader::want_only(WantedColumns columns) {
         return;
     }
     const Layout& layout = source_.layout();
-    wanted_.assign(layout.record_bytes, 0);
+    wanted_ = read_[source_.table];
+    wanted_.resize(layout.record_bytes);
     for (const Column& column : *columns) {
         if (column.field == nullptr || column.offset + column.field->size > layout.record_bytes) {
             raise(ErrorCode::invalid_argument, "column '", column.name,
@@ -127,17 +143,17 @@ void BlockLoader::want_only(WantedColumns columns) {
         }
         std::fill_n(&wanted_[column.offset], column.field->size, 1);
     }
-    if (where_) {
-        where_->mark_columns(wanted_);
-    }
     wanted_with_key_ = wanted_;
     std::fill_n(&wanted_with_key_[layout.key_offset], layout.keyed ? sizeof(std::uint64_t) : 0, 1);
 }
 
-bool BlockLoader::may_match(const format::Summary& summary) const {
+bool BlockLoader::may_match(const Run& run, const format::Summary& summary) const {
     return !where_ || empty_histories_ ||
            (summary.records != 0 &&
-            where_->may_match(to_bounds(source_.layout(), summary.extremes)));
+            where_->may_match(
+                {to_bounds(source_.layout(), summary.extremes),
+                 {summary.batch_min, summary.batch_max},
+                 {run.rank_of(summary.first.writer), run.rank_of(summary.last.writer)}}));
 }
 
 bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
@@ -151,6 +167,12 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
     }
     const bool looks_for_repeats = find_repeats_ && !repeats_ && !summary.regular;
     out.block.wanted = needs_key_ || looks_for_repeats ? wanted_with_key_ : wanted_;
+    out.block.also = also_;
+    out.block.others.resize(also_.any() ? read_.size() : 0);
+    for (std::size_t table = 0; table < out.block.others.size(); ++table) {
+        out.block.others[table].wanted = read_[table];
+    }
+    out.first_empty = 0;
     if (!source_->load(*planned.run, planned.entry, out.block)) {
         return false;
     }
@@ -167,6 +189,7 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
         }
         keep_rows(out, first, end);
         for (IdRun& run : empty) {
+            out.first_empty += history_->first == 0 ? 0 : clip(run, {0, history_->first - 1}).count;
             run = clip(run, *history_);
         }
         std::erase_if(empty, [](const IdRun& run) { return run.count == 0; });
@@ -187,11 +210,42 @@ bool BlockLoader::load_ranges(const PlannedBlock& planned, LoadedChunk& out) {
     return true;
 }
 
+Rows& BlockLoader::rows_of(const PlannedBlock& planned, const LoadedChunk& loaded) {
+    rows_.rank = planned.run->rank_of(planned.entry.summary.first.writer);
+    if (!reads_other_tables()) {
+        rows_.set(source_.table, loaded.chunk);
+        return rows_;
+    }
+    for (std::size_t table = 0; table < read_.size(); ++table) {
+        const Block& block = table == source_.table ? loaded.block : loaded.block.others[table];
+        rows_.set(table, block.records, block.trailer.all_lengths);
+    }
+    rows_.batch = loaded.chunk.batch;
+    rows_.histories = loaded.block.sections.listed;
+    return rows_;
+}
+
+std::size_t BlockLoader::test(const PlannedBlock& planned, const LoadedChunk& loaded) {
+    const Chunk& chunk = loaded.chunk;
+    if (!where_ || chunk.records == 0) {
+        return chunk.records;
+    }
+    const std::size_t kept = where_->evaluate(rows_of(planned, loaded), keep_);
+    if (keep_.size() == chunk.records) {
+        return kept;
+    }
+    const std::size_t before = chunk.data.data() - loaded.block.records.data();
+    keep_.erase(keep_.begin(), keep_.begin() + static_cast<std::ptrdiff_t>(
+                                                   before / source_.layout().record_bytes));
+    keep_.resize(chunk.records);
+    return std::ranges::count(keep_, 1);
+}
+
 bool BlockLoader::load(const PlannedBlock& planned, LoadedChunk& out) {
     if (!load_ranges(planned, out)) {
         return false;
     }
-    if (where_ && where_->evaluate(out.chunk.data, keep_) != out.chunk.records) {
+    if (test(planned, out) != out.chunk.records) {
         keep_matching(out);
     }
     return true;
@@ -201,10 +255,7 @@ std::uint64_t BlockLoader::count(const PlannedBlock& planned, LoadedChunk& out) 
     if (wanted_.empty()) {
         want_only(std::span<const Column>());
     }
-    if (!load_ranges(planned, out)) {
-        return 0;
-    }
-    return where_ ? where_->evaluate(out.chunk.data, keep_) : out.chunk.records;
+    return load_ranges(planned, out) ? test(planned, out) : 0;
 }
 
 void BlockLoader::keep_matching(LoadedChunk& loaded) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -54,6 +55,8 @@ struct PlannedBlock {
 struct LoadedChunk {
     Chunk chunk{};
     Block block{};
+    /// How many of the block's histories with no record come before those of the chunk.
+    std::uint64_t first_empty = 0;
 };
 
 /// The columns that the caller looks at. Absent for all.
@@ -64,25 +67,40 @@ class BlockLoader {
 public:
     BlockLoader(TableSource source, const Query& query);
 
-    /// From now on, decodes only `columns` and those that the query itself looks at.
+    /// Makes `rows_of` fit for `expression` too. Comes before `want_only`.
+    void want(const Expression& expression);
+
+    /// From now on, decodes only `columns` and those that the expressions look at.
     void want_only(WantedColumns columns);
 
     /// False if the block has been dropped.
     bool load(const PlannedBlock& planned, LoadedChunk& out);
+
+    /// As `load`, but leaves out `where`.
+    bool load_ranges(const PlannedBlock& planned, LoadedChunk& out);
+
+    /// What `load_ranges` gave, which is not nothing, for an expression: the chunk or, if
+    /// `reads_other_tables()`, all the histories that its block lists.
+    Rows& rows_of(const PlannedBlock& planned, const LoadedChunk& loaded);
+    [[nodiscard]] bool reads_other_tables() const { return also_.any(); }
+
+    /// Null if the query has none.
+    Expression* where() { return where_ ? &*where_ : nullptr; }
 
     /// As `load`, but leaves the records as they are and returns how many pass `where`.
     /// Decodes no column that the query does not look at.
     std::uint64_t count(const PlannedBlock& planned, LoadedChunk& out);
 
     /// False if no record that `summary` describes can pass `where`.
-    [[nodiscard]] bool may_match(const format::Summary& summary) const;
+    [[nodiscard]] bool may_match(const Run& run, const format::Summary& summary) const;
 
     /// With `Query::find_repeats`: the batch of a loaded block in which the ranges select an ID
     /// twice.
     [[nodiscard]] std::optional<std::uint64_t> batch_with_repeats() const { return repeats_; }
 
 private:
-    bool load_ranges(const PlannedBlock& planned, LoadedChunk& out);
+    /// Sets `keep_` for each record of the chunk, and returns how many pass.
+    std::size_t test(const PlannedBlock& planned, const LoadedChunk& loaded);
     void keep_matching(LoadedChunk& loaded);
 
     TableSource source_;
@@ -92,11 +110,18 @@ private:
     std::optional<std::uint64_t> repeats_;
     std::optional<Expression> where_;
     std::vector<std::uint8_t> keep_;
+    Rows rows_;
     bool needs_key_;
+    std::bitset<limits::tables> also_;
+    /// For each table, a 1 for each byte of a record that an expression reads.
+    std::vector<std::vector<std::uint8_t>> read_;
     // Both are empty while all columns are wanted.
     std::vector<std::uint8_t> wanted_;
     std::vector<std::uint8_t> wanted_with_key_;
 };
+
+/// What the names in an expression on that table refer to. Valid while the log is open.
+filter::Names names_of(const TableSource& source);
 
 /// Takes the first histories off `rest`: one at least, and as many as fit `most_bytes`.
 Chunk split_off(Chunk& rest, std::size_t record_bytes, std::uint64_t most_bytes);

@@ -1,7 +1,6 @@
 #include <hlog/history_walk.hpp>
 
 #include <algorithm>
-#include <exception>
 #include <map>
 #include <numeric>
 
@@ -29,11 +28,10 @@ public:
                     .share = query.share,
                     .empty_histories = true},
                    read::Planner::Unit::histories),
-          blocks_(tables_.size()),
           rows_(tables_.size()),
           rests_(tables_.size()) {
         if (!query.where.empty()) {
-            where_.emplace(query.where, tables_[filtered].schema);
+            where_.emplace(query.where, read::names_of({source.log, source.table + filtered}));
         }
         if (query.order == Order::batch) {
             by_batch_ = read::planned_blocks(planner_);
@@ -42,14 +40,18 @@ public:
             });
             std::ranges::reverse(by_batch_);
         }
-        blocks_[0].others = tables_.size() > 1 ? &blocks_[1] : nullptr;
+        if (tables_.size() > 1) {
+            block_.also.set();
+        } else if (where_) {
+            where_->for_each_column([this](std::size_t table, auto...) { block_.also.set(table); });
+        }
         history_.rows = rows_;
         history_.walker_ = this;
     }
 
     const WholeHistory* next() {
         while (at_ == end_ && unnamed_ == 0) {
-            if (!load_unless_failed()) {
+            if (!until_failure_(source_->path, [this] { return load(); })) {
                 return nullptr;
             }
         }
@@ -89,20 +91,11 @@ private:
         return source_->log.layout.table(source_.table + table).record_bytes;
     }
 
-    std::vector<std::uint32_t>& lengths(std::size_t table) {
-        return blocks_[table].trailer.all_lengths;
-    }
+    /// Here and below, `table` is a place in `tables_`.
+    read::Block& block_of(std::size_t table) { return table == 0 ? block_ : block_.others[table]; }
 
-    // Going on after an error would leave out the histories that were under way.
-    bool load_unless_failed() {
-        if (!failure_) {
-            try {
-                return with_context(source_->path, [this] { return load(); });
-            } catch (...) {
-                failure_ = std::current_exception();
-            }
-        }
-        std::rethrow_exception(failure_);
+    std::vector<std::uint32_t>& lengths(std::size_t table) {
+        return block_of(table).trailer.all_lengths;
     }
 
     /// False at the end. A block that is dropped gives no history.
@@ -119,11 +112,11 @@ private:
         }
         const format::Summary& summary = planned->entry.summary;
         Task::count_loaded(summary.records);
-        if (source_->load(*planned->run, planned->entry, blocks_[0])) {
+        if (source_->load(*planned->run, planned->entry, block_)) {
             history_.batch = summary.batch_min;
             source_->log.layout.others.empty() ? list_from_records() : list_from_sections();
             if (where_) {
-                keep_matching();
+                keep_matching(planned->run->rank_of(summary.first.writer));
             }
             select(summary.histories - lengths(0).size(), planned->rows);
         }
@@ -132,7 +125,7 @@ private:
 
     void list_from_sections() {
         ids_.clear();
-        for (const IdRun& run : blocks_[0].sections.ids) {
+        for (const IdRun& run : block_.sections.ids) {
             for (std::uint64_t i = 0; i < run.count; ++i) {
                 ids_.push_back(run.first + i * run.stride);
             }
@@ -142,7 +135,7 @@ private:
     /// Puts the empty histories among the others, by ID.
     void list_from_records() {
         const Layout& layout = source_.layout();
-        read::Block& block = blocks_[0];
+        read::Block& block = block_;
         ids_.clear();
         lengths(0).clear();
         auto empty = block.trailer.empty.begin();
@@ -166,10 +159,18 @@ private:
         take_empty_up_to(UINT64_MAX);
     }
 
-    void keep_matching() {
-        const std::span records = blocks_[filtered_].records;
+    void keep_matching(std::uint64_t rank) {
+        seen_.batch = history_.batch;
+        seen_.rank = rank;
+        seen_.histories = lengths(0).size();
+        for (std::size_t table = 0; table < block_.others.size(); ++table) {
+            seen_.set(table, block_.others[table].records,
+                      block_.others[table].trailer.all_lengths);
+        }
+        seen_.set(source_.table, block_.records, lengths(0));
+        const std::span records = block_of(filtered_).records;
         const std::size_t bytes = record_bytes(filtered_);
-        where_->evaluate(records, keep_);
+        where_->evaluate(seen_, keep_);
         std::size_t row = 0;
         std::size_t kept = 0;
         for (std::uint32_t& length : lengths(filtered_)) {
@@ -202,7 +203,7 @@ private:
         for (std::size_t table = 0; table < tables_.size(); ++table) {
             const std::span before = std::span(lengths(table)).first(at_);
             const std::size_t rows = std::accumulate(before.begin(), before.end(), std::size_t{0});
-            rests_[table] = blocks_[table].records.subspan(rows * record_bytes(table));
+            rests_[table] = block_of(table).records.subspan(rows * record_bytes(table));
         }
     }
 
@@ -211,14 +212,15 @@ private:
     std::optional<Range> range_;
     std::size_t filtered_;
     std::optional<read::Expression> where_;
+    read::Rows seen_;  ///< By `where_`.
     std::vector<std::uint8_t> keep_;
     read::Planner planner_;
     std::vector<read::PlannedBlock> by_batch_;  ///< The next one is last.
-    std::exception_ptr failure_;
+    UntilFailure until_failure_;
     std::map<std::pair<std::size_t, const Schema*>, Converter> converters_;
 
     // The current block.
-    std::vector<read::Block> blocks_;  ///< One for each table.
+    read::Block block_;
     std::vector<std::uint64_t> ids_;
     std::uint64_t at_ = 0;
     std::uint64_t end_ = 0;

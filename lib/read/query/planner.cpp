@@ -113,7 +113,8 @@ bool Planner::passes_over(const Cut& cut, const Shortcut& shortcut) {
     if (shared_ && !entry.is_block && !walk_.all_selected()) {
         return false;  // Its size can only be counted from inside.
     }
-    return (cut.rows.is_none() && cut.empties.is_none()) || !loader.may_match(entry.summary) ||
+    return (cut.rows.is_none() && cut.empties.is_none()) ||
+           !loader.may_match(walk_.run(), entry.summary) ||
            (shortcut && is_exact(cut) && shortcut(entry.summary));
 }
 

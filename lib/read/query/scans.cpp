@@ -140,22 +140,10 @@ QueryScan::QueryScan(TableSource source, const Query& query)
       skip_(query.skip),
       limit_(query.limit.value_or(UINT64_MAX)) {}
 
-// Going on after an error would leave out the rows that were under way.
-LoadedChunk* QueryScan::produce_unless_failed() {
-    if (!failure_) {
-        try {
-            return with_context(source_->path, [this] { return produce(); });
-        } catch (...) {
-            failure_ = std::current_exception();
-        }
-    }
-    std::rethrow_exception(failure_);
-}
-
 const Chunk* QueryScan::next(std::span<std::byte> room) {
     room_ = room;
     while (limit_ != 0) {
-        LoadedChunk* loaded = produce_unless_failed();
+        LoadedChunk* loaded = until_failure_(source_->path, [this] { return produce(); });
         if (loaded == nullptr) {
             break;
         }

@@ -3,7 +3,6 @@
 // The ways to deliver a query's answer.
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +11,7 @@
 #include <hlog/info.hpp>
 #include <hlog/scan.hpp>
 
+#include "model/message.hpp"
 #include "read/query/planner.hpp"
 
 namespace hlog::read {
@@ -39,9 +39,7 @@ protected:
     std::span<std::byte> room_;  ///< The caller's memory for the current call of `produce`.
 
 private:
-    LoadedChunk* produce_unless_failed();
-
-    std::exception_ptr failure_;
+    UntilFailure until_failure_;
 };
 
 /// All of a planner's blocks, without their extremes, in stored order.

@@ -5,6 +5,10 @@
 #include <optional>
 #include <utility>
 
+#include <hlog/limits.hpp>
+
+#include "model/message.hpp"
+
 namespace hlog::read::filter {
 namespace {
 
@@ -71,12 +75,13 @@ std::optional<Number> named_constant(std::string_view name) {
 
 }  // namespace
 
-Builder::Builder(const Schema& schema) : schema_(schema) {
-    program_.record_bytes = schema.record_bytes();
-    for (const Field& field : schema_.fields()) {
+Builder::Builder(const Names& names) : names_(names) {
+    scopes_.push_back({{.table = names.table}});
+    const Schema& schema = (*names.tables)[names.table].schema;
+    for (const Field& field : schema.fields()) {
         field_names_.insert(field.name);
     }
-    for (const Column& column : schema_.bounded_columns()) {
+    for (const Column& column : schema.bounded_columns()) {
         bounds_by_offset_.emplace(column.offset, bounds_by_offset_.size());
     }
 }
@@ -99,7 +104,7 @@ Operand Builder::calculate(Arithmetic operation, Operand a) {
     if (const auto* number = as<Number>(a)) {
         return {a.position, filter::calculate(operation, *number, *number)};
     }
-    const Register in = load(a, operation == Arithmetic::root ? ValueKind::real : numeric_kind(a));
+    const Register in = load(a, is_real(operation) ? ValueKind::real : numeric_kind(a));
     const Step step{.action = Action::calculate, .a = in, .b = in, .operation = operation};
     return {a.position, emit(step, in.kind, {in})};
 }
@@ -110,7 +115,8 @@ Operand Builder::calculate(Arithmetic operation, Operand a, Operand b) {
     if (as<Number>(a) != nullptr && as<Number>(b) != nullptr) {
         return {a.position, filter::calculate(operation, *as<Number>(a), *as<Number>(b))};
     }
-    const ValueKind kind = std::max(numeric_kind(a), numeric_kind(b));
+    const ValueKind kind =
+        is_real(operation) ? ValueKind::real : std::max(numeric_kind(a), numeric_kind(b));
     const Step step{.action = Action::calculate,
                     .a = load(a, kind),
                     .b = load(b, kind),
@@ -160,39 +166,132 @@ Operand Builder::connect(Action connective, const Operand& a, const Operand& b) 
     return {a.position, emit(step, ValueKind::truth, {step.a, step.b})};
 }
 
-Program Builder::finish(const Operand& answer) {
-    truth(answer);
+Operand Builder::origin(Action which, std::size_t position) {
+    program_.reads_rank |= which == Action::rank;
+    return {position, emit({.action = which}, ValueKind::integer)};
+}
+
+void Builder::open_reduction(std::string_view name, std::size_t position) {
+    if (!names_.grouping_known) {
+        throw Mistake{position, message(name,
+                                        "() is a function of a whole history, and this log "
+                                        "does not know which records belong to one")};
+    }
+    if (program_.reductions.size() + scopes_.size() > limits::history_functions) {
+        throw Mistake{position,
+                      message("it has more functions of a history than the limit of ",
+                              limits::history_functions),
+                      ErrorCode::limit};
+    }
+    scopes_.push_back({{.table = names_.table}});
+}
+
+Operand Builder::reduce(Fold fold, Operand argument) {
+    const bool of_truths = fold == Fold::count || fold == Fold::any || fold == Fold::all;
+    if (const auto* word = as<Operand::Word>(argument); word != nullptr && of_truths) {
+        if (const auto table = table_named(word->text)) {  // It holds for each of its records.
+            read_table(*table, word->text, argument.position);
+            argument.value = Number(Integer{1});
+        }
+    }
+    Operand result{argument.position, {}};
+    if (of_truths) {
+        const Register held = truth(argument);
+        load({0, held}, fold == Fold::count ? ValueKind::integer : ValueKind::truth);
+    } else {
+        require_number(argument);
+        load(argument, numeric_kind(argument));
+        if (const auto* column = as<Column>(argument); column != nullptr && fold != Fold::sum) {
+            result.picked_from = *column;
+        }
+    }
+    program_.reductions.push_back({fold, close_scope()});
+    result.value = emit({.action = Action::reduced, .reduction = program_.reductions.size() - 1},
+                        program_.reductions.back().argument.answer().kind);
+    return result;
+}
+
+Program Builder::finish(Operand answer, ValueKind kind) {
+    require_number(answer);
+    program_.whole = numeric_kind(answer) == ValueKind::integer;
+    kind == ValueKind::truth ? truth(answer) : load(answer, kind);
+    program_.code = close_scope();
     return std::move(program_);
 }
 
+Code Builder::close_scope() {
+    Scope scope = std::move(scopes_.back());
+    scopes_.pop_back();
+    program_.registers = std::max(program_.registers, scope.registers);
+    scope.code.record_bytes = (*names_.tables)[scope.code.table].schema.record_bytes();
+    return std::move(scope.code);
+}
+
+/// A field of the same name comes first.
+std::optional<std::size_t> Builder::table_named(std::string_view name) const {
+    const TableSchemas& tables = *names_.tables;
+    const auto found = std::ranges::find(tables, name, &TableSchema::name);
+    if (found == tables.end() || field_names_.contains(name)) {
+        return std::nullopt;
+    }
+    return found - tables.begin();
+}
+
+void Builder::read_table(std::size_t table, const std::string& name, std::size_t position) {
+    Code& code = scopes_.back().code;
+    if (table != code.table && scopes_.size() == 1) {
+        throw Mistake{position, message("a history may have any number of records in that table; "
+                                        "say which to take, as in first(",
+                                        name, ") or sum(", name, ")")};
+    }
+    if (table != code.table && code.reads_records) {
+        throw Mistake{position, message("one function cannot go over the records of both '",
+                                        (*names_.tables)[code.table].name, "' and '",
+                                        (*names_.tables)[table].name,
+                                        "'; put one of them in a function of its own")};
+    }
+    code.table = table;
+    code.reads_records = true;
+}
+
 Column Builder::find_column(const std::string& name, std::size_t position) {
-    if (const auto known = columns_.find(name); known != columns_.end()) {
-        return known->second;
+    auto known = columns_.find(name);
+    if (known == columns_.end()) {
+        const std::size_t dot = name.find('.');
+        const std::optional<std::size_t> named =
+            dot == std::string::npos || field_names_.contains(name)
+                ? std::nullopt
+                : table_named(std::string_view(name).substr(0, dot));
+        const std::size_t table = named.value_or(names_.table);
+        const std::string prefix = named ? name.substr(0, dot + 1) : "";
+        std::vector<Column> found;
+        try {
+            found = (*names_.tables)[table].schema.columns(name.substr(prefix.size()));
+        } catch (const Error& error) {
+            throw Mistake{position, error.what()};
+        }
+        if (found.size() != 1) {
+            throw Mistake{position,
+                          message("'", name, "' holds ", found.size(),
+                                  " values; name one, such as '", prefix, found.front().name, "'")};
+        }
+        known = columns_.try_emplace(name, table, found.front()).first;
     }
-    std::vector<Column> found;
-    try {
-        found = schema_.columns(name);
-    } catch (const Error& error) {
-        throw Mistake{position, error.what()};
-    }
-    if (found.size() != 1) {
-        throw Mistake{position, "'" + name + "' holds " + std::to_string(found.size()) +
-                                    " values; name one, such as '" + found.front().name + "'"};
-    }
-    return columns_.emplace(name, found.front()).first->second;
+    read_table(known->second.first, name, position);
+    return known->second.second;
 }
 
 ColumnPlace Builder::place_of(const Column& column) const {
     ColumnPlace place{column.field->type, column.offset, column.field->size};
     if (const auto found = bounds_by_offset_.find(column.offset);
-        found != bounds_by_offset_.end()) {
+        found != bounds_by_offset_.end() && scopes_.back().code.table == names_.table) {
         place.bounds = found->second;
     }
     return place;
 }
 
 void Builder::resolve_enumerator(Operand& name, const Operand& other) {
-    const auto* column = as<Column>(other);
+    const auto* column = other.picked_from ? &*other.picked_from : as<Column>(other);
     const auto* word = as<Operand::Word>(name);
     const auto* literal = as<Operand::TextLiteral>(name);
     if (column == nullptr || column->field->enumerators.empty() ||
@@ -267,26 +366,22 @@ Register Builder::load(const Operand& operand, ValueKind kind) {
     if (const auto* column = as<Column>(operand)) {
         return emit({.action = Action::load, .place = place_of(*column)}, kind);
     }
-    Register held = std::get<Register>(operand.value);
-    while (held.kind != kind) {
-        const ValueKind wider =
-            held.kind == ValueKind::truth ? ValueKind::integer : ValueKind::real;
-        held = emit({.action = Action::convert, .a = held}, wider, {held});
-    }
-    return held;
+    const Register held = std::get<Register>(operand.value);
+    return held.kind == kind ? held : emit({.action = Action::convert, .a = held}, kind, {held});
 }
 
-// Registers are reused, so their number follows the filter's depth and not its length.
+// Registers are reused, so their number follows the expression's depth and not its length.
 Register Builder::emit(Step step, ValueKind kind, std::initializer_list<Register> used) {
-    if (free_registers_.empty()) {
-        free_registers_.push_back(program_.registers++);
+    Scope& scope = scopes_.back();
+    if (scope.free_registers.empty()) {
+        scope.free_registers.push_back(scope.registers++);
     }
-    step.out = {kind, free_registers_.back()};
-    free_registers_.pop_back();
+    step.out = {kind, scope.free_registers.back()};
+    scope.free_registers.pop_back();
     for (const Register& done : used) {
-        free_registers_.push_back(done.index);
+        scope.free_registers.push_back(done.index);
     }
-    return program_.steps.emplace_back(std::move(step)).out;
+    return scope.code.steps.emplace_back(std::move(step)).out;
 }
 
 }  // namespace hlog::read::filter

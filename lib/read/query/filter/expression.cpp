@@ -1,43 +1,31 @@
 #include "read/query/filter/expression.hpp"
 
-#include <algorithm>
-
-#include "read/query/filter/evaluator.hpp"
-#include "read/query/filter/program.hpp"
-
 namespace hlog::read {
 
-struct Expression::Program {
-    Program(std::string_view text, const Schema& schema) : code(filter::compile(text, schema)) {}
+Expression::Expression(std::string_view text, const filter::Names& names)
+    : program_(std::make_unique<filter::Program>(
+          filter::compile(text, names, filter::ValueKind::truth, "the filter"))) {}
 
-    filter::Program code;
-    filter::Evaluator evaluator{code};
-};
+Expression::Expression(std::string_view text, const filter::Names& names, std::string_view role)
+    : program_(std::make_unique<filter::Program>(
+          filter::compile(text, names, filter::ValueKind::real, role))) {}
 
-Expression::Expression(std::string_view text, const Schema& schema)
-    : program_(std::make_unique<Program>(text, schema)) {}
-
-Expression::~Expression() = default;
-
-bool Expression::may_match(std::span<const Bounds> bounds) const {
-    return filter::may_match(program_->code, bounds);
-}
-
-void Expression::mark_columns(std::span<std::uint8_t> bytes) const {
-    const auto mark = [bytes](const filter::ColumnPlace& place) {
-        std::ranges::fill(bytes.subspan(place.offset, place.bytes), 1);
-    };
-    for (const filter::Step& step : program_->code.steps) {
-        mark(step.place);
-        for (const filter::Text& text : step.texts) {
-            mark(text.place.value_or(filter::ColumnPlace{}));
+void Expression::for_each_column(
+    const std::function<void(std::size_t, std::size_t, std::size_t)>& visit) const {
+    const auto visit_code = [&visit](const filter::Code& code) {
+        for (const filter::Step& step : code.steps) {
+            visit(code.table, step.place.offset, step.place.bytes);
+            for (const filter::Text& text : step.texts) {
+                if (text.place) {
+                    visit(code.table, text.place->offset, text.place->bytes);
+                }
+            }
         }
+    };
+    visit_code(program_->code);
+    for (const filter::Reduction& reduction : program_->reductions) {
+        visit_code(reduction.argument);
     }
-}
-
-std::size_t Expression::evaluate(std::span<const std::byte> records,
-                                 std::vector<std::uint8_t>& keep) {
-    return program_->evaluator.evaluate(records, keep);
 }
 
 }  // namespace hlog::read

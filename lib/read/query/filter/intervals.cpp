@@ -1,5 +1,6 @@
-/// Decides from a block's bounds whether a filter can hold in it. Every operation is monotonic
-/// in each operand even after rounding, so its extremes lie at the corners of its operands.
+/// Decides from a block's bounds whether a filter can hold in it. The operations up to `root` are
+/// monotonic in each operand even after rounding, so their extremes lie at the corners of their
+/// operands. The C library promises that of no other.
 
 #include <algorithm>
 #include <limits>
@@ -79,6 +80,9 @@ Interval column(const ColumnPlace& place, std::span<const Bounds> bounds) {
 }
 
 Interval calculated(Arithmetic operation, Interval a, Interval b, ValueKind kind) {
+    if (operation > Arithmetic::root) {
+        return anything(kind);
+    }
     if (!has_numbers(a) || !has_numbers(b)) {
         return has_numbers(a) ? b : a;
     }
@@ -116,13 +120,35 @@ Interval compared(Outcomes relation, const Interval& a, const Interval& b) {
     return truth((possible & ~relation) != 0, (possible & relation) != 0);
 }
 
-Interval run(const Step& step, const Interval& a, const Interval& b,
-             std::span<const Bounds> bounds) {
+/// A block holds whole histories, so what bounds a record's value bounds any one of its history.
+Interval reduced(const Reduction& reduction, const Interval& values) {
+    switch (reduction.fold) {
+        case Fold::sum:
+        case Fold::count:
+            return anything(reduction.argument.answer().kind);
+        case Fold::any:
+            return truth(true, may_hold(values));
+        case Fold::all:
+            return truth(may_fail(values), true);
+        default:
+            return {values.low, values.high, true};
+    }
+}
+
+Interval run(const Step& step, const Interval& a, const Interval& b, const Known& known,
+             std::span<const Interval> reductions) {
+    const std::span bounds = known.bounds;
     switch (step.action) {
         case Step::Action::constant:
             return just(step.number);
         case Step::Action::load:
             return converted(column(step.place, bounds), step.out.kind);
+        case Step::Action::batch:
+            return {Integer{known.batches.first}, Integer{known.batches.last}};
+        case Step::Action::rank:
+            return {Integer{known.ranks.first}, Integer{known.ranks.last}};
+        case Step::Action::reduced:
+            return reductions[step.reduction];
         case Step::Action::convert:
             return converted(a, step.out.kind);
         case Step::Action::calculate:
@@ -145,13 +171,20 @@ Interval run(const Step& step, const Interval& a, const Interval& b,
 
 }  // namespace
 
-bool may_match(const Program& program, std::span<const Bounds> bounds) {
+bool may_match(const Program& program, const Known& known) {
     std::vector<Interval> registers(program.registers);
-    for (const Step& step : program.steps) {
-        registers[step.out.index] =
-            run(step, registers[step.a.index], registers[step.b.index], bounds);
+    std::vector<Interval> reductions;
+    const auto answer_of = [&](const Code& code) {
+        for (const Step& step : code.steps) {
+            registers[step.out.index] =
+                run(step, registers[step.a.index], registers[step.b.index], known, reductions);
+        }
+        return registers[code.answer().index];
+    };
+    for (const Reduction& reduction : program.reductions) {
+        reductions.push_back(reduced(reduction, answer_of(reduction.argument)));
     }
-    return may_hold(registers[program.steps.back().out.index]);
+    return may_hold(answer_of(program.code));
 }
 
 }  // namespace hlog::read::filter

@@ -143,8 +143,11 @@ Token Lexer::name() {
 }
 
 std::string Lexer::symbol() {
-    for (const std::string_view known :
-         {"&&", "||", "==", "!=", "<=", ">=", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")"}) {
+    if (peek() == '^' || text_.substr(at_).starts_with("**")) {
+        throw Mistake{at_, "there is no operator for powers; write pow(x, 2)"};
+    }
+    for (const std::string_view known : {"&&", "||", "==", "!=", "<=", ">=", "<", ">", "!", "+",
+                                         "-", "*", "/", "%", "(", ")", ","}) {
         if (text_.substr(at_).starts_with(known)) {
             at_ += known.size();
             return std::string(known);

@@ -11,7 +11,7 @@
 
 namespace hlog::read::filter {
 
-/// What is wrong with a filter, and at which byte. `compile` turns it into an `Error`.
+/// What is wrong with an expression, and at which byte. `compile` turns it into an `Error`.
 struct Mistake {
     std::size_t position = 0;
     std::string message;
@@ -34,7 +34,7 @@ struct Token {
     Number number{};
 };
 
-/// Splits a filter into tokens. Throws `Mistake`.
+/// Splits an expression into tokens. Throws `Mistake`.
 class Lexer {
 public:
     explicit Lexer(std::string_view text) : text_(text) {}

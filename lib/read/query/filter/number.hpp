@@ -1,6 +1,7 @@
 #pragma once
 
-/// The arithmetic of a filter on single values. Constants, records and bounds all go through it.
+/// The arithmetic of an expression on single values. Constants, records and bounds all go through
+/// it.
 
 #include <cmath>
 #include <cstdint>
@@ -19,7 +20,7 @@ inline constexpr Integer no_integer = -integer_max - 1;
 
 using Number = std::variant<Integer, double>;
 
-/// The last three are unary, and take their operand twice. `root` always gives a real.
+/// A unary one takes its operand twice. Those from `root` on always give a real.
 enum class Arithmetic : std::uint8_t {
     add,
     subtract,
@@ -29,7 +30,18 @@ enum class Arithmetic : std::uint8_t {
     negate,
     absolute,
     root,
+    log,
+    log10,
+    exp,
+    acos,
+    pow,
+    hypot,
+    atan2,
 };
+
+constexpr bool is_real(Arithmetic operation) {
+    return operation >= Arithmetic::root;
+}
 
 /// A set of the ways in which two values can compare. A relation is the set that makes it true.
 using Outcomes = unsigned;
@@ -103,6 +115,20 @@ inline Outcomes compare(const Number& a, const Number& b) {
             return -a;
         case Arithmetic::absolute:
             return std::abs(a);
+        case Arithmetic::log:
+            return std::log(a);
+        case Arithmetic::log10:
+            return std::log10(a);
+        case Arithmetic::exp:
+            return std::exp(a);
+        case Arithmetic::acos:
+            return std::acos(a);
+        case Arithmetic::pow:
+            return std::pow(a, b);
+        case Arithmetic::hypot:
+            return std::hypot(a, b);
+        case Arithmetic::atan2:
+            return std::atan2(a, b);
         case Arithmetic::root:
             break;
     }
@@ -137,16 +163,15 @@ inline Outcomes compare(const Number& a, const Number& b) {
             return -a;
         case Arithmetic::absolute:
             return Integer(magnitude(a));
-        case Arithmetic::root:
-            break;
+        default:
+            return no_integer;
     }
-    return no_integer;
 }
 
 /// As in C, two integers give an integer, and anything else a real.
 inline Number calculate(Arithmetic operation, const Number& a, const Number& b) {
     if (std::holds_alternative<Integer>(a) && std::holds_alternative<Integer>(b) &&
-        operation != Arithmetic::root) {
+        !is_real(operation)) {
         return calculate(operation, std::get<Integer>(a), std::get<Integer>(b));
     }
     return calculate(operation, to_real(a), to_real(b));

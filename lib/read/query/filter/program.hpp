@@ -1,6 +1,7 @@
 #pragma once
 
-/// A compiled filter: a flat list of steps over registers, so that nothing that runs it recurses.
+/// A compiled expression: flat lists of steps over registers, so that nothing that runs it
+/// recurses.
 
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include <hlog/info.hpp>
+#include <hlog/query.hpp>
 #include <hlog/schema.hpp>
 
 #include "read/query/filter/number.hpp"
@@ -43,7 +45,10 @@ struct Step {
     enum class Action : std::uint8_t {
         constant,      ///< out = number
         load,          ///< out = the column at `place`
-        convert,       ///< out = a, from truth to integer or from integer to real
+        batch,         ///< out = the batch
+        rank,          ///< out = the rank
+        reduced,       ///< out = what `reduction` gave for the record's history
+        convert,       ///< out = a, in a later kind
         calculate,     ///< out = a `operation` b, all of one kind
         compare,       ///< out = a `relation` b, of which neither is a truth
         test,          ///< out = column `relation` number, which the column's 64-bit type holds
@@ -62,18 +67,56 @@ struct Step {
     Number number{};
     ColumnPlace place{};
     std::vector<Text> texts{};
+    std::size_t reduction = 0;
+};
+
+/// Steps that run on the records of one table. The last gives the answer.
+struct Code {
+    std::vector<Step> steps{};
+    std::size_t table = 0;
+    std::size_t record_bytes = 0;
+    bool reads_records = false;
+
+    [[nodiscard]] Register answer() const { return steps.back().out; }
+};
+
+/// The functions of a whole history.
+enum class Fold : std::uint8_t { sum, count, any, all, min, max, first, last };
+
+struct Reduction {
+    Fold fold = Fold::sum;
+    Code argument{};  ///< May use the reductions that come before this one.
 };
 
 struct Program {
-    std::vector<Step> steps;  ///< The last one gives the answer, a truth.
+    std::vector<Reduction> reductions{};
+    Code code{};
     std::size_t registers = 0;
-    std::size_t record_bytes = 0;
+    bool whole = false;  ///< Its value is an integer or a truth, before it becomes the answer.
+    bool reads_rank = false;
 };
 
-/// Raises an error that gives the position of the first mistake in `text`.
-Program compile(std::string_view text, const Schema& schema);
+/// What the names in an expression refer to.
+struct Names {
+    const TableSchemas* tables = nullptr;  ///< Packed.
+    std::size_t table = 0;                 ///< Whose fields need no table's name before them.
+    bool grouping_known = true;
+};
 
-/// Runs `program` on intervals in place of values. See `Expression::may_match`.
-bool may_match(const Program& program, std::span<const Bounds> bounds);
+/// `answer` is a truth or a real. A mistake raises an error that gives its position in `text`,
+/// which it calls `role`.
+Program compile(std::string_view text, const Names& names, ValueKind answer, std::string_view role);
+
+/// What the index knows of some blocks.
+struct Known {
+    /// One for each of the table's `Schema::bounded_columns()`. Any float column may also hold
+    /// NaNs, which its bounds leave out.
+    std::span<const Bounds> bounds{};
+    Range batches{0, UINT64_MAX};
+    Range ranks{0, UINT64_MAX};
+};
+
+/// Runs `program` on intervals in place of values. False only if it holds for no record.
+bool may_match(const Program& program, const Known& known);
 
 }  // namespace hlog::read::filter

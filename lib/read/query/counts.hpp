@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include <hlog/info.hpp>
+#include <hlog/query.hpp>
+
+#include "read/open/table_source.hpp"
+
+namespace hlog::read {
+
+/// As `Reader::count`.
+Counts count_selected(const TableSource& source, const Query& query);
+
+/// Maps each batch to its part of the N that `count_selected` gives, where that is known.
+std::map<std::uint64_t, std::uint64_t> histories_by_batch(const TableSource& source,
+                                                          const Query& query);
+
+}  // namespace hlog::read
