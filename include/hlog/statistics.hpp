@@ -59,12 +59,13 @@ struct Statistics {
 };
 
 /// Reads what `query` selects, once. `columns` and `weight` are numeric columns of
-/// `reader.schema()`. The weight's own column is not weighted.
+/// `reader.schema()`. The weight's own column is not weighted. `threads` is as in `TallyOptions`.
 HLOG_API Statistics statistics(const Reader& reader, std::span<const Column> columns,
-                               const std::optional<Column>& weight = {}, const Query& query = {});
+                               const std::optional<Column>& weight = {}, const Query& query = {},
+                               std::size_t threads = 0);
 
 struct Binning {
-    static constexpr std::size_t most_bins = 100000;
+    static constexpr std::size_t most_bins = 100000;  ///< Of `histogram`.
 
     struct Limits {
         double low = 0;
@@ -78,6 +79,15 @@ struct Binning {
     /// By default the least and the greatest finite value (positive, if logarithmic), which
     /// takes one more pass to find.
     std::optional<Limits> limits{};
+    /// Rising edges, in place of `bins` and `limits`. The outer ones may be infinite.
+    std::vector<double> edges{};
+
+    /// A bin for each whole number from `first` to `last`, with edges at the halves.
+    static Binning integers(std::int64_t first, std::int64_t last) {
+        const Limits halves{static_cast<double>(first) - 0.5, static_cast<double>(last) + 0.5};
+        return {.bins = static_cast<std::size_t>(last) - static_cast<std::size_t>(first) + 1,
+                .limits = halves};
+    }
 };
 
 struct Histogram {
@@ -91,7 +101,7 @@ struct Histogram {
     Tally nans{};
 };
 
-/// Bins one numeric column of `reader.schema()`, by its values as doubles.
+/// Bins one numeric column of `reader.schema()`, by its values as doubles. `tally` does more.
 HLOG_API Histogram histogram(const Reader& reader, const Column& column,
                              const Binning& binning = {}, const std::optional<Column>& weight = {},
                              const Query& query = {});

@@ -8,7 +8,7 @@
 
 #include <xxhash.h>
 
-#include "analysis/scores.hpp"
+#include "analysis/tally/scores.hpp"
 #include "model/message.hpp"
 
 namespace hlog::analysis {

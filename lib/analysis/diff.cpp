@@ -12,7 +12,7 @@
 
 #include "analysis/comparison.hpp"
 #include "analysis/history_stream.hpp"
-#include "analysis/scores.hpp"
+#include "analysis/tally/scores.hpp"
 #include "model/message.hpp"
 #include "model/tables.hpp"
 #include "read/query/records_to_read.hpp"

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include "analysis/scores.hpp"
+#include "analysis/tally/scores.hpp"
 #include "io/scratch.hpp"
 #include "write/open.hpp"
 

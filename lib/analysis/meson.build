@@ -1,8 +1,11 @@
 core_sources += files(
+  'comparison.cpp',
   'copy.cpp',
   'copy_tables.cpp',
+  'diff.cpp',
   'filter.cpp',
   'flat.cpp',
+  'history_stream.cpp',
   'id_ledger.cpp',
   'input_files.cpp',
   'join.cpp',
@@ -18,11 +21,5 @@ core_sources += files(
   'selection_text.cpp',
   'stat_sums.cpp',
 )
-core_sources += files(
-  'comparison.cpp',
-  'diff.cpp',
-  'histogram.cpp',
-  'history_stream.cpp',
-  'scores.cpp',
-  'statistics.cpp',
-)
+
+subdir('tally')

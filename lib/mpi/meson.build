@@ -48,4 +48,5 @@ mpi_sources += files(
   'mpi_file.cpp',
   'mpi_group.cpp',
   'reader.cpp',
+  'tally.cpp',
 )

@@ -27,6 +27,7 @@ mpi_tests = executable(
   'platform_test.cpp',
   'shim.cpp',
   'shim_system.cpp',
+  'tally_test.cpp',
   'world.cpp',
   'writing_test.cpp',
   cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',

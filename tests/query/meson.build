@@ -1,5 +1,5 @@
 # Each NAME_test.cpp runs as a test of its own.
-query_names = ['expression', 'flat', 'merge', 'repeats', 'scan', 'share', 'tables', 'unit']
+query_names = ['expression', 'flat', 'merge', 'repeats', 'scan', 'share', 'tables', 'tally', 'unit']
 
 query_sources = ['model.cpp']
 foreach name : query_names
