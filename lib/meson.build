@@ -50,6 +50,10 @@ hlog_internal_dep = declare_dependency(
 )
 
 if get_option('wheel')
+  # Only the objects of libhlog-convert are wanted.
+  hlog_dep = declare_dependency(include_directories: public_include)
+  exporting_library = {'build_by_default': false, 'override_options': one_unit}
+  subdir('convert')
   subdir('python')
   subdir_done()
 endif
@@ -63,6 +67,7 @@ exporting_library = installed_library + {
     '-Wl,-Bsymbolic-functions',
   ],
   'link_depends': files('package/exports.map'),
+  'override_options': one_unit,  # The Python package takes the objects of libhlog-convert.
 }
 
 libhlog = library(

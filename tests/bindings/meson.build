@@ -56,9 +56,20 @@ binding_tests = ['languages']
 binding_python = test_python
 if hlog_python.length() > 0
   binding_tests += ['python', 'python_values', 'python_histories', 'python_processes', 'python_tables']
+  binding_tests += 'python_analysis'
   binding_targets += hlog_python
   binding_python = python
   binding_env += {'HAS_PYTHON': '1', 'PYTHONPATH': python_path}
+  convert_formats = (hdf5_dep.found() ? ['h5'] : []) + (with_mcpl ? ['mcpl'] : [])
+  binding_env += {'CONVERT_FORMATS': ' '.join(convert_formats)}
+
+  # Debian lacks these modules, and `./dev conda` has them.
+  has_modules = 'import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))'
+  foreach name, modules : {'python_arrow': ['pyarrow', 'duckdb'], 'python_dask': ['pyarrow', 'dask', 'distributed']}
+    if run_command(python, '-c', has_modules, modules, check: false).returncode() == 0
+      binding_tests += name
+    endif
+  endforeach
 
   # mpi4py brings its own MPI, and so needs that one's launcher.
   vendor = run_command(

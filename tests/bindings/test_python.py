@@ -158,7 +158,7 @@ def test_another_thread_runs_while_one_reads(large):
             for _ in range(200):
                 out["x"][0] = 0
                 out["x"][-1] = 0
-                hlog._hlog.Scan(large._log, hlog._reader._query(None), []).read(out)
+                hlog._scan.Scan(large, None, None, {})._read_piece(out)
                 if seen.is_set():
                     break
         finally:

@@ -177,7 +177,7 @@ def test_the_columns_of_a_dataframe_keep_their_types_and_values(path):
     frame = pd.DataFrame({
         "id": [4, 5], "big": pd.array(np.array([2**64 - 1, 0], "u8")), "e": [np.nan, 0.1],
         "f": pd.array([0.5, 1], "Float32"), "on": pd.array([True, False], "boolean"),
-        "tag": ["é", "\udcff"], "name": pd.Categorical(["up", "down"]),
+        "tag": pd.Series(["é", "\udcff"], dtype=object), "name": pd.Categorical(["up", "down"]),
         "n": pd.Series([2**53 + 1, 1], dtype=object)}).set_index("id")
     hlog.write(path, frame, key="id", histories=2)
     expected = np.array([(4, 2**64 - 1, np.nan, 0.5, True, b"\xc3\xa9", b"up", 2**53 + 1),

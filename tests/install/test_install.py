@@ -199,3 +199,8 @@ def test_the_python_wheel(origin, request, check_program, tmp_path):
 
     run(*pip, "install", "--no-index", "--no-deps", "--target", tmp_path / "site", wheel)
     check_program(sys.executable, SAME / "same.py", PYTHONPATH=str(tmp_path / "site"))
+    run(sys.executable, "-c", """import hlog, numpy
+numpy.save("in.npy", numpy.ones(3, [("id", "u8")]))
+assert hlog.import_file("in.npy", "in.hlog", key="id", histories=5).histories == 5
+assert hlog.export_file("in.hlog", "out.npy").records == len(numpy.load("out.npy")) == 3""",
+        cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))

@@ -8,21 +8,28 @@
 from ._errors import (AbortedError, BusyError, DamagedError, Error, ErrorCode, ExistsError,
                       HistoriesWarning, InvalidArgumentError, IoError, LimitError, MismatchError,
                       NoSpaceError, NotALogError, NotFoundError, UnsupportedError)
+from ._files import Diff, HistoryDifference, Outcome, diff, export_file, import_file, merge
+from ._files import filter as filter  # noqa: F401  Not in __all__, or * would hide the built-in.
 from ._hlog import version
-from ._reader import Counts, Damage, Histogram, Reader, Verification, WholeHistory, read
+from ._reader import Reader, read
+from ._results import (Batch, Block, ColumnStatistics, Counts, Damage, Histogram, Run, Statistics,
+                       Sum, Verification, WholeHistory)
 from ._schema import Field, Schema, UInt64
+from ._selection import Selection
 from ._table import write
 from ._writer import OpenHistory, Recovery, Writer, catch_stop_signals, recover, stop_requested
 
 __version__ = version
 
 __all__ = [
-    "AbortedError", "BusyError", "Counts", "Damage", "DamagedError", "Error", "ErrorCode",
-    "ExistsError", "Field", "Histogram", "HistoriesWarning", "InvalidArgumentError", "IoError",
-    "LimitError", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "OpenHistory",
-    "Reader", "Recovery", "Schema", "UInt64", "UnsupportedError", "Verification", "WholeHistory",
-    "Writer", "catch_stop_signals", "read", "recover", "stop_requested", "write",
+    "AbortedError", "Batch", "Block", "BusyError", "ColumnStatistics", "Counts", "Damage",
+    "DamagedError", "Diff", "Error", "ErrorCode", "ExistsError", "Field", "Histogram",
+    "HistoriesWarning", "HistoryDifference", "InvalidArgumentError", "IoError", "LimitError",
+    "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "OpenHistory", "Outcome",
+    "Reader", "Recovery", "Run", "Schema", "Selection", "Statistics", "Sum", "UInt64",
+    "UnsupportedError", "Verification", "WholeHistory", "Writer", "catch_stop_signals", "diff",
+    "export_file", "import_file", "merge", "read", "recover", "stop_requested", "write",
 ]
 
-for _name in __all__:
+for _name in (*__all__, "filter"):
     globals()[_name].__module__ = __name__  # For tracebacks and help().

@@ -1,39 +1,98 @@
-"""pandas DataFrames as records. pandas is imported only once a caller has passed one."""
+"""Records as pandas DataFrames, and back. pandas is imported only once a caller needs it."""
 
 from __future__ import annotations
 
 import sys
+import warnings
 from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
 
-from ._errors import InvalidArgumentError, MismatchError
-from ._schema import Array, Schema
+from ._errors import HistoriesWarning, InvalidArgumentError, MismatchError
+from ._scan import Added, Names, added_names, field_names
+from ._schema import Array, Part, Schema
 from ._values import check_for, text_bytes
 
 if TYPE_CHECKING:
     import pandas
 
+    from ._reader import Reader
+
 Enumerators = Mapping[str, Mapping[str, int]]
 
 
-def is_frame(records: object) -> bool:
+def read_frame(log: Reader, where: str | None, fields: Names, with_batch: Added,
+               with_history: Added, query: dict[str, Any]) -> pandas.DataFrame:
+    import pandas
+
+    names = log.schema.columns() if fields is None else [
+        column for name in field_names(fields) for column in log.schema.columns(name)]
+    parts = {name: log.schema._part(name) for name in names}
+    key = log.schema.key
+    checks_ids = not with_batch and not with_history and key in parts and log._has_batches()
+    batch, index = added_names(parts, with_batch or checks_ids, with_history)
+    records = log.read(where, list(parts), with_batch=batch, with_history=index, **query)
+    columns = {name: _series(part, records[name]) for name, part in parts.items()}
+    columns.update({name: records[name] for name in (with_batch and batch, index) if name})
+
+    frame = pandas.DataFrame(columns)
+    frame.attrs["units"] = {name: part.field.unit for name, part in parts.items()
+                            if part.field.unit}
+    frame.attrs["enumerators"] = {name: dict(part.field.enumerators) for name, part in parts.items()
+                                  if part.field.enumerators}
+    frame.attrs["histories"] = log.count(**query).histories
+    # By this `write` notices that rows have come or gone. And since pandas.concat keeps only
+    # attrs that are equal, frames of different selections lose their counts there.
+    frame.attrs["source"] = {"path": log._absolute, "records": len(frame),
+                             "selection": repr({"where": where, **query})}
+    if with_batch:
+        frame.attrs["batch_column"] = batch
+        frame.attrs["batches"] = [[each.number, each.histories] for each in log.batches(**query)]
+    if with_history:
+        frame.attrs["history_column"] = index
+    if checks_ids and key and batch and _batches_share_ids(records[batch], records[key]):
+        frame.attrs["needs_batch"] = True
+        if with_batch is None:
+            warnings.warn(f"{log.path} uses the same IDs in several batches, so {key!r} alone does "
+                          "not tell its histories apart. Pass with_batch=True, and group by both",
+                          HistoriesWarning, stacklevel=3)
+    return frame
+
+
+def _batches_share_ids(batches: Array, ids: Array) -> bool:
+    order = np.argsort(ids, kind="stable")
+    batches, ids = batches[order], ids[order]
+    return bool(np.any((ids[1:] == ids[:-1]) & (batches[1:] != batches[:-1])))
+
+
+def _series(part: Part, values: Array) -> object:
+    import pandas
+
+    if part.field.type == "text":
+        texts = [text.decode("utf-8", "surrogateescape") for text in values.tolist()]
+        return pandas.Series(texts, dtype=object)
+    if not part.field.enumerators:
+        return values
+    names = {value: name for name, value in reversed(part.field.enumerators.items())}
+    present, codes = np.unique(values, return_inverse=True)
+    return pandas.Categorical.from_codes(
+        codes, [names.get(value, value) for value in present.tolist()])
+
+
+def is_frame(records: object, kind: str = "DataFrame") -> bool:
     module = sys.modules.get("pandas")
-    return module is not None and isinstance(records, module.DataFrame)
+    return module is not None and isinstance(records, getattr(module, kind))
 
 
-def frame_schema(frame: pandas.DataFrame, key: str | None, units: Mapping[str, str] | None,
-                 enumerators: Enumerators | None) -> Schema:
-    """A field for each column. `units` and `enumerators` add to those in the frame's `attrs`."""
-    columns = _columns(frame)
-
-    def stated(what: str) -> dict[str, Any]:
-        return {name: value for name, value in frame.attrs.get(what, {}).items() if name in columns}
-
-    enumerators = {**stated("enumerators"), **(enumerators or {})}
-    dtype = [(name, _type_of(_values(name, column, enumerators.get(name, {}))))
-             for name, column in columns.items()]
-    return Schema(dtype, key, {**stated("units"), **(units or {})}, enumerators)
+def frame_arrays(frame: pandas.DataFrame, enumerators: Enumerators) -> dict[str, Array]:
+    """Each column in a type of NumPy's that holds its values."""
+    arrays = {}
+    for name, column in _columns(frame).items():
+        values = _values(name, column, enumerators.get(name, {}))
+        dtype = _type_of(values)
+        arrays[name] = values if dtype == values.dtype or dtype.kind not in "biufS" else np.array(
+            list(map(check_for(dtype, name), values)), dtype)
+    return arrays
 
 
 def frame_records(frame: pandas.DataFrame, schema: Schema) -> Array:
@@ -56,10 +115,11 @@ def frame_records(frame: pandas.DataFrame, schema: Schema) -> Array:
 
 
 def _columns(frame: pandas.DataFrame) -> dict[str, Any]:
-    """An index that has a name is a column too."""
+    """An index that has a name is a column too. A column that has a number is named by that."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     columns = {}
     for name, column in (frame.reset_index(levels) if levels else frame).items():
+        name = str(name) if isinstance(name, (int, np.integer)) else name
         if not isinstance(name, str) or name in columns:
             raise InvalidArgumentError(f"column {name!r} needs a name that is a str and its own")
         columns[name] = column

@@ -4,84 +4,28 @@ from __future__ import annotations
 
 import copy
 import os
+import time
 import warnings
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Iterator, Literal, Sequence, Tuple, TypeVar, Union
+from dataclasses import replace
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any, Iterator, Literal
 
 import numpy as np
 
 from . import _hlog
-from ._errors import HistoriesWarning, InvalidArgumentError, choice
-from ._schema import Array, Attribute, Part, Path, Schema
+from ._errors import HistoriesWarning, InvalidArgumentError, MismatchError, choice
+from ._frames import read_frame
+from ._results import (Batch, Block, ColumnStatistics, Counts, Damage, Histogram, Run, Statistics,
+                       Sum, Verification, WholeHistory)
+from ._scan import (CHUNK_BYTES, Added, Names, Scan, field_names, pair, query_arguments,
+                    require_grouping)
+from ._schema import Array, Attribute, Path, Schema
+from ._selection import Selection
 
 if TYPE_CHECKING:
     import pandas
 
-Range = Union[int, Tuple[int, int], range, None]
-Names = Union[str, Sequence[str], None]
 OnDamage = Literal["raise", "skip"]
-_Number = TypeVar("_Number", bound=float)
-
-_PIECE_BYTES = 1 << 20  # Stays in the cache between two copies.
-_CHUNK_BYTES = 64 << 20
-
-
-@dataclass(frozen=True)
-class Counts:
-    """`histories` are the finished ones, empty ones included: what to divide a tally by."""
-
-    records: int
-    histories: int | None
-    blocks: int
-
-
-@dataclass(frozen=True)
-class Damage:
-    """`loses_data` is false where a second copy or a scan made up for it."""
-
-    message: str
-    loses_data: bool
-
-
-@dataclass(frozen=True)
-class Verification:
-    """`counts` are of what is intact; `repeats`, the histories whose batch and ID came before."""
-
-    state: str
-    counts: Counts
-    damage: list[Damage]
-    repeats: int
-
-
-@dataclass(frozen=True, eq=False)
-class Histogram:
-    """Bin i holds `edges[i] <= value < edges[i + 1]`, and the last its upper edge too.
-
-    `sum` adds up the weights, and `per_history` divides that by the finished histories. Its
-    `standard_error` comes from the histories' own sums. Both are NaN where the log cannot tell.
-    `below`, `above` and `nans` count the records that are in no bin.
-    """
-
-    edges: Array
-    records: Array
-    sum: Array
-    per_history: Array
-    standard_error: Array
-    below: int
-    above: int
-    nans: int
-
-
-@dataclass(frozen=True, eq=False)
-class WholeHistory:
-    """`history["hits"]` gives its records in that table. `id` is None if it has none."""
-
-    batch: int
-    id: int | None
-    rows: dict[str, Array]
-
-    def __getitem__(self, table: str) -> Array:
-        return self.rows[table]
 
 
 class Reader:
@@ -98,13 +42,24 @@ class Reader:
       skip, limit: rows to pass over, and to deliver
       memory_bytes: what `order="key"` may use before it sorts through temporary files
     `fields` names fields or parts of them, such as `["E", "r.x", "u[2]"]` or "E,r.x".
+
+    `with_batch=True` adds a column "batch". `with_history=True` adds "history_index", which rises
+    from one history to the next, also in a log without a key. A str gives either another name.
+
+    A reader pickles as its absolute path, and the copy opens the log when it is first used. Arrow's
+    consumers take a reader as they take `select()`.
     """
 
     def __init__(self, path: Path, *, on_damage: OnDamage = "raise",
                  checksums: bool = True) -> None:
         self.path: str = os.fsdecode(path)
-        self._open: _hlog.Reader | None = _hlog.Reader(
-            native_path(path), choice("on_damage", on_damage, ("raise", "skip")), checksums)
+        self._options = choice("on_damage", on_damage, ("raise", "skip")), checksums
+        self._open: _hlog.Reader | None = _hlog.Reader(native_path(path), *self._options)
+        self._skips_damage = on_damage == "skip"
+        self._absolute = os.path.realpath(self.path)
+        self._table: str | None = None
+        self._pickled: tuple[int, ...] | None = None  # The `_version` that is yet to be opened.
+        self._has_changed = False  # Between pickling and opening.
         self._describe()
 
     def _describe(self) -> None:
@@ -116,9 +71,35 @@ class Reader:
 
     @property
     def _log(self) -> _hlog.Reader:
+        if (pickled := self._pickled) is not None:
+            log = _hlog.Reader(native_path(self.path), *self._options)
+            version = _version(log)
+            if version[0] != pickled[0]:
+                raise MismatchError(f"{self.path} has been replaced since its reader was pickled")
+            self._open = log if self._table is None else log.table(self._table)
+            self._has_changed, self._pickled = version != pickled, None
         if self._open is None:
             raise InvalidArgumentError(f"{self.path}: the reader is closed")
         return self._open
+
+    def _query(self, where: str | None, **query: Any) -> _hlog.Query:
+        native = _hlog.Query(query_arguments(where, **query))
+        if self._log and self._has_changed and query.get("share", (0, 1))[1] != 1:
+            raise MismatchError(f"{self.path} has changed since its reader was pickled, so shares "
+                                "could overlap or leave gaps; wait until the log is closed")
+        return native
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "path": self._absolute, "_open": None,
+                "_pickled": self._pickled or _version(self._log)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+
+    def __copy__(self) -> Reader:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -140,14 +121,20 @@ class Reader:
         """What has been met so far. `verify` looks for all of it."""
         return [Damage(*found) for found in self._log.damage()]
 
+    @property
+    def writer(self) -> str:
+        """Whether a job is writing the log, going by locks: "alive", "gone" or "unknown"."""
+        return ("alive", "gone", "unknown")[self._log.writer()]
+
     def tables(self) -> list[str]:
         """Their names. A table that was given none is called "records"."""
         return self._log.tables()
 
     def table(self, name: str) -> Reader:
         """A reader that sees the log as if it had only this table, and the same histories."""
+        native = self._log.table(name)
         one = copy.copy(self)
-        one._open = self._log.table(name)
+        one._open, one._table = native, name
         one._describe()
         return one
 
@@ -158,76 +145,180 @@ class Reader:
         Shares are even in histories. `where` drops records of `where_table`, by default the first.
         `order="key"`, `skip` and `limit` are refused.
         """
-        walk = self._log.histories(_query(where, **query), where_table or "")
+        walk = self._log.histories(self._query(where, **query), where_table or "")
         dtypes = {name: self.table(name).dtype for name in self.tables()}
-        signed = self.schema.key is not None and self.dtype[self.schema.key].kind == "i"
 
         def whole(batch: int, id: int | None, rows: list[bytearray]) -> WholeHistory:
             return WholeHistory(
-                batch, id - 2**64 if signed and id is not None and id >= 2**63 else id,
+                batch, self._id(id),
                 {name: np.frombuffer(packed, dtype)
                  for (name, dtype), packed in zip(dtypes.items(), rows)})
 
         return (whole(*found) for found in iter(walk.next, None))
+
+    def _id(self, bits: int | None) -> int | None:
+        """As the key's type has it."""
+        if bits is None or bits < 2**63 or self.dtype[self.schema.key or 0].kind != "i":
+            return bits
+        return bits - 2**64
 
     def count(self, where: str | None = None, **query: Any) -> Counts:
         """The selected records, and the finished histories that they stand for (None if unknown).
 
         `where` leaves the histories as they are; `skip` and `limit` make them unknown.
         """
-        return Counts(*self._log.count(_query(where, **query)))
+        return Counts(*self._log.count(self._query(where, **query)))
 
-    def read(self, where: str | None = None, fields: Names = None, **query: Any) -> Array:
+    def batches(self, where: str | None = None, **query: Any) -> list[Batch]:
+        """What `count` gives for each batch that holds some of the selection, in rising order."""
+        # Blocks that are lost or torn leave the counts only once they have been read.
+        trust_index = self.state == "closed" and not self._skips_damage
+        found = self._log.batches(self._query(where, **query), trust_index)
+        known = self.count(**query).histories is not None
+        return [Batch(number, records, histories if known else None)
+                for number, records, histories in found if records or histories]
+
+    def _has_batches(self) -> bool:
+        return self.count(batch=(1, 2**64 - 1)).blocks > 0
+
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        return [Run(("unclosed", "closed", "recovered")[end], _time(started),
+                    _time(ended) if ended else None, *rest)
+                for end, started, ended, *rest in self._log.runs()]
+
+    def blocks(self, where: str | None = None, **query: Any) -> list[Block]:
+        """Those that may hold some of the selection, in stored order, from the index."""
+        blocks = [Block(*found) for found in self._log.blocks(self._query(where, **query))]
+        known = self.count().histories is not None
+        return blocks if known else [replace(block, histories=None) for block in blocks]
+
+    def lengths(self, where: str | None = None, *, empty: bool = True, **query: Any) -> Array:
+        """The number of rows of each history, in the order in which `read` gives them.
+
+        A 0 follows for each history without a row, unless `empty` is false or `count` does not
+        know their number.
+        """
+        require_grouping(self)
+        lengths = self._log.lengths(self._query(where, **query))
+        histories = self.count(**query).histories if empty else None
+        return lengths if histories is None else np.pad(lengths, (0, histories - len(lengths)))
+
+    def read(self, where: str | None = None, fields: Names = None, *, with_batch: Added = False,
+             with_history: Added = False, **query: Any) -> Array:
         """The selected records as one structured array."""
-        selection = _query(where, **query)
-        scan = _Scan(self, selection, fields)
-        # Counting what a filter keeps would read everything twice, so that array grows instead.
-        records = np.empty(1 + (0 if where else self._log.count(selection)[0]), scan.dtype)
-        filled = scan.read(records)
-        while filled == len(records):
-            records.resize(filled + filled // 16 + scan.piece_records, refcheck=False)
-            filled += scan.read(records[filled:])
-        records.resize(filled, refcheck=False)
-        return records
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history)
+        # Counting what a filter keeps would read everything twice.
+        return scan.read_all(0 if where else self.count(**query).records)
 
     def history(self, id: int, fields: Names = None) -> Array:
         """The records with this ID, in every batch, found through the index."""
         return self.read(fields=fields, history=id)
 
     def chunks(self, where: str | None = None, fields: Names = None, *, records: int | None = None,
-               **query: Any) -> Iterator[Array]:
+               whole_histories: bool = False, with_batch: Added = False,
+               with_history: Added = False, **query: Any) -> Iterator[Array]:
         """The selection in new arrays of `records` rows (64 MiB by default), for logs of any size.
 
-        The last may be shorter. A history may go on in the next array.
+        The last may be shorter, and a history may go on in the next. With `whole_histories` none
+        does: an array ends early instead, or is longer if it holds just one history.
         """
-        scan = _Scan(self, _query(where, **query), fields)
+        if whole_histories:
+            require_grouping(self)
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history,
+                    whole=whole_histories)
         if records is not None and records < 1:
             raise InvalidArgumentError(f"records is {records}; a chunk needs at least 1")
-        return scan.chunks(records or _CHUNK_BYTES // scan.dtype.itemsize)
+        return scan.chunks(records or CHUNK_BYTES // scan.dtype.itemsize)
 
-    def dataframe(self, where: str | None = None, fields: Names = None,
-                  **query: Any) -> pandas.DataFrame:
+    def refresh(self) -> None:
+        """Takes in what has been written since opening or the last refresh."""
+        self._log.refresh()
+        self._describe()
+
+    def follow(self, where: str | None = None, fields: Names = None, *, interval: float = 0.2,
+               timeout: float | None = None, with_batch: Added = False, with_history: Added = False,
+               **query: Any) -> Iterator[Array]:
+        """Arrays of whole histories: first what is there, and then what a job flushes.
+
+        It refreshes every `interval` seconds. It ends once the log is closed, or with a
+        `HistoriesWarning` once its job has died. After `timeout` seconds without a new block it
+        raises TimeoutError. Shares and other orders than "stored" are refused.
+        """
+        if not interval >= 0:
+            raise InvalidArgumentError(f"interval is {interval}; it must be 0 seconds or more")
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history,
+                    whole=True, follow=True)
+
+        def arrays() -> Iterator[Array]:
+            rows, blocks, last_news = 0, 0, time.monotonic()
+            while True:
+                gone = self.writer == "gone"  # If so, this refresh finds all that will ever come.
+                self.refresh()
+                closed = all(run.end != "unclosed" for run in self.runs()[-1:])
+                for chunk in scan.chunks(CHUNK_BYTES // scan.dtype.itemsize):
+                    rows += len(chunk)
+                    yield chunk
+                if closed or rows == query.get("limit"):
+                    return
+                if gone:
+                    warnings.warn(f"{self.path}: its job ended without closing it, so histories "
+                                  "may be missing", HistoriesWarning, stacklevel=2)
+                    return
+                if blocks != (blocks := self.count().blocks):
+                    last_news = time.monotonic()
+                elif timeout is not None and time.monotonic() - last_news >= timeout:
+                    raise TimeoutError(f"{self.path}: nothing was written for {timeout} s")
+                time.sleep(interval)
+
+        return arrays()
+
+    def dataframe(self, where: str | None = None, fields: Names = None, *, with_batch: Added = None,
+                  with_history: Added = False, **query: Any) -> pandas.DataFrame:
         """The selection with flat columns such as "r.x" and "u[2]".
 
         Text becomes str, and integers that have enumerators become categories. `attrs` has
         "histories" as `count` gives them, "units" and "enumerators" by column, and "source".
+        Unless `with_batch` is given, a `HistoriesWarning` tells if batches reuse the rows' IDs.
         """
-        import pandas
+        return read_frame(self, where, fields, with_batch, with_history, query)
 
-        names = self.schema.columns() if fields is None else [
-            column for name in _names(fields) for column in self.schema.columns(name)]
-        parts = [self.schema._part(name) for name in dict.fromkeys(names)]
-        records = self.read(where, [part.name for part in parts], **query)
-        frame = pandas.DataFrame({part.name: _series(part, records[part.name]) for part in parts})
-        frame.attrs["units"] = {part.name: part.field.unit for part in parts if part.field.unit}
-        frame.attrs["enumerators"] = {
-            part.name: dict(part.field.enumerators) for part in parts if part.field.enumerators}
-        frame.attrs["histories"] = self.count(**query).histories
-        # By this `write` notices that rows have come or gone. And since pandas.concat keeps only
-        # attrs that are equal, frames of different selections lose their counts there.
-        frame.attrs["source"] = {"path": os.path.abspath(self.path), "records": len(frame),
-                                 "selection": repr({"where": where, **query})}
-        return frame
+    def select(self, where: str | None = None, fields: Names = None, *, with_batch: Added = None,
+               with_history: Added = None, **query: Any) -> Selection:
+        """The selection for pyarrow, DuckDB or `hlog.write`. Nothing is read before they ask.
+
+        By default there is a column for the batch if the log has batches, and one for the
+        history's index if it has no key. With `fields`, only the key brings the batch along.
+        """
+        return Selection(copy.copy(self), where, fields, with_batch, with_history, query)
+
+    def __arrow_c_schema__(self) -> object:
+        return self.select().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.select().__arrow_c_stream__(requested_schema)
+
+    def dask(self, where: str | None = None, fields: Names = None, *, partitions: int | None = None,
+             **arguments: Any) -> Any:
+        """A Dask DataFrame of what `select` gives. Each history lies whole in one partition.
+
+        By default a partition stands for 128 MiB of records. The workers open the log by its path.
+        """
+        from ._dask import dask_frame
+
+        return dask_frame(self.select(where, fields, **arguments), partitions)
+
+    def statistics(self, fields: Names = None, where: str | None = None, *,
+                   weight: str | None = None, **query: Any) -> Statistics:
+        """Sums, bounds and moments of `fields`, or of all numeric columns, in bounded memory.
+
+        Gives a `HistoriesWarning` as `histogram` does.
+        """
+        records, histories, weights, columns, repeats = _hlog.statistics(
+            self._log, field_names(fields), weight, self._query(where, **query))
+        self._warn_of_repeats(repeats)
+        return Statistics(records, histories, Sum(*weights),
+                          {name: ColumnStatistics(*found) for name, found in columns.items()})
 
     def histogram(self, field: str, where: str | None = None, *, bins: int | None = None,
                   limits: tuple[float, float] | None = None, logarithmic: bool = False,
@@ -239,23 +330,27 @@ class Reader:
         or the index show that IDs repeat.
         """
         if limits is not None:
-            _pair("limits", limits)
-        edges, rows, below, above, nans, repeats = self._log.histogram(
+            pair("limits", limits)
+        edges, rows, below, above, nans, repeats = _hlog.histogram(
+            self._log,
             dict(field=field, bins=bins, limits=limits, logarithmic=logarithmic, weight=weight),
-            _query(where, **query))
-        if repeats is not None:
-            warnings.warn(f"{self.path} repeats history IDs in batch {repeats}. Each repeat counts "
-                          "as a history of its own, so per_history and standard_error may be wrong",
-                          HistoriesWarning, stacklevel=2)
+            self._query(where, **query))
+        self._warn_of_repeats(repeats)
         records, total, mean, error = (np.array([row[i] for row in rows]) for i in range(4))
         return Histogram(np.array(edges), records, total, mean, error, below, above, nans)
+
+    def _warn_of_repeats(self, batch: int | None) -> None:
+        if batch is not None:
+            warnings.warn(f"{self.path} repeats history IDs in batch {batch}. Each repeat counts "
+                          "as a history of its own, so per_history and standard_error may be wrong",
+                          HistoriesWarning, stacklevel=3)
 
     def digest(self, where: str | None = None, **query: Any) -> str:
         """32 hex digits that depend on the selected histories, not on how they were written.
 
         It covers all tables.
         """
-        return self._log.digest(_query(where, **query))
+        return self._log.digest(self._query(where, **query))
 
     def verify(self) -> Verification:
         """Reads the whole log and checks every rule of the format. Reports damage; never raises."""
@@ -264,7 +359,7 @@ class Reader:
 
     def close(self) -> None:
         """Lets go of the file, once the `chunks` that are under way have ended."""
-        self._open = None
+        self._open = self._pickled = None
 
     def __enter__(self) -> Reader:
         return self
@@ -290,82 +385,14 @@ def native_path(path: Path) -> bytes:
     return encoded
 
 
-class _Scan:
-    """One pass over a selection, keeping `fields`."""
-
-    def __init__(self, reader: Reader, query: _hlog.Query, fields: Names) -> None:
-        parts = [] if fields is None else [reader.schema._part(name) for name in _names(fields)]
-        self._native = _hlog.Scan(reader._log, query, [part.name for part in parts])
-        self.piece_records = _PIECE_BYTES // reader.dtype.itemsize
-        self.dtype = reader.dtype
-        self._piece: Array | None = None
-        if parts:
-            self.dtype = np.dtype([(part.name, part.dtype) for part in parts])
-            self._piece = np.empty(self.piece_records, np.dtype({
-                "names": [part.name for part in parts], "formats": [part.dtype for part in parts],
-                "offsets": [part.offset for part in parts], "itemsize": reader.dtype.itemsize}))
-
-    def read(self, out: Array) -> int:
-        """Fills `out` unless the selection ends first, and returns the number of rows."""
-        filled = 0
-        if self._piece is None:  # In steps, between which Ctrl-C can interrupt.
-            step = _CHUNK_BYTES // self.dtype.itemsize
-            while count := self._native.read(out[filled:filled + step]):
-                filled += count
-            return filled
-        while count := self._native.read(self._piece[:len(out) - filled]):
-            out[filled:filled + count] = self._piece[:count]
-            filled += count
-        return filled
-
-    def chunks(self, records: int) -> Iterator[Array]:
-        while count := self.read(chunk := np.empty(records, self.dtype)):
-            chunk.resize(count, refcheck=False)
-            yield chunk
+def _time(nanoseconds: int) -> datetime:
+    return datetime.fromtimestamp(nanoseconds / 1e9, timezone.utc)
 
 
-def _names(fields: str | Sequence[str]) -> list[str]:
-    names = [name.strip() for name in fields.split(",")] if isinstance(fields, str) else fields
-    if len(names) == 0:
-        raise InvalidArgumentError("fields is empty; leave it out to read them all")
-    return list(dict.fromkeys(names))
-
-
-def _series(part: Part, values: Array) -> object:
-    import pandas
-
-    if part.field.type == "text":
-        texts = [text.decode("utf-8", "surrogateescape") for text in values.tolist()]
-        return pandas.Series(texts, dtype=object)
-    if not part.field.enumerators:
-        return values
-    names = {value: name for name, value in reversed(part.field.enumerators.items())}
-    present, codes = np.unique(values, return_inverse=True)
-    return pandas.Categorical.from_codes(
-        codes, [names.get(value, value) for value in present.tolist()])
-
-
-def _ends(name: str, given: Range) -> tuple[int, int] | None:
-    if isinstance(given, range):
-        if given.step != 1 or not given:
-            raise InvalidArgumentError(f"{name} is {given}; it must have a step of 1 and a value")
-        return given[0], given[-1]
-    if isinstance(given, tuple):
-        return _pair(name, given)
-    return None if given is None else (given, given)
-
-
-def _pair(name: str, given: tuple[_Number, _Number]) -> tuple[_Number, _Number]:
-    if np.shape(given) != (2,):
-        raise InvalidArgumentError(f"{name} is {given!r}; it must be a pair of numbers")
-    return given[0], given[1]
-
-
-def _query(where: str | None, *, history: Range = None, batch: Range = None, rank: Range = None,
-           share: tuple[int, int] = (0, 1), order: str = "stored", skip: int = 0,
-           limit: int | None = None, memory_bytes: int | None = None) -> _hlog.Query:
-    return _hlog.Query(dict(
-        history=_ends("history", history), batch=_ends("batch", batch), rank=_ends("rank", rank),
-        share=_pair("share", share), where=where or "",
-        order=choice("order", order, ("stored", "batch", "key")), skip=skip, limit=limit,
-        memory_bytes=memory_bytes))
+def _version(log: _hlog.Reader) -> tuple[int, ...]:
+    """When the log was created, and then numbers that change as it grows."""
+    runs = log.runs()
+    if not runs:  # Damage has left none.
+        return (0,)
+    ended = runs[-1][2]
+    return runs[0][1], len(runs), ended or log.count(_hlog.Query(query_arguments(None)))[2]

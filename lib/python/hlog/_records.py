@@ -25,7 +25,7 @@ class Packer:
         dtype = self._schema.dtype
         if isinstance(records, (np.ndarray, np.void)):
             if isinstance(records, np.ma.MaskedArray):
-                _refuse_masked(np.asarray(records.mask), "")
+                refuse_masked(np.asarray(records.mask), "")
             if records.dtype != dtype:
                 converted = np.zeros(records.shape, dtype)
                 _copy_by_name(np.asarray(records), converted, "")
@@ -45,9 +45,9 @@ class Packer:
         return array
 
 
-def _refuse_masked(mask: Array, name: str) -> None:
+def refuse_masked(mask: Array, name: str) -> None:
     for member in mask.dtype.names or ():
-        _refuse_masked(mask[member], member_name(name, member))
+        refuse_masked(mask[member], member_name(name, member))
     if name and mask.dtype.names is None and mask.any():
         raise InvalidArgumentError(f"field {name!r} has masked values, which a log cannot hold; "
                                    "fill them in or leave their rows out")

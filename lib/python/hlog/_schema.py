@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from dataclasses import dataclass, replace
@@ -50,6 +51,34 @@ class Part(NamedTuple):
     @property
     def dtype(self) -> np.dtype[Any]:
         return _dtype_of(replace(self.field, shape=self.shape))
+
+
+class Leaf(NamedTuple):
+    """One number or text of a record. `path` is its `name` without indexes, as units go by."""
+
+    name: str
+    path: str
+    field: Field  # A scalar, at its offset in the record and with its structure's unit.
+
+    def of(self, records: Array) -> Array:
+        """A view of this column."""
+        return records.getfield(_dtype_of(self.field), self.field.offset)
+
+
+def leaves(field: Field, parent: Leaf | None = None) -> Iterator[Leaf]:
+    """The columns of a field, in order."""
+    name = path = field.name
+    if parent is not None:
+        name, path = f"{parent.name}.{name}", f"{parent.path}.{path}"
+        field = replace(field, unit=field.unit or parent.field.unit,
+                        offset=parent.field.offset + field.offset)
+    for place, index in enumerate(itertools.product(*map(range, field.shape))):
+        element = Leaf(name + "".join(f"[{i}]" for i in index), path,
+                       replace(field, shape=(), offset=field.offset + place * field.size))
+        if not field.fields:
+            yield element
+        for member in field.fields:
+            yield from leaves(member, element)
 
 
 class Schema:

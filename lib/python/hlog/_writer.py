@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 
 from . import _hlog
 from ._errors import Error, InvalidArgumentError, choice
+from ._grouping import Piece
 from ._reader import native_path
 from ._records import Packer
 from ._schema import Array, Attribute, Path, Schema
@@ -49,7 +50,8 @@ class Writer:
                  grouping_known: bool = True,
                  compression: Literal["none", "fast", "small"] = "none",
                  precision: Precision = None,
-                 io: Literal["blocking", "background", "direct"] = "blocking") -> None:
+                 io: Literal["blocking", "background", "direct"] = "blocking",
+                 source_precision: Precision = None) -> None:
         self._lock = threading.Lock()
         self._inherited = False
         with on_all_ranks(comm):
@@ -66,6 +68,7 @@ class Writer:
                 grouping_known=grouping_known,
                 compression=choice("compression", compression, ("none", "fast", "small")),
                 precision=bits_by_field(precision),
+                source_precision=bits_by_field(source_precision),
                 io=choice("io", io, ("blocking", "background", "direct"))))
         self._log = _hlog.Writer(
             name, {table: each._native for table, each in self.tables.items()}, options, comm)
@@ -113,19 +116,23 @@ class Writer:
 
     def append_each(self, records: Records) -> None:
         """Finishes a history for each record. After Ctrl-C, only the first ones may be there."""
-        array = self._packer.pack(records)
-        with self._lock:
-            self._log.append_each(array)
+        self._append_packed(self._packer.pack(records), None)
 
     def append_grouped(self, records: Records) -> None:
         """Finishes a history for each key among `records`, wherever its rows are."""
         array = self._packer.pack(records)
-        if self.schema.key is not None:
-            keys = array[self.schema.key]
-            if np.any(keys[1:] < keys[:-1]):
-                array = array[np.argsort(keys, kind="stable")]
+        if self.schema.key is None:
+            raise InvalidArgumentError("records without a key cannot be grouped")
+        piece = Piece.of(array, None, array[self.schema.key]).sorted()
+        self._append_packed(piece.records, piece.lengths())
+
+    def _append_packed(self, records: Array, lengths: Array | None) -> None:
+        """Finishes a history for each of `lengths`, or else for each record."""
         with self._lock:
-            self._log.append_grouped(array)
+            if lengths is None:
+                self._log.append_each(records)
+            else:
+                self._log.append_lengths(records, lengths)
 
     def append_unnamed(self, histories: int) -> None:
         """Counts finished histories that left no record and whose IDs are not known."""
