@@ -19,7 +19,7 @@ Accumulator::Accumulator(const TallySums& sums)
 }
 
 template <class Score>
-void Accumulator::for_each_score(const Items& items, const Score& score) const {
+void Accumulator::for_each_score(const Items& items, bool with_total, const Score& score) const {
     for (std::size_t item = 0; item < items.weights.size(); ++item) {
         if (!std::isfinite(items.weights[item])) [[unlikely]] {
             continue;
@@ -35,7 +35,9 @@ void Accumulator::for_each_score(const Items& items, const Score& score) const {
             }
         }
         score(inside ? bin : layout_.outside(), item);
-        score(layout_.total(), item);
+        if (with_total) {
+            score(layout_.total(), item);
+        }
     }
 }
 
@@ -46,7 +48,7 @@ void Accumulator::add(const Items& items) {
 
 void Accumulator::add_to_histories(const Items& items) {
     if (items.copies != 1) {
-        return for_each_score(items, [&](std::size_t index, std::size_t item) {
+        return for_each_score(items, true, [&](std::size_t index, std::size_t item) {
             Slot& slot = slots_[index];
             if (std::exchange(slot.stamp, 0) != 0) {
                 slot.end_history();
@@ -57,19 +59,24 @@ void Accumulator::add_to_histories(const Items& items) {
             slot.end_history(items.copies);
         });
     }
-    for_each_score(items, [&, first_stamp = stamp_](std::size_t index, std::size_t item) {
-        Slot& slot = slots_[index];
-        const double weight = items.weights[item];
-        if (const std::uint64_t stamp = first_stamp + items.owners[item]; slot.stamp != stamp) {
-            if (std::exchange(slot.stamp, stamp) != 0) {
-                slot.end_history();
+    const Survey weights = survey(items.weights);
+    if (weights.is_tame()) {
+        total_.add(items.weights, weights, items.owners);
+    }
+    for_each_score(
+        items, !weights.is_tame(), [&, first_stamp = stamp_](std::size_t index, std::size_t item) {
+            Slot& slot = slots_[index];
+            const double weight = items.weights[item];
+            if (const std::uint64_t stamp = first_stamp + items.owners[item]; slot.stamp != stamp) {
+                if (std::exchange(slot.stamp, stamp) != 0) {
+                    slot.end_history();
+                }
+                slot.open = 0;
             }
-            slot.open = 0;
-        }
-        slot.open += weight;
-        slot.total.add(weight);
-        ++slot.records;
-    });
+            slot.open += weight;
+            slot.total.add(weight);
+            ++slot.records;
+        });
     stamp_ += items.weights.size();
 }
 
@@ -79,7 +86,7 @@ void Accumulator::add_to_batch(const Items& items) {
         batch_ = items.batch;
     }
     const auto copies = static_cast<double>(items.copies);
-    for_each_score(items, [&](std::size_t index, std::size_t item) {
+    for_each_score(items, true, [&](std::size_t index, std::size_t item) {
         Slot& slot = slots_[index];
         if (std::exchange(slot.stamp, 1) == 0) {
             touched_.push_back(static_cast<std::uint32_t>(index));
@@ -109,6 +116,7 @@ void Accumulator::add_to(TallySums& sums) {
     batch_sums_ = std::vector<BatchSum>();
     combine(sums.batch_sums);
     sums.records += records_;
+    sums.slots[layout_.total()].add(total_.moments());
     for (std::size_t index = 0; index < slots_.size(); ++index) {
         Slot& slot = slots_[index];
         if (slot.stamp != 0) {

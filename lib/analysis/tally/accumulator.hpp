@@ -51,7 +51,7 @@ public:
 private:
     /// Calls `score(slot, item)` for each slot that an item counts in.
     template <class Score>
-    void for_each_score(const Items& items, const Score& score) const;
+    void for_each_score(const Items& items, bool with_total, const Score& score) const;
 
     void add_to_histories(const Items& items);
     void add_to_batch(const Items& items);
@@ -61,6 +61,7 @@ private:
     std::vector<std::uint32_t> bins_;  ///< Of each axis.
     ErrorsOver errors_;
     std::vector<Slot> slots_;
+    Scores total_;  ///< Takes what it can off the total's slot, since it is faster.
     std::uint64_t records_ = 0;
     std::uint64_t stamp_ = 1;
 

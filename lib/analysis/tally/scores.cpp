@@ -90,7 +90,14 @@ void Scores::add(std::span<const double> scores, const Survey& found,
         return histories_.add(found.spread);
     }
     std::vector<double> sums(owners.back() + std::size_t{1});
-    for (std::size_t i = 0; i < scores.size(); ++i) {
+    // Within a history each addition waits for the one before, so do four stretches at once.
+    const std::size_t stretch = scores.size() / 4;
+    for (std::size_t i = 0; i < stretch; ++i) {
+        for (const std::size_t at : {i, i + stretch, i + 2 * stretch, i + 3 * stretch}) {
+            sums[owners[at]] += scores[at];
+        }
+    }
+    for (std::size_t i = 4 * stretch; i < scores.size(); ++i) {
         sums[owners[i]] += scores[i];
     }
     histories_.add(survey(sums).spread);
