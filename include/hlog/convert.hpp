@@ -31,7 +31,8 @@ namespace hlog::convert {
 
 struct ImportOptions {
     /// The integer field whose value is a row's history. Rows of one history may lie anywhere.
-    /// Without a key from here or from the file, the log's grouping is unknown.
+    /// Without a key from here or from the file, the log's grouping is unknown. One column of an
+    /// array, as `value[0]`, may be of floats that are whole, and is copied to a key `history`.
     std::optional<std::string> key{};
     /// The number of finished histories, those without a row included. By default it is what
     /// the file states, or else the number of distinct IDs, or else unknown.
@@ -46,6 +47,17 @@ struct ImportOptions {
     Compression compression = Compression::none;
     /// Rounds floats. The log never claims more bits than an HDF5 export says that it had.
     Precision precision{};
+    /// The column of whole numbers that gives each row's batch, where IDs restart with each run.
+    /// It replaces any batches that the file states. The rows of one batch may lie anywhere.
+    std::optional<std::string> batch_field{};
+};
+
+/// What an HDF5 export is to be.
+enum class ExportAs : std::uint8_t {
+    tables,  ///< The log's own fields.
+    /// A source file for OpenMC, of a log of particles. It takes a mapping as MCPL does. Particles
+    /// that OpenMC does not transport are left out, with a note.
+    openmc,
 };
 
 struct ExportOptions {
@@ -59,6 +71,7 @@ struct ExportOptions {
     std::map<std::string, std::string> mapping{};
     bool force = false;  ///< Replaces an existing output.
     Progress progress{};
+    ExportAs as = ExportAs::tables;
 };
 
 /// What `import_file` or `export_file` wrote.
@@ -69,13 +82,14 @@ struct Outcome {
 
 /// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart. The log appears under
 /// its name only when complete. An HDF5 export of several tables gives a log of them all, unless
-/// `dataset` names one.
+/// `dataset` names one. For CSV, Parquet, .npz and pandas' HDF5 layouts, the error says how Python
+/// converts them.
 HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                              const ImportOptions& options = {});
 
-/// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz.
-/// The file appears under its name only when complete. After a failed write, HDF5 1.10 crashes
-/// when the program exits, unless that began with `H5dont_atexit()`.
+/// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz,
+/// in any case. The file appears under its name only when complete. After a failed write, HDF5 1.10
+/// crashes when the program exits, unless that began with `H5dont_atexit()`.
 ///
 /// Of several tables, HDF5 takes all and the others the first. `fields` and `where` are for that
 /// one.
@@ -137,8 +151,9 @@ HLOG_API std::unique_ptr<Table> open_npy(const std::filesystem::path& path);
 /// The same from a stream that can seek, such as a `std::istringstream`. Messages call it `name`.
 HLOG_API std::unique_ptr<Table> open_npy(std::unique_ptr<std::istream> in, const std::string& name);
 
-/// Opens a compound data set, of any shape, in C order. `dataset` may be empty if the file has just
-/// one. The attributes are those of the file and of the data set.
+/// Opens a compound data set, a group with a data set for each column, a plain array (as `open_npy`
+/// does), or all of OpenMC's track file. `dataset` may be empty if the file has just one of the
+/// first kind that it has. The attributes are those of the file and of the data set or group.
 HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
                                           const std::string& dataset = {});
 

@@ -63,7 +63,7 @@ void adopt_annotations(Description& description) {
     description.histories_unknown = take<std::string>(attributes, histories_annotation).has_value();
     std::vector<Field> fields = description.schema.fields();
     for_each_unit(fields, unit_prefix, [&](Field& field, const std::string& name) {
-        field.unit = take<std::string>(attributes, name).value_or("");
+        field.unit = take<std::string>(attributes, name).value_or(field.unit);
     });
     description.schema = Schema(std::move(fields), description.schema.record_bytes());
 }

@@ -24,19 +24,33 @@ Query histories_of(Query query) {
 
 using FormatWriter = void (*)(Export&, const std::filesystem::path&);
 
+/// MCPL adds its ending to a name that lacks it in lower case.
+void write_mcpl_in_any_case(Export& job, const std::filesystem::path& path) {
+    const std::filesystem::path lower =
+        path.parent_path() / (has_ending(path, ".gz") ? "list.mcpl.gz" : "list.mcpl");
+    write_mcpl(job, lower);
+    std::filesystem::rename(lower, path);
+}
+
 FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
-    const bool hdf5 = name.ends_with(".h5") || name.ends_with(".hdf5");
-    const bool mcpl = name.ends_with(".mcpl") || name.ends_with(".mcpl.gz");
+    const bool hdf5 = has_ending(name, ".h5") || has_ending(name, ".hdf5");
+    const bool mcpl = has_ending(name, ".mcpl") || has_ending(name, ".mcpl.gz");
     const auto refuse_if = [&](bool wrong, const char* problem) {
         if (wrong) {
             raise(ErrorCode::invalid_argument, name + ": " + problem);
         }
     };
-    refuse_if(!hdf5 && !mcpl && !name.ends_with(".npy"),
+    if (options.as == ExportAs::openmc) {
+        refuse_if(!hdf5, "a source file for OpenMC is HDF5, so end its name in .h5");
+        refuse_if(!options.dataset.empty() && options.dataset != "source_bank",
+                  "the data set of a source file for OpenMC is always source_bank");
+        return write_openmc_source;
+    }
+    refuse_if(!hdf5 && !mcpl && !has_ending(name, ".npy"),
               "its ending names no format; use .npy, .h5, .mcpl or .mcpl.gz (or .csv in hlogtool)");
     refuse_if(!hdf5 && !options.dataset.empty(), "only an HDF5 file has a data set to name");
-    refuse_if(!mcpl && !options.mapping.empty(), "only an MCPL file takes a mapping");
-    return hdf5 ? write_hdf5 : mcpl ? write_mcpl : write_npy;
+    refuse_if(!mcpl && !options.mapping.empty(), "only MCPL and --as openmc take a mapping");
+    return hdf5 ? write_hdf5 : mcpl ? write_mcpl_in_any_case : write_npy;
 }
 
 }  // namespace
@@ -56,6 +70,7 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
     records_ = 0;
     rows_by_batch_.clear();
     Bytes scratch;
+    Bytes kept;
     // A format's library may take as long over a few rows as over thousands.
     constexpr std::size_t least_piece_bytes = 64 << 10;
     Bytes gathered;
@@ -67,10 +82,12 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
     };
     Scan rows = projection_.scan(log_, query);
     while (const Chunk* chunk = rows.next()) {
-        if (chunk->records > 0) {
-            rows_by_batch_[chunk->batch] += chunk->records;
+        const std::span<const std::byte> piece =
+            chunk->records > 0 ? wanted_of(projection_(chunk->data, scratch), kept)
+                               : std::span<const std::byte>();
+        if (const std::size_t count = piece.size() / schema_.record_bytes(); count > 0) {
+            rows_by_batch_[chunk->batch] += count;
             batches_ascend_ = batches_ascend_ && rows_by_batch_.rbegin()->first == chunk->batch;
-            const std::span<const std::byte> piece = projection_(chunk->data, scratch);
             if (gathered.size() + piece.size() > least_piece_bytes) {
                 pass_on_gathered();
             }
@@ -79,13 +96,26 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
             } else {
                 visit(piece);
             }
-            records_ += chunk->records;
+            records_ += count;
         }
         if (options_.progress) {
             options_.progress(records_, total);
         }
     }
     pass_on_gathered();
+}
+
+std::span<const std::byte> Export::wanted_of(std::span<const std::byte> rows, Bytes& kept) const {
+    if (!wanted_) {
+        return rows;
+    }
+    kept.clear();
+    for (std::size_t at = 0; at < rows.size(); at += schema_.record_bytes()) {
+        if (wanted_(&rows[at])) {
+            kept.insert(kept.end(), &rows[at], &rows[at] + schema_.record_bytes());
+        }
+    }
+    return kept;
 }
 
 std::optional<std::uint64_t> Export::histories(std::optional<Range> batch) const {

@@ -47,6 +47,12 @@ public:
     /// batch by batch, unless that would change what `skip` and `limit` select.
     void scan(const std::function<void(std::span<const std::byte>)>& visit);
 
+    /// Makes later scans pass over the rows for which `wanted` is false. Their histories still
+    /// count.
+    void keep_only(std::function<bool(const std::byte* row)> wanted) {
+        wanted_ = std::move(wanted);
+    }
+
     // The rest is about the latest scan. Counts leave out what it lost to damage.
 
     [[nodiscard]] Outcome outcome() const { return {{records_, histories({})}, notes_}; }
@@ -81,10 +87,14 @@ public:
 private:
     [[nodiscard]] std::optional<std::uint64_t> histories(std::optional<Range> batch) const;
 
+    /// The rows that are wanted, in `kept` unless all are.
+    std::span<const std::byte> wanted_of(std::span<const std::byte> rows, Bytes& kept) const;
+
     const Reader& log_;
     const ExportOptions& options_;
     analysis::Projection projection_;
     Schema schema_;
+    std::function<bool(const std::byte*)> wanted_;
     std::uint64_t records_ = 0;
     std::map<std::uint64_t, std::uint64_t> rows_by_batch_;
     bool batches_ascend_ = true;
@@ -94,6 +104,7 @@ private:
 /// Each writes a whole file. Their errors leave it to the caller to name it.
 void write_npy(Export& job, const std::filesystem::path& path);
 void write_hdf5(Export& job, const std::filesystem::path& path);
+void write_openmc_source(Export& job, const std::filesystem::path& path);
 void write_mcpl(Export& job, const std::filesystem::path& path);
 
 /// The names in a file's `tables_attribute`, if it has one.

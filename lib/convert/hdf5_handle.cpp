@@ -22,6 +22,13 @@ std::string library_version() {
 
 }  // namespace
 
+void fail_for_filter(const std::string& filter) {
+    raise(ErrorCode::unsupported, "its data is packed with a filter that this ", library_version(),
+          " lacks (", filter,
+          "); install the filter's plugin and set HDF5_PLUGIN_PATH to its folder, or save the data "
+          "again with gzip, as with h5py's compression=\"gzip\"");
+}
+
 void fail() {
     std::string causes;
     const auto add = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
@@ -40,6 +47,9 @@ void fail() {
             raise(ErrorCode::busy, "another program has it open; close it there");
         }
         fail_with_errno();
+    }
+    if (const std::size_t at = causes.find("required filter"); at != std::string::npos) {
+        fail_for_filter(causes.substr(at, causes.find(": ", at) - at));
     }
     // Each structure in a file has a version, and HDF5 has no error code for one that it lacks.
     for (const char* sign : {"bad version", "wrong version", "version number", "unknown message"}) {

@@ -4,12 +4,16 @@
 
 #include <hdf5.h>
 
+#include <string>
 #include <utility>
 
 namespace hlog::convert::h5 {
 
 /// Raises the cause at the bottom of HDF5's error stack.
 [[noreturn]] void fail();
+
+/// Raises the error for a filter that this HDF5 lacks, with the remedy.
+[[noreturn]] void fail_for_filter(const std::string& filter);
 
 /// Returns the result of a call, unless it is negative.
 template <class Result>

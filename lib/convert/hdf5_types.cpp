@@ -129,15 +129,21 @@ Handle read_type(hid_t stored, Field& field, const std::string& path, std::size_
             return array_of(read_type(Handle(H5Tget_super(stored)), field, path, depth + 1),
                             {extents.begin(), extents.end()});
         }
-        case H5T_STRING:
+        case H5T_STRING: {
+            field.type = Type::text;
+            field.size = bytes;
+            Handle memory(H5Tcopy(stored));
             if (check(H5Tis_variable_str(stored)) == 0) {
-                field.type = Type::text;
-                field.size = bytes;
-                Handle memory(H5Tcopy(stored));
                 check(H5Tset_strpad(memory, H5T_STR_NULLPAD));
                 return memory;
             }
-            [[fallthrough]];
+            field.size = sizeof(char*);
+            field.padding = TextPadding::terminated;
+            memory = Handle(H5Tcopy(H5T_C_S1));
+            check(H5Tset_size(memory, H5T_VARIABLE));
+            check(H5Tset_cset(memory, H5Tget_cset(stored)));
+            return memory;
+        }
         case H5T_VLEN:
             refuse_field(path, "has a variable length; a log holds only fields of fixed size");
         default:
@@ -166,11 +172,11 @@ Handle enum_of(const Field& field, Type base, const std::vector<Enumerator>& enu
     return type;
 }
 
-Handle compound_of(const std::vector<Field>& fields, std::size_t bytes);
+Handle compound_of_fields(const std::vector<Field>& fields, std::size_t bytes);
 
 Handle element_of(const Field& field) {
     if (field.type == Type::structure) {
-        return compound_of(field.fields, field.size);
+        return compound_of_fields(field.fields, field.size);
     }
     if (field.type == Type::boolean) {
         return enum_of(field, Type::int8, {{"FALSE", 0}, {"TRUE", 1}});
@@ -185,7 +191,7 @@ Handle element_of(const Field& field) {
                                      : enum_of(field, field.type, field.enumerators);
 }
 
-Handle compound_of(const std::vector<Field>& fields, std::size_t bytes) {
+Handle compound_of_fields(const std::vector<Field>& fields, std::size_t bytes) {
     Handle compound(H5Tcreate(H5T_COMPOUND, bytes));
     for (const Field& field : fields) {
         const Handle type =
@@ -203,8 +209,24 @@ RowType read_row_type(hid_t compound) {
     return {Schema(std::move(root.fields)), std::move(memory)};
 }
 
+RowType read_column_type(hid_t element, const std::string& name, std::vector<std::uint64_t> shape) {
+    Field field{.name = name, .shape = std::move(shape)};
+    Handle memory = read_type(element, field, name, 0);
+    return {Schema({field}), std::move(memory)};
+}
+
+bool is_text_pointer(const Field& field) {
+    return field.padding == TextPadding::terminated;
+}
+
+bool has_text_pointer(const std::vector<Field>& fields) {
+    return std::ranges::any_of(fields, [](const Field& field) {
+        return is_text_pointer(field) || has_text_pointer(field.fields);
+    });
+}
+
 Handle compound_of(const Schema& schema) {
-    return compound_of(schema.fields(), schema.record_bytes());
+    return compound_of_fields(schema.fields(), schema.record_bytes());
 }
 
 }  // namespace hlog::convert::h5

@@ -1,18 +1,17 @@
+#include "convert/hdf5_writer.hpp"
+
 #include <algorithm>
 
 #include "convert/annotations.hpp"
-#include "convert/export.hpp"
 #include "convert/hdf5_attributes.hpp"
+#include "convert/hdf5_openmc.hpp"
 #include "convert/hdf5_types.hpp"
 #include "model/message.hpp"
 #include "model/tables.hpp"
 
-namespace hlog::convert {
+namespace hlog::convert::h5 {
 
 namespace {
-
-using h5::check;
-using h5::Handle;
 
 constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
 
@@ -29,52 +28,13 @@ Handle create_dataset(hid_t file, const std::string& name, hid_t type) {
     return Handle(H5Dcreate2(file, name.c_str(), type, space, links, creation, H5P_DEFAULT));
 }
 
-/// Adds `count` rows to the `total` that `dataset` has.
-void extend_dataset(hid_t dataset, hid_t type, const void* rows, hsize_t count, hsize_t& total) {
-    const hsize_t first = std::exchange(total, total + count);
-    check(H5Dset_extent(dataset, &total));
-    const Handle space(H5Dget_space(dataset));
-    check(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
-    const Handle memory(H5Screate_simple(1, &count, nullptr));
-    check(H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, rows));
-}
-
-/// Makes a data set, and calls `fill(dataset, type)`.
-template <class Fill>
-void write_dataset(Handle& file, const std::string& name, const Schema& schema, Fill fill) {
-    const Handle type = h5::compound_of(schema);
-    Handle dataset = create_dataset(file, name, type);
-    // HDF5 2 crashes in closing a file whose data set failed to close, so that file is left open.
-    const auto close_dataset = [&] {
-        const herr_t status = H5Dclose(dataset.release());
-        if (status < 0) {
-            file.release();
-        }
-        return status;
-    };
-    try {
-        fill(dataset, type);
-    } catch (...) {
-        close_dataset();
-        throw;
-    }
-    check(close_dataset());
-}
-
 void write_table(Export& job, Handle& file, const std::string& name, bool is_first) {
-    write_dataset(file, name, job.schema(), [&](hid_t dataset, hid_t type) {
-        hsize_t total = 0;
-        job.scan([&](std::span<const std::byte> rows) {
-            extend_dataset(dataset, type, rows.data(), rows.size() / job.schema().record_bytes(),
-                           total);
-        });
-        Attributes of_log = job.attributes();
-        Attributes own = annotations(job.schema(), job.outcome().counts.histories);
-        own.insert(of_log.extract(precision_attribute));
-        own.merge(job.lineage());
-        h5::write_attributes(file, is_first ? of_log : Attributes(), job);
-        h5::write_attributes(dataset, own, job);
-        h5::write_batches(dataset, job.batches());
+    write_dataset(file, name, compound_of(job.schema()), [&](hid_t dataset, const Append& append) {
+        job.scan(append);
+        Attributes of_log = annotate(dataset, job.schema(), job);
+        if (is_first) {
+            write_file_attributes(file, std::move(of_log), name, job);
+        }
     });
 }
 
@@ -85,12 +45,12 @@ void write_lengths(const Export& job, Handle& file) {
     for (const TableSchema& table : tables) {
         fields.push_back({.name = table.name, .type = Type::uint32});
     }
-    write_dataset(file, lengths_dataset, Schema(fields), [&](hid_t dataset, hid_t type) {
+    const Handle type = compound_of(Schema(fields));
+    write_dataset(file, lengths_dataset, type, [&](hid_t dataset, const Append& append) {
         std::vector<std::uint32_t> lengths;
         std::vector<Batch> batches;
-        hsize_t total = 0;
         const auto pass_on = [&] {
-            extend_dataset(dataset, type, lengths.data(), lengths.size() / tables.size(), total);
+            append(std::as_bytes(std::span(lengths)));
             lengths.clear();
         };
         Query query = job.options().query;
@@ -116,7 +76,7 @@ void write_lengths(const Export& job, Handle& file) {
         if (!lengths.empty()) {
             pass_on();
         }
-        h5::write_batches(dataset, batches);
+        write_batches(dataset, batches);
     });
 }
 
@@ -140,27 +100,81 @@ void write_tables(Export& job, Handle& file) {
     if (job.log().schema().key() == nullptr) {
         write_lengths(job, file);
     }
-    h5::write_attributes(file, {{tables_attribute, names}}, job);
+    write_attributes(file, {{tables_attribute, names}}, job);
 }
 
 }  // namespace
 
-void write_hdf5(Export& job, const std::filesystem::path& path) {
-    const h5::Quiet quiet;
+void write_file(const std::filesystem::path& path, const std::function<void(Handle& file)>& fill) {
+    const Quiet quiet;
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     // The format of HDF5 1.8 is the oldest with room for attributes over 64 KiB.
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access));
-    if (const TableSchemas tables = job.log().tables(); tables.size() == 1) {
-        const std::string& name = job.options().dataset;
-        write_table(job, file, name.empty() ? tables[0].name : name, true);
+    fill(file);
+    check(H5Fclose(file.release()));
+}
+
+void write_dataset(Handle& file, const std::string& name, hid_t type,
+                   const std::function<void(hid_t dataset, const Append& append)>& fill) {
+    Handle dataset = create_dataset(file, name, type);
+    hsize_t total = 0;
+    const Append append = [&](std::span<const std::byte> rows) {
+        const hsize_t count = rows.size() / H5Tget_size(type);
+        const hsize_t first = std::exchange(total, total + count);
+        check(H5Dset_extent(dataset, &total));
+        const Handle space(H5Dget_space(dataset));
+        check(H5Sselect_hyperslab(space, H5S_SELECT_SET, &first, nullptr, &count, nullptr));
+        const Handle memory(H5Screate_simple(1, &count, nullptr));
+        check(H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, rows.data()));
+    };
+    // HDF5 2 crashes in closing a file whose data set failed to close, so that file is left open.
+    const auto close_dataset = [&] {
+        const herr_t status = H5Dclose(dataset.release());
+        if (status < 0) {
+            file.release();
+        }
+        return status;
+    };
+    try {
+        fill(dataset, append);
+    } catch (...) {
+        close_dataset();
+        throw;
+    }
+    check(close_dataset());
+}
+
+Attributes annotate(hid_t dataset, const Schema& schema, Export& job) {
+    Attributes of_log = job.attributes();
+    Attributes own = annotations(schema, job.outcome().counts.histories);
+    own.insert(of_log.extract(precision_attribute));
+    own.merge(job.lineage());
+    write_attributes(dataset, own, job);
+    write_batches(dataset, job.batches());
+    return of_log;
+}
+
+}  // namespace hlog::convert::h5
+
+namespace hlog::convert {
+
+void write_hdf5(Export& job, const std::filesystem::path& path) {
+    const TableSchemas tables = job.log().tables();
+    const std::string& name = job.options().dataset;
+    if (tables.size() == 1 && (name.empty() || name == h5::source_bank) &&
+        h5::is_source_with_key(job)) {
+        return write_openmc_source(job, path);
+    }
+    h5::write_file(path, [&](h5::Handle& file) {
+        if (tables.size() > 1) {
+            return h5::write_tables(job, file);
+        }
+        h5::write_table(job, file, name.empty() ? tables[0].name : name, true);
         if (name.empty() && tables[0].name != default_table) {
             h5::write_attributes(file, {{tables_attribute, tables[0].name}}, job);
         }
-    } else {
-        write_tables(job, file);
-    }
-    check(H5Fclose(file.release()));
+    });
 }
 
 }  // namespace hlog::convert

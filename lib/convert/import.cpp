@@ -8,6 +8,7 @@
 #include "analysis/lineage.hpp"
 #include "convert/annotations.hpp"
 #include "convert/export.hpp"
+#include "convert/foreign_file.hpp"
 #include "convert/gzip.hpp"
 #include "convert/hashed_table.hpp"
 #include "convert/npy_dtype.hpp"
@@ -67,26 +68,61 @@ private:
     Bytes piece_;
 };
 
-std::unique_ptr<Table> open_by_content(const std::filesystem::path& path,
-                                       const std::string& dataset) {
-    const std::string start = first_bytes(path);
-    const bool is_mcpl = start.starts_with("MCPL") || start.starts_with(gzip_magic);
-    const bool is_npy = start.starts_with(npy_magic) || start.starts_with("PK");
-    if ((is_mcpl || is_npy) && !dataset.empty()) {
-        raise(ErrorCode::invalid_argument,
-              path.string() + " is not an HDF5 file, so it has no data set to choose");
+enum class Format : std::uint8_t { npy, hdf5, mcpl };
+
+/// An HDF5 file may begin with a block of its user's, of 512 bytes times a power of 2.
+bool has_hdf5_signature(const std::string& start) {
+    for (std::size_t at = 0; at < start.size(); at = std::max<std::size_t>(512, 2 * at)) {
+        if (start.compare(at, 4, "\x89HDF") == 0) {
+            return true;
+        }
     }
-    if (is_mcpl || is_npy) {
-        return is_mcpl ? open_mcpl(path) : open_npy(path);
-    }
-    // An HDF5 file may begin with a block of its user's.
-    if (start.starts_with("\x89HDF") || path.extension() == ".h5" || path.extension() == ".hdf5") {
-        return open_hdf5(path, dataset);
-    }
-    raise(ErrorCode::not_a_log,
-          path.string() + (start.starts_with("\x89HLOG") ? " is a log already"
-                                                         : " is not a .npy, HDF5 or MCPL file"));
+    return false;
 }
+
+/// Goes by the content, and by the name where that does not tell.
+Format format_of(const std::filesystem::path& path) {
+    input_bytes(path);
+    const std::string start = first_bytes(path);
+    if (start.starts_with("\x89HLOG")) {
+        raise(ErrorCode::not_a_log, path.string(), " is a log already");
+    }
+    if (start.starts_with(npy_magic)) {
+        return Format::npy;
+    }
+    if (start.starts_with("MCPL") ||
+        (start.starts_with(gzip_magic) && !has_ending(path, ".csv.gz"))) {
+        return Format::mcpl;
+    }
+    if (has_hdf5_signature(start)) {
+        return Format::hdf5;
+    }
+    refuse_foreign_file(path, start);
+    if (start.starts_with("PK")) {
+        return Format::npy;  // Its reader says what to do with an archive.
+    }
+    if (has_ending(path, ".h5") || has_ending(path, ".hdf5")) {
+        return Format::hdf5;
+    }
+    raise(ErrorCode::not_a_log, path.string(), " is not a .npy, HDF5 or MCPL file");
+}
+
+/// A file to import.
+struct Input {
+    std::filesystem::path path;
+    Format format = format_of(path);
+
+    [[nodiscard]] std::unique_ptr<Table> open(const std::string& dataset) const {
+        if (format == Format::hdf5) {
+            return open_hdf5(path, dataset);
+        }
+        if (!dataset.empty()) {
+            raise(ErrorCode::invalid_argument,
+                  path.string() + " is not an HDF5 file, so it has no data set to choose");
+        }
+        return format == Format::mcpl ? open_mcpl(path) : open_npy(path);
+    }
+};
 
 /// Appends all rows, and returns how many histories that counted.
 std::uint64_t append_rows(Table& table, RawWriter& log, std::size_t memory_bytes,
@@ -128,7 +164,8 @@ std::optional<std::string> note_on_count(const Description& file, const ImportOp
     const std::string stated =
         file.histories ? " states " + std::to_string(*file.histories) + " histories" : "";
     if (from_ids) {
-        return file.name + (file.histories ? stated + " for another key" : " states no count") +
+        const char* const other = options.batch_field ? " for other batches" : " for another key";
+        return file.name + (file.histories ? stated + other : " states no count") +
                ", so the number of histories is taken to be that of its distinct IDs, " +
                std::to_string(*histories) + "; give --histories if some left no row";
     }
@@ -142,7 +179,7 @@ std::optional<std::string> note_on_count(const Description& file, const ImportOp
 /// The attributes that let a merge tell which histories the log holds. A file that was exported
 /// from a log may say so. Any other is an original, unless it has no row to recognise it by.
 Attributes lineage_attributes(const HashedTable& file, const std::optional<std::string>& key,
-                              std::vector<std::string>& notes) {
+                              bool rebatched, std::vector<std::string>& notes) {
     std::optional<analysis::Lineage> lineage =
         analysis::recorded_lineage(file.description().attributes);
     if (!lineage && file.rows() != 0) {
@@ -152,6 +189,11 @@ Attributes lineage_attributes(const HashedTable& file, const std::optional<std::
     if (lineage) {
         if (key && key != file.description().key) {
             analysis::renumber(*lineage, analysis::id_axis_for(*key));
+        }
+        for (analysis::Portion& portion : *lineage) {
+            if (rebatched) {
+                portion.ranges.erase(analysis::batch_axis);
+            }
         }
         analysis::record_lineage(*lineage, attributes, notes);
     }
@@ -174,9 +216,9 @@ Precision take_precision(Attributes& attributes, const Schema& schema) {
 }
 
 /// Makes a log of one table at `path`, and does not sync it.
-Outcome import_table(const std::filesystem::path& in, const std::filesystem::path& path,
+Outcome import_table(const Input& in, const std::filesystem::path& path,
                      const ImportOptions& options, const std::string& name = default_table) {
-    std::unique_ptr<Table> table = open_by_content(in, options.dataset);
+    std::unique_ptr<Table> table = in.open(options.dataset);
     Description with_units = table->description();
     set_units(with_units, options.units);
     auto hashing = std::make_unique<HashedTable>(std::move(with_units), std::move(table));
@@ -186,12 +228,14 @@ Outcome import_table(const std::filesystem::path& in, const std::filesystem::pat
     if (key) {
         table = with_key(std::move(table), *key);
     }
+    const bool rebatched =
+        options.batch_field && apply_batch_field(table, *options.batch_field, options.progress);
     table = std::make_unique<ReadAhead>(std::move(table));
     const Description& description = table->description();
 
-    // What the file says of its histories holds for its own key, and unless the caller knows
-    // better.
-    const bool regrouped = description.key && key != description.key;
+    // What the file says of its histories holds for its own key and batches, and unless the caller
+    // knows better.
+    const bool regrouped = description.key && (key != description.key || rebatched);
     const bool use_stated =
         !regrouped && (!options.histories || options.histories == description.histories);
     const std::optional<std::uint64_t> total =
@@ -243,16 +287,16 @@ Outcome import_table(const std::filesystem::path& in, const std::filesystem::pat
     if (auto note = note_on_count(description, options, outcome.counts.histories, !total)) {
         outcome.notes.push_back(std::move(*note));
     }
-    log.close(lineage_attributes(original, key, outcome.notes));
+    log.close(lineage_attributes(original, key, rebatched, outcome.notes));
     return outcome;
 }
 
 /// Imports each table of an HDF5 export to a log beside `path`, and then joins those.
-Outcome import_tables(const std::filesystem::path& in, const std::filesystem::path& path,
+Outcome import_tables(const Input& in, const std::filesystem::path& path,
                       const std::vector<std::string>& names, const ImportOptions& options) {
-    if (!options.units.empty()) {
-        raise(ErrorCode::invalid_argument,
-              in.string() + " has several tables; to give units, pick one with --dataset");
+    if (!options.units.empty() || options.batch_field) {
+        raise(ErrorCode::invalid_argument, in.path.string(), " has several tables; to give ",
+              options.batch_field ? "a batch field" : "units", ", pick one with --dataset");
     }
     Outcome outcome;
     std::size_t parts = 0;
@@ -277,7 +321,7 @@ Outcome import_tables(const std::filesystem::path& in, const std::filesystem::pa
     if (input.parts[0].schema().key() == nullptr) {
         input.lengths = import_part({.dataset = lengths_dataset});
     }
-    outcome.counts = with_context(in.string(), [&] {
+    outcome.counts = with_context(in.path.string(), [&] {
         return analysis::join(input, path,
                               {.compression = options.compression, .precision = options.precision},
                               options.memory_bytes);
@@ -285,24 +329,32 @@ Outcome import_tables(const std::filesystem::path& in, const std::filesystem::pa
     return outcome;
 }
 
+Outcome import_input(const Input& in, const std::filesystem::path& path,
+                     const ImportOptions& options) {
+    std::vector<std::string> tables;
+    if (in.format == Format::hdf5) {
+        tables = hdf5_tables(in.path);
+        std::erase_if(tables, [&options](const std::string& name) {
+            return !options.dataset.empty() && name != options.dataset;
+        });
+    }
+    return tables.size() > 1
+               ? import_tables(in, path, tables, options)
+               : import_table(in, path, options, tables.empty() ? default_table : tables[0]);
+}
+
 }  // namespace
 
 Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                     const ImportOptions& options) {
     OutputFile file(out, options.force, {&in, 1});
-    input_bytes(in);
-    std::vector<std::string> tables;
-    if (first_bytes(in).starts_with("\x89HDF")) {
-        tables = hdf5_tables(in);
-        std::erase_if(tables, [&options](const std::string& name) {
-            return !options.dataset.empty() && name != options.dataset;
-        });
+    try {
+        Outcome outcome = import_input({in}, file.path(), options);
+        file.commit();
+        return outcome;
+    } catch (const ForeignFile& foreign) {
+        raise(foreign.code(), foreign.advice(out, options));
     }
-    Outcome outcome = tables.size() > 1 ? import_tables(in, file.path(), tables, options)
-                                        : import_table(in, file.path(), options,
-                                                       tables.empty() ? default_table : tables[0]);
-    file.commit();
-    return outcome;
 }
 
 }  // namespace hlog::convert

@@ -26,6 +26,10 @@ void write_hdf5(Export& /*job*/, const std::filesystem::path& /*path*/) {
     left_out("hdf5");
 }
 
+void write_openmc_source(Export& /*job*/, const std::filesystem::path& /*path*/) {
+    left_out("hdf5");
+}
+
 std::vector<std::string> hdf5_tables(const std::filesystem::path& /*path*/) {
     left_out("hdf5");
 }

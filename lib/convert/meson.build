@@ -30,8 +30,13 @@ if hdf5_dep.found()
   hdf5_dep = declare_dependency(compile_args: '-DHLOG_WITH_HDF5', dependencies: hdf5_dep)
   convert_sources += files(
     'hdf5_attributes.cpp',
+    'hdf5_columns.cpp',
+    'hdf5_dataset.cpp',
     'hdf5_handle.cpp',
+    'hdf5_openmc_source.cpp',
+    'hdf5_openmc_tracks.cpp',
     'hdf5_reader.cpp',
+    'hdf5_search.cpp',
     'hdf5_types.cpp',
     'hdf5_writer.cpp',
   )

@@ -1,5 +1,6 @@
 #include "convert/support.hpp"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -38,9 +39,16 @@ std::uint64_t input_bytes(const std::filesystem::path& path) {
 }
 
 std::string first_bytes(const std::filesystem::path& path) {
-    std::string start(8, '\0');
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    std::string start(std::size_t{64} << 10, '\0');
+    std::ifstream file(path, std::ios::binary);
+    start.resize(file.read(start.data(), std::ssize(start)).gcount());
     return start;
+}
+
+bool has_ending(const std::filesystem::path& path, std::string_view ending) {
+    const std::string& name = path.native();
+    return name.size() >= ending.size() &&
+           ::strncasecmp(&name[name.size() - ending.size()], ending.data(), ending.size()) == 0;
 }
 
 void fail_with_errno() {

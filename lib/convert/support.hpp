@@ -34,8 +34,16 @@ std::string in_quotes(std::string_view text);
 /// The size of a regular file that can be read. Otherwise raises an error that names it.
 std::uint64_t input_bytes(const std::filesystem::path& path);
 
-/// The first 8 bytes of a file, with NULs for those that it lacks.
+/// The first 64 KiB of a file, or as much as it has.
 std::string first_bytes(const std::filesystem::path& path);
+
+/// Whether the name ends so, in any case. `ending` is in lower case.
+bool has_ending(const std::filesystem::path& path, std::string_view ending);
+
+/// Gives `table` the batches that a column says, and returns false if it has those already. Rows
+/// that do not come batch by batch are put in that order, in a file in `TMPDIR`. Reads all rows.
+bool apply_batch_field(std::unique_ptr<Table>& table, const std::string& column,
+                       const Progress& progress);
 
 /// Raises the error that `errno` stands for.
 [[noreturn]] void fail_with_errno();

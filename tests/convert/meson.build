@@ -10,7 +10,13 @@ convert_programs = [hlogdump, hlogtool, write_log]
 
 convert_tests = files('test_compression.py', 'test_import_export.py', 'test_npy.py')
 if hdf5_dep.found()
-  convert_tests += files('test_hdf5.py', 'test_hdf5_counts.py', 'test_tables.py')
+  convert_tests += files(
+    'test_hdf5.py',
+    'test_hdf5_counts.py',
+    'test_hdf5_layouts.py',
+    'test_hdf5_openmc.py',
+    'test_tables.py',
+  )
 endif
 if with_mcpl
   convert_tests += files('test_mcpl.py')
@@ -27,6 +33,18 @@ test(
   suite: 'serial',
   timeout: 900,
 )
+
+if hdf5_dep.found() and get_option('openmc').enabled()
+  test(
+    'convert-openmc',
+    test_python,
+    args: pytest_args + files('test_hdf5_in_openmc.py'),
+    env: convert_env + {'OPENMC': find_program('openmc').full_path()},
+    depends: convert_programs,
+    suite: 'serial',
+    timeout: 300,
+  )
+endif
 
 foreach variant, environment : mpi_variants
   if variant not in main_mpi_variants

@@ -117,13 +117,13 @@ def test_attributes_are_taken_or_noted():
 def test_the_data_set_must_be_chosen_among_several():
     save(**{"a": np.zeros(1, [("x", "u1")]), "g/b": np.zeros(2, [("x", "u1")]), "plain": [1]})
     assert "from 'a', 'g/b'" in refused("import", "in.h5", "out.hlog")
-    for name in ["plain", "g", "missing/deep"]:
+    for name in ["g", "missing/deep"]:
         assert f"no compound data set '{name}'" in refused("import", "in.h5", "out.hlog",
                                                            "--dataset", name)
     assert len(imported("--dataset", "/g/b")) == 2
 
 
-@pytest.mark.parametrize("dtype", [h5py.string_dtype(), h5py.vlen_dtype("i4"), h5py.ref_dtype, "g"])
+@pytest.mark.parametrize("dtype", [h5py.vlen_dtype("i4"), h5py.ref_dtype, "g"])
 def test_a_type_that_cannot_be_held_is_refused_by_name(dtype):
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("table", (1,), [("outer", [("bad", dtype)])])

@@ -84,3 +84,13 @@ def test_each_of_many_small_batches_keeps_its_rows_and_its_count(selection):
     for batch in (2, 354, 699):
         assert stated[batch] == counts("many.hlog", "--batch", batch, *selection)
         assert stated[batch] == counts("back", "--batch", batch)
+
+
+def test_a_batch_field_replaces_the_batches_and_the_count_that_was_stated_for_them():
+    trip("back")
+    notes = hlogtool("import", "back.h5", "cells", "--batch-field", "cell").stderr
+    assert "30 histories for other batches" in notes and counts("cells") == (20, 10)
+    hlogtool("import", "back.h5", "more", "--batch-field", "cell", "--histories", 40)
+    hlogtool("export", "more", "more.h5")
+    assert hlogtool("import", "more.h5", "same", "--batch-field", "cell").stderr == ""
+    assert counts("same") == (20, 40)

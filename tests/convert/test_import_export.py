@@ -1,5 +1,7 @@
 """What import and export do whatever the format."""
 
+import ast
+import gzip
 import os
 import pathlib
 
@@ -88,6 +90,88 @@ def test_scattered_rows_are_gathered_in_order_past_the_memory_budget():
                                    env=dict(os.environ, TMPDIR="missing"))
 
 
+def runs(order):
+    """Saves the given ones of the events 0 to 2, in runs 0 and 1."""
+    rows = np.array([(run, event, event + 1) for run in range(2) for event in range(3)],
+                    [("RunID", "i4"), ("EventID", "i4"), ("E", "f8")])
+    np.save("in.npy", rows[order])
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [5, 0, 3, 2, 4, 1]])
+def test_ids_that_restart_with_each_run_are_different_histories(order):
+    runs(order)
+    hlogtool("import", "in.npy", "out.hlog", "--key", "EventID", "--batch-field", "RunID")
+    assert counts("out.hlog") == (6, 6) and counts("out.hlog", "--batch", 1) == (3, 3)
+    assert "0.365" in logs.dump("out.hlog", "--stats", "--fields", "E")
+
+
+def test_scattered_runs_are_gathered_with_their_rows_in_order():
+    random = np.random.default_rng(4)
+    rows = np.zeros(300000, [("run", "f4"), ("id", "u2"), ("row", "u4")])
+    rows["run"] = random.choice([0, 3, 70], len(rows))
+    rows["id"] = random.integers(0, 99, len(rows))
+    rows["row"] = np.arange(len(rows))
+    np.save("in.npy", rows)
+    hlogtool("import", "in.npy", "out.hlog", "--key", "id", "--batch-field", "run")
+    assert counts("out.hlog") == (len(rows), 3 * 99)
+    assert np.array_equal(records_of("out.hlog", "--ordered")["row"],
+                          np.lexsort((rows["id"], rows["run"])))
+
+
+def test_columns_of_a_plain_array_can_be_the_key_and_the_batch():
+    np.save("in.npy", [[1, 7, 0.5], [1, 7, 1.5], [2, 7, -1]])
+    hlogtool("import", "in.npy", "out.hlog", "--key", "value[1]", "--batch-field", "value[0]")
+    assert counts("out.hlog") == (3, 2) and records_of("out.hlog")["history"].tolist() == [7] * 3
+    for flag in ["--key", "--batch-field"]:
+        assert "'value[2]' is 0.5 in row 0" in refused("import", "in.npy", "x", flag, "value[2]")
+    np.save("in.npy", [[0], [-1]])
+    assert "is -1 in row 1" in refused("import", "in.npy", "x", "--batch-field", "value[0]")
+
+
+def python_line(name, content, *options):
+    """What import says of a file, and the arguments of the call to hlog.write that it prints."""
+    pathlib.Path(name).write_bytes(content)
+    kind, line = refused("import", name, "out.hlog", *options).split(": import hlog, ")
+    call = ast.parse("import " + line).body[1].value
+    assert ast.unparse(call.func) == "hlog.write" and call.args[0].value == "out.hlog"
+    return kind, ", ".join(map(ast.unparse, call.args[1:] + call.keywords))
+
+
+@pytest.mark.parametrize("name, content, kind, arguments", [
+    ("a.csv", b"e\n1\n", "CSV", "pandas.read_csv('a.csv')"),
+    ("a", b"\xef\xbb\xbfid,e\r\n1,2.5\r\n", "CSV", "pandas.read_csv('a')"),
+    ("A.CSV", b"id;e\n1;2,5\n", "CSV", "pandas.read_csv('A.CSV', sep=';', decimal=',')"),
+    ("a.txt", "id\te\r\n1\t2\r\n".encode("utf-16"), "CSV",
+     r"pandas.read_csv('a.txt', encoding='utf-16', sep='\t')"),
+    ("a.csv", b"1,2e3\n2,3\n", "CSV", "pandas.read_csv('a.csv', names=['c0', 'c1'])"),
+    ("a.csv", b"#separator 44\n#column int id\n#column double E\n1,2\n", "CSV",
+     "pandas.read_csv('a.csv', comment='#', names=['id', 'E'])"),
+    ("a.csv.gz", gzip.compress(b"e\n1\n", mtime=0), "CSV", "pandas.read_csv('a.csv.gz')"),
+    ("a.pq", b"PAR1\0", "Parquet", "pyarrow.parquet.read_table('a.pq')"),
+    ("a", b"ARROW1\0\0", "Arrow", "pyarrow.feather.read_table('a')"),
+    ("a.npz", b"PK\3\4", ".npz", "pandas.DataFrame(dict(numpy.load('a.npz')))")])
+def test_formats_that_python_reads_get_the_line_that_does_it(name, content, kind, arguments):
+    said, printed = python_line(name, content)
+    assert kind in said and printed == arguments
+
+
+def test_the_python_line_has_the_options_and_any_name_as_text():
+    name = 'a"); \\\n\x1b é\U0001f600\udcff.csv'
+    pathlib.Path(name).write_text("id,e\n")
+    line = hlogtool("import", name, "out.hlog", "--key", 'i"d', "--histories", 9, "--unit", "e=eV",
+                    "--batch-field", "run", code=2).stderr.split(": import hlog, pandas; ")[1]
+    assert ast.unparse(ast.parse(line)) == (
+        f"hlog.write('out.hlog', pandas.read_csv({name!r}), key='i\"d', batch='run', "
+        "histories=9, units={'e': 'eV'})")
+
+
+def test_endings_match_in_any_case(tracks):
+    hlogtool("export", "tracks.hlog", "OUT.NPY")
+    hlogtool("export", "tracks.hlog", "OUT.Csv")
+    assert np.array_equal(np.load("OUT.NPY"), tracks)
+    assert pathlib.Path("OUT.Csv").read_text().startswith("history,")
+
+
 def test_an_export_takes_the_selection_flags(tracks):
     back = records_of("tracks.hlog", "--history", "500..599", "--where", "E > 1e6", "--skip", 2,
                       "--limit", 100, "--fields", "E,u[2],r")
@@ -134,6 +218,7 @@ def test_damage_is_refused_unless_salvaged(name):
     (["import", TRACKS, "tracks.hlog"], "--force"),
     (["import", TRACKS, "out.hlog", "--key", "histroy"], "try one of 'history', 'track'"),
     (["import", TRACKS, "out.hlog", "--key", "history", "--histories", 1999], "holds 2000"),
+    (["import", TRACKS, "out.hlog", "--batch-field", "run"], "the batch field 'run'"),
     (["import", TRACKS, "out.hlog", "--dataset", "a"], "not an HDF5 file"),
     (["import", TRACKS, "out.hlog", "--unit", "energy=eV"], "no field 'energy'"),
     (["import", TRACKS, "out.hlog", "--unit", "E"], "E=eV"),

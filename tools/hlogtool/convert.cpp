@@ -4,6 +4,8 @@
 #include <hdf5.h>
 #endif
 
+#include <strings.h>
+
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -39,9 +41,14 @@ std::map<std::string, std::string> parse_entries(const std::vector<std::string>&
     return values;
 }
 
+bool is_csv(const std::string& name) {
+    return name.size() >= 4 && ::strcasecmp(&name[name.size() - 4], ".csv") == 0;
+}
+
 convert::Outcome export_csv(const Reader& reader, const ExportCall& call) {
-    if (!call.mapping.empty() || !call.options.dataset.empty()) {
-        refuse("--map and --dataset do not apply to a CSV file");
+    if (!call.mapping.empty() || !call.options.dataset.empty() ||
+        call.options.as != convert::ExportAs::tables) {
+        refuse("--as, --map and --dataset do not apply to a CSV file");
     }
     call.selection.note_table(reader);
     const std::filesystem::path input = call.input;
@@ -95,9 +102,8 @@ int run_export(ExportCall call) {
         call.options.mapping = parse_entries(call.mapping, "--map", "ekin=E");
         with_progress("exporting", [&](const Progress& progress) {
             call.options.progress = progress;
-            outcome = call.output.ends_with(".csv")
-                          ? export_csv(reader, call)
-                          : convert::export_file(reader, call.output, call.options);
+            outcome = is_csv(call.output) ? export_csv(reader, call)
+                                          : convert::export_file(reader, call.output, call.options);
         });
         report(call.output, outcome);
         return report_state(reader);

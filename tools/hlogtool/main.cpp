@@ -32,9 +32,15 @@ void add_import(CLI::App& app, Action& action) {
     add_text(
         command, "--key", "FIELD", [&options](const std::string& field) { options.key = field; },
         "The integer field that holds each row's history");
+    add_text(
+        command, "--batch-field", "FIELD",
+        [&options](const std::string& field) { options.batch_field = field; },
+        "The field that holds each row's run, where IDs restart with each");
     add_count(command, "--histories", options.histories,
               "How many were run, those with no row included");
-    command.add_option("--dataset", options.dataset, "Which HDF5 data set, if there are several")
+    command
+        .add_option("--dataset", options.dataset,
+                    "Which HDF5 data set or group, if there are several")
         ->type_name("NAME");
     command.add_option("--unit", call->units, "The units of fields; no value is converted")
         ->type_name("FIELD=UNIT,...")
@@ -45,10 +51,13 @@ void add_import(CLI::App& app, Action& action) {
     add_force(command, options.force);
     command.footer(
         "The rows of one history may lie anywhere. Without --key the log does not know which rows\n"
-        "belong together, and without --histories either, not how many histories there were.\n\n"
+        "belong together, and without --histories either, not how many histories there were.\n"
+        "For CSV, Parquet, .npz and pandas' HDF5 files, it prints the Python line that converts "
+        "them.\n\n"
         "Examples:\n"
         "  hlogtool import tracks.npy tracks.hlog --key history --unit E=eV,r=cm\n"
         "  hlogtool import surface_source.h5 source.hlog --dataset source_bank --histories 20000\n"
+        "  hlogtool import geant4.hdf5 hits.hlog --key EventID --batch-field RunID\n"
         "  hlogtool import beam.mcpl.gz beam.hlog");
     command.callback([call, &action] { action = [call] { return run_import(*call); }; });
 }
@@ -64,6 +73,15 @@ void add_export(CLI::App& app, Action& action) {
     command
         .add_option("--dataset", call->options.dataset, "The HDF5 data set's name (the table's)")
         ->type_name("NAME");
+    add_text(
+        command, "--as", "CODE",
+        [call](const std::string& code) {
+            if (CLI::detail::to_lower(code) != "openmc") {
+                refuse("--as takes openmc, not '" + code + "'; OUT's ending names other formats");
+            }
+            call->options.as = convert::ExportAs::openmc;
+        },
+        "openmc: make the .h5 file a source for OpenMC");
     command
         .add_option("--map", call->mapping,
                     "Where MCPL's fields come from: a column, a column*factor or a number")
@@ -78,6 +96,7 @@ void add_export(CLI::App& app, Action& action) {
         "userflags. --map also takes position, direction and polarisation.\n\n"
         "Examples:\n"
         "  hlogtool export run.hlog run.h5\n"
+        "  hlogtool export beam.hlog source.h5 --as openmc\n"
         "  hlogtool export run.hlog fast.npy --where 'E > 1e6' --fields history,r,E --ordered\n"
         "  hlogtool export run.hlog run.mcpl --map position=r,direction=u,weight=wgt,pdgcode=2112 "
         "\\\n"
