@@ -8,7 +8,6 @@ the median of these ratios is shown.
 
 import argparse
 import contextlib
-import importlib
 import os
 import re
 import resource
@@ -21,9 +20,13 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import h5py
+import openmc
+
+import hlog.openmc
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples/openmc"))
-h5py, openmc, shield, adapter = map(importlib.import_module,
-                                    ["h5py", "openmc", "shield", "hlog.openmc"])
+import shield  # noqa: E402
 
 BATCHES = 5
 LOG = "histories.hlog"
@@ -124,7 +127,7 @@ def main() -> None:
         theirs = openmc.FileSource(folder / "crossings/0/surface_source.h5")
         with h5py.File(theirs.path, "r+") as file:
             file["source_bank"]["surf_id"] = 0  # With these, OpenMC 0.15.3 loses particles here.
-        ours = adapter.source(folder / "crossings/1" / LOG)
+        ours = hlog.openmc.source(folder / "crossings/1" / LOG)
         compare([Case("Stage 2 from that surface source", ["openmc"], {"source": theirs}),
                  Case("From that log", ["openmc"], {"source": ours})],
                 args.histories, args, folder / "stage2")

@@ -4,10 +4,9 @@ Its multi-group cross sections are invented, and describe no real material.
 """
 
 import os
-from typing import Any
 
 import numpy as np
-import openmc  # type: ignore
+import openmc
 
 GROUPS = 12
 EDGES = np.geomspace(1e-2, 2e7, GROUPS + 1)  # eV
@@ -36,7 +35,7 @@ def write_cross_sections(path: str) -> None:
     library.export_to_hdf5(path)
 
 
-def model(cross_sections: str = "mgxs.h5") -> Any:
+def model(cross_sections: str = "mgxs.h5") -> openmc.Model:
     """A fixed-source model, with a tally of the flux in each cell. Writes the file if need be."""
     if not os.path.exists(cross_sections):
         write_cross_sections(cross_sections)

@@ -7,7 +7,6 @@ Needs OpenMC's Python package, and hlog built with -Dopenmc=enabled.
 
 from __future__ import annotations
 
-import importlib
 import json
 import operator
 import os
@@ -15,10 +14,13 @@ import pathlib
 import shutil
 import sys
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ._errors import InvalidArgumentError, NotFoundError
 from ._reader import Reader
+
+if TYPE_CHECKING:
+    import openmc
 
 __all__ = ["source"]
 
@@ -27,7 +29,7 @@ _LIBRARY = "libhlog-openmc-source.so"
 
 def source(path: str | os.PathLike[str], where: str | None = None, *, table: str | None = None,
            histories: int | None = None, strength: float = 1.0,
-           library: str | os.PathLike[str] | None = None) -> Any:
+           library: str | os.PathLike[str] | None = None) -> openmc.CompiledSource:
     """An `openmc.CompiledSource` that plays the particles of a log.
 
     The second stage's tallies are per primary of the first, times `strength`. `where` selects
@@ -35,6 +37,8 @@ def source(path: str | os.PathLike[str], where: str | None = None, *, table: str
     a log that does not know it. `library` is the compiled source, if it is not installed with the
     `hlog-openmc` on the PATH or with this Python.
     """
+    import openmc
+
     if histories is not None:
         histories = operator.index(histories)
         if histories < 1:
@@ -51,7 +55,7 @@ def source(path: str | os.PathLike[str], where: str | None = None, *, table: str
                           stacklevel=2)
     parameters = {"path": os.path.abspath(path), "table": table, "where": where,
                   "histories": histories}
-    return importlib.import_module("openmc").CompiledSource(
+    return openmc.CompiledSource(
         _find_library() if library is None else os.path.abspath(library),
         json.dumps({name: value for name, value in parameters.items() if value is not None}),
         strength=strength,
