@@ -150,8 +150,8 @@ inline void refuse_foreign_file(const std::filesystem::path& path, const std::st
                           "pyarrow.parquet.read_table(" + name + ")");
     }
     if (start.starts_with("ARROW1")) {
-        throw ForeignFile(path, "an Arrow file", "pyarrow.feather",
-                          "pyarrow.feather.read_table(" + name + ")");
+        throw ForeignFile(path, "an Arrow file", "pyarrow.ipc",
+                          "pyarrow.ipc.open_file(" + name + ").read_all()");
     }
     if (has_ending(path, ".csv.gz") || has_ending(path, ".csv.zip")) {
         throw ForeignFile(path, "a packed CSV file", "pandas", "pandas.read_csv(" + name + ")");

@@ -19,6 +19,10 @@ namespace {
 
 constexpr std::size_t ends_at_a_time = 1 << 16;
 
+/// Geant4 and remage write a file for each thread. Their logs merge only if text has one width in
+/// all, so it is rounded up to a multiple of this.
+constexpr std::size_t name_width = 32;
+
 /// Geant4 makes a group of each column, and describes them in scalars beside those.
 bool is_ntuple(hid_t group) {
     return std::ranges::all_of(std::array{"names", "forms", "columns"}, [&](const char* name) {
@@ -64,7 +68,7 @@ Field empty_column(const std::string& name, const std::string& form) {
         refuse_field(name,
                      "is an empty column of " + in_quotes(form) + ", which a log cannot hold");
     }
-    return {.name = name, .type = type, .size = type == Type::text ? 1U : 0U};
+    return {.name = name, .type = type, .size = type == Type::text ? name_width : 0};
 }
 
 std::vector<std::uint64_t> read_ends(const Dataset& ends, std::uint64_t first, std::size_t most) {
@@ -94,6 +98,7 @@ void Columns::add_group(hid_t group, std::vector<std::string>& notes) {
     const bool ntuple = is_ntuple(group);
     std::vector<std::string> names = ntuple ? ntuple_words(group, "names") : lh5_names(group);
     const std::size_t declared = names.size();
+    const std::size_t step = declared == 0 ? 1 : name_width;
     const std::vector<std::string> forms = ntuple ? ntuple_words(group, "forms") : names;
     std::set<std::string> known(names.begin(), names.end());
     if (ntuple) {
@@ -118,14 +123,14 @@ void Columns::add_group(hid_t group, std::vector<std::string>& notes) {
         });
         const bool is_group = H5Iget_type(member) == H5I_GROUP;
         if (H5Iget_type(member) == H5I_DATASET && !shape_of(member).empty()) {
-            add(Dataset(group, name, name));
+            add(Dataset(group, name, name, step));
         } else if (is_group && exists(member, "pages")) {
-            add(Dataset(member, "pages", name));
+            add(Dataset(member, "pages", name, step));
         } else if (is_group && exists(member, "cumulative_length")) {
             if (exists(member, "flattened_data/cumulative_length")) {
                 refuse_field(name, "has lists of lists, which a log cannot hold");
             }
-            add(Dataset(member, "flattened_data", name),
+            add(Dataset(member, "flattened_data", name, step),
                 Dataset(member, "cumulative_length", name));
         } else if (is_group && ntuple && at < std::min(declared, forms.size())) {
             fields_.push_back(empty_column(name, forms[at]));

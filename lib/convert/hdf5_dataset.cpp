@@ -96,16 +96,16 @@ std::string_view text_at(const std::byte* pointer) {
 
 /// `fields`, packed anew, with each pointer replaced by text of its width.
 std::vector<Field> with_widths(const std::vector<Field>& fields,
-                               std::map<const Field*, std::size_t>& widths) {
+                               std::map<const Field*, std::size_t>& widths, std::size_t step) {
     std::vector<Field> fitted;
     for (const Field& field : fields) {
         Field& copy = fitted.emplace_back(field);
         copy.offset = Field::after_previous;
         if (field.type == Type::structure) {
-            copy.fields = with_widths(field.fields, widths);
+            copy.fields = with_widths(field.fields, widths, step);
             copy.size = 0;
         } else if (is_text_pointer(field)) {
-            copy.size = std::max<std::size_t>(widths[&field], 1);
+            copy.size = (std::max<std::size_t>(widths[&field], 1) + step - 1) / step * step;
             copy.padding = TextPadding::nul;
         }
     }
@@ -149,7 +149,8 @@ void read_selection(hid_t dataset, hid_t memory_type, hid_t memory_space, hid_t 
     }
 }
 
-Dataset::Dataset(hid_t location, const std::string& path, const std::optional<std::string>& field)
+Dataset::Dataset(hid_t location, const std::string& path, const std::optional<std::string>& field,
+                 std::size_t width_step)
     : dataset_(open_with_cache(location, path)),
       type_(type_of_rows(dataset_, field)),
       schema_(type_.schema),
@@ -157,7 +158,7 @@ Dataset::Dataset(hid_t location, const std::string& path, const std::optional<st
       rows_(check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset_)))) /
             elements_per_row_) {
     if (has_text_pointer(schema_.fields())) {
-        fit_texts();
+        fit_texts(width_step);
     }
 }
 
@@ -201,7 +202,7 @@ void Dataset::for_each_stored(std::uint64_t first, std::uint64_t count, const Vi
     }
 }
 
-void Dataset::fit_texts() {
+void Dataset::fit_texts(std::size_t width_step) {
     stored_columns_ = type_.schema.columns();
     std::map<const Field*, std::size_t> widths;
     for_each_stored(0, rows_, [&](const std::byte* row) {
@@ -216,7 +217,7 @@ void Dataset::fit_texts() {
             }
         }
     });
-    schema_ = Schema(with_widths(type_.schema.fields(), widths));
+    schema_ = Schema(with_widths(type_.schema.fields(), widths, width_step));
     columns_ = schema_.columns();
 }
 

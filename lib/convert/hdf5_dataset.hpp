@@ -33,8 +33,10 @@ class Dataset {
 public:
     /// With a `field` name, the rows lie along the first axis and have that one field. Without,
     /// each element of a compound data set is a row, in C order. Text of variable length is read
-    /// once here, to give each such field the width of its longest value.
-    Dataset(hid_t location, const std::string& path, const std::optional<std::string>& field);
+    /// once here, to give each such field the width of its longest value, rounded up to a multiple
+    /// of `width_step`.
+    Dataset(hid_t location, const std::string& path, const std::optional<std::string>& field,
+            std::size_t width_step = 1);
 
     [[nodiscard]] hid_t id() const { return dataset_; }
     [[nodiscard]] const Schema& schema() const { return schema_; }  ///< Packed.
@@ -52,7 +54,7 @@ private:
     template <class Visit>
     void for_each_stored(std::uint64_t first, std::uint64_t count, const Visit& visit) const;
 
-    void fit_texts();
+    void fit_texts(std::size_t width_step);
 
     Handle dataset_;  // Keeps the file open.
     RowType type_;

@@ -7,8 +7,6 @@
 #include <map>
 #include <vector>
 
-#include <hlog/record.hpp>
-
 #include "analysis/provenance.hpp"
 #include "convert/hdf5_attributes.hpp"
 #include "convert/hdf5_openmc.hpp"
@@ -39,9 +37,12 @@ struct [[gnu::packed]] Site {
 };
 
 Schema site_schema() {
-    const std::vector<Field> axes{{.name = "x"}, {.name = "y"}, {.name = "z"}};
-    return Schema({{.name = "r", .type = Type::structure, .unit = "cm", .fields = axes},
-                   {.name = "u", .type = Type::structure, .fields = axes},
+    const auto axes = [](const std::string& unit) -> std::vector<Field> {
+        return {
+            {.name = "x", .unit = unit}, {.name = "y", .unit = unit}, {.name = "z", .unit = unit}};
+    };
+    return Schema({{.name = "r", .type = Type::structure, .fields = axes("cm")},
+                   {.name = "u", .type = Type::structure, .fields = axes("")},
                    {.name = "E", .unit = "eV"},
                    {.name = "time", .unit = "s"},
                    {.name = "wgt"},

@@ -59,10 +59,10 @@ Schema track_schema(const Schema& state) {
                               {.name = "particle", .type = Type::int32}};
     for (Field field : state.fields()) {
         field.offset = Field::after_previous;
-        field.unit = field.name == "r"      ? "cm"
-                     : field.name == "E"    ? "eV"
-                     : field.name == "time" ? "s"
-                                            : "";
+        field.unit = field.name == "E" ? "eV" : field.name == "time" ? "s" : "";
+        for (Field& axis : field.fields) {
+            axis.unit = field.name == "r" ? "cm" : "";
+        }
         fields.push_back(std::move(field));
     }
     return Schema(std::move(fields));

@@ -87,8 +87,14 @@ def test_an_ntuple_of_geant4_has_a_history_for_each_run_and_event():
     back = imported("--key", "EventID", "--batch-field", "RunID")
     assert back.dtype.names == tuple(columns) and back[-1].tolist() == (1, 2, 3.0, b"gamma")
     assert counts("out.hlog") == (6, 6)
-    save_ntuple(**{name: values[:0] for name, values in columns.items()})
-    assert imported("--force").dtype.names == tuple(columns) and counts("out.hlog")[0] == 0
+
+
+def test_the_ntuples_of_several_threads_merge_whatever_their_texts():
+    for thread, names in enumerate([["e-"], [], ["gamma", "neutron"]]):
+        save_ntuple(id=np.arange(len(names), dtype="i4") + thread, name=np.array(names, TEXT))
+        hlogtool("import", "in.h5", thread, "--key", "id")
+    hlogtool("merge", "all.hlog", 0, 1, 2)
+    assert records_of("all.hlog").tolist() == [(0, b"e-"), (2, b"gamma"), (3, b"neutron")]
 
 
 def save_lh5(lengths, **changes):

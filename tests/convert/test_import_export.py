@@ -148,7 +148,7 @@ def python_line(name, content, *options):
      "pandas.read_csv('a.csv', comment='#', names=['id', 'E'])"),
     ("a.csv.gz", gzip.compress(b"e\n1\n", mtime=0), "CSV", "pandas.read_csv('a.csv.gz')"),
     ("a.pq", b"PAR1\0", "Parquet", "pyarrow.parquet.read_table('a.pq')"),
-    ("a", b"ARROW1\0\0", "Arrow", "pyarrow.feather.read_table('a')"),
+    ("a", b"ARROW1\0\0", "Arrow", "pyarrow.ipc.open_file('a').read_all()"),
     ("a.npz", b"PK\3\4", ".npz", "pandas.DataFrame(dict(numpy.load('a.npz')))")])
 def test_formats_that_python_reads_get_the_line_that_does_it(name, content, kind, arguments):
     said, printed = python_line(name, content)
