@@ -37,4 +37,5 @@ PYBIND11_MODULE(_hlog, module) {
     hlog::python::bind_writer(module);
     hlog::python::bind_reader(module);
     hlog::python::bind_analysis(module);
+    hlog::python::bind_arrow_stream(module);
 }

@@ -5,6 +5,7 @@ import decimal
 import json
 import os
 import re
+import sys
 
 import duckdb
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import hlog
-from programs import ROOT
+from programs import ROOT, run
 from sample_logs import make, written
 
 pytestmark = pytest.mark.filterwarnings("error::hlog.HistoriesWarning")
@@ -176,6 +177,15 @@ def test_duckdb_queries_a_log_and_a_selection(log, database):
                   key="history", batch="batch", histories={0: 200, 1: 200, 4: 200})
     assert out.statistics()["n"].per_history == log.count("kind == -1").records / 600
     assert set(out.read()["w"]) == {1.1}
+
+
+def test_python_exits_after_a_query_that_stops_early():
+    run(sys.executable, "-c", """import duckdb, hlog, numpy
+hlog._selection.PIECE_BYTES = 1000
+hlog.write("a.hlog", {"E": numpy.ones(10**6)}, histories=10**6, sync_on_close=False)
+log = hlog.Reader("a.hlog")
+duckdb.execute("set autoinstall_known_extensions = false")
+assert duckdb.sql("select E from log limit 1").fetchall() == [(1,)]""")
 
 
 def test_no_column_name_needs_quotes(database):

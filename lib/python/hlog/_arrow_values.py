@@ -34,7 +34,21 @@ def encoder(field: Field) -> Callable[[Array], pa.Array]:
         return _label_encoder(field)
     if field.type == "text":
         return _strings
-    return lambda values: pa.array(np.ascontiguousarray(values))
+    return numbers
+
+
+def numbers(values: Array) -> pa.Array:
+    if values.dtype.kind == "b":
+        return pa.array(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values),
+                                 [None, _buffer(values)])
+
+
+def _buffer(values: Array) -> pa.Buffer:
+    """A copy in Arrow's memory, which any thread can free without the GIL."""
+    buffer = pa.allocate_buffer(values.nbytes)
+    np.frombuffer(buffer, values.dtype)[:] = values
+    return buffer
 
 
 def _escaped(text: str) -> str:
@@ -57,8 +71,7 @@ def _strings(values: Array) -> pa.Array:
     letters = values.view("u1").reshape(len(values), values.itemsize)
     data = letters[np.arange(values.itemsize) < lengths[:, None]]
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype("i4")
-    raw = pa.Array.from_buffers(pa.binary(), len(values),
-                                [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    raw = pa.Array.from_buffers(pa.binary(), len(values), [None, _buffer(offsets), _buffer(data)])
     try:
         strings = raw.cast(pa.string())
         if data.max(initial=0) < 0xEE or not _has_escapes(strings):
@@ -87,7 +100,8 @@ def _label_encoder(field: Field) -> Callable[[Array], pa.Array]:
         others, places = np.unique(values[unnamed], return_inverse=True)
         codes[unnamed] = len(named) + places
         more = pa.array(list(map(digits, others.tolist())), pa.string())
-        return pa.DictionaryArray.from_arrays(codes.astype("i4"), pa.concat_arrays([labels, more]))
+        return pa.DictionaryArray.from_arrays(numbers(codes.astype("i4")),
+                                              pa.concat_arrays([labels, more]))
 
     return encode
 
@@ -222,8 +236,8 @@ class Decoder:
     def _numbers(self, array: pa.Array, dtype: np.dtype[Any]) -> Array:
         coded = self._without_nulls(array).cast(pa.large_string()).dictionary_encode()
         check = check_for(dtype, self._name)
-        numbers = [check(self.labels.get(label, label)) for label in coded.dictionary.to_pylist()]
-        return np.array(numbers, dtype).take(coded.indices.to_numpy())
+        values = [check(self.labels.get(label, label)) for label in coded.dictionary.to_pylist()]
+        return np.array(values, dtype).take(coded.indices.to_numpy())
 
 
 def _texts(raw: pa.Array, dtype: np.dtype[Any]) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import json
 import re
@@ -9,7 +10,7 @@ import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Iterator, Sequence
 
-from . import _metadata
+from . import _hlog, _metadata
 from ._column_names import plain_names
 from ._errors import HistoriesWarning
 from ._grouping import PIECE_BYTES
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     import pyarrow
 
     from ._reader import Reader
+
+atexit.register(_hlog.shut_streams)
 
 
 class Selection:
@@ -65,7 +68,9 @@ class Selection:
         return self.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.to_reader().__arrow_c_stream__(requested_schema)
+        capsule = self.to_reader().__arrow_c_stream__(requested_schema)
+        _hlog.guard_stream(capsule)
+        return capsule
 
     def to_reader(self) -> pyarrow.RecordBatchReader:
         """One pass, for the calls of pyarrow that take nothing else."""
@@ -91,7 +96,7 @@ class Selection:
         """`schema` has some of the columns, or all."""
         import pyarrow
 
-        from ._arrow_values import encoder
+        from ._arrow_values import encoder, numbers
 
         log = self._reader
         wanted = [self._leaves[name] for name in schema.names if name in self._leaves]
@@ -107,8 +112,7 @@ class Selection:
         for rows in scan.chunks(1 + PIECE_BYTES // scan.dtype.itemsize):
             yield pyarrow.RecordBatch.from_arrays([
                 encoders[name](places[name].of(rows)) if name in encoders
-                else pyarrow.array(rows[scan.batch_name if name == self._batch
-                                        else scan.history_name].copy())
+                else numbers(rows[scan.batch_name if name == self._batch else scan.history_name])
                 for name in schema.names], schema=schema)
         if self._index is None and (batch := scan.native.batch_with_repeats()) is not None:
             warnings.warn(f"{log.path} repeats history IDs in batch {batch}, so its key does not "
