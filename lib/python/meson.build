@@ -5,7 +5,7 @@ endif
 python = import('python').find_installation(required: get_option('python'), pure: false)
 pybind11_dep = dependency('pybind11', required: get_option('python'), include_type: 'system')
 if python.found() and pybind11_dep.found()
-  python_sources = files('analysis.cpp', 'arrow_stream.cpp', 'module.cpp', 'reader.cpp', 'writer.cpp')
+  python_sources = files('analysis.cpp', 'arrow_stream.cpp', 'module.cpp', 'reader.cpp', 'tally.cpp', 'writer.cpp')
   python_convert_source = files('convert.cpp')
   python_path = meson.current_build_dir()  # The package can be imported from here.
 

@@ -4,6 +4,7 @@
 
 #include "python/arguments.hpp"
 #include "python/bindings.hpp"
+#include "python/tally.hpp"
 
 namespace hlog::python {
 
@@ -37,5 +38,6 @@ PYBIND11_MODULE(_hlog, module) {
     hlog::python::bind_writer(module);
     hlog::python::bind_reader(module);
     hlog::python::bind_analysis(module);
+    hlog::python::bind_tally(module);
     hlog::python::bind_arrow_stream(module);
 }

@@ -56,7 +56,7 @@ binding_tests = ['languages']
 binding_python = test_python
 if hlog_python.length() > 0
   binding_tests += ['python', 'python_values', 'python_histories', 'python_processes', 'python_tables']
-  binding_tests += 'python_analysis'
+  binding_tests += ['python_analysis', 'python_tally']
   binding_targets += hlog_python
   binding_python = python
   binding_env += {'HAS_PYTHON': '1', 'PYTHONPATH': python_path}

@@ -321,9 +321,9 @@ def test_each_format_of_the_build_keeps_the_count(ending):
 
 
 def test_importing_hlog_loads_no_optional_library():
-    subprocess.run([sys.executable, "-c", """import sys
+    subprocess.run([sys.executable, "-c", """import hlog, sys
 from hlog import *
-assert filter.__module__ == "builtins"
+assert filter.__module__ == "builtins" and hlog.filter and hlog.openmc.source
 assert not {"pandas", "pyarrow", "dask", "openmc", "hlog._convert"} & set(sys.modules)"""],
                    check=True, timeout=60)
 

@@ -249,11 +249,12 @@ def test_damage_is_raised_or_left_out_of_the_count():
 
 
 def test_the_code_of_the_guide_runs(capsys):
+    """test_python_dask.py runs the last example."""
     with hlog.Writer("run.hlog", hlog.Schema([("history", "u8"), ("r", "f8", 3), ("energy", "f8")],
                                              "history")) as log:
         for id in range(4):
             log.append(id, [(id, 1, 1.0)] * id)
     guide = (ROOT / "docs/arrow.md").read_text()
-    for code in re.findall("^```python\n(.*?)^```$", guide, re.DOTALL | re.MULTILINE):
+    for code in re.findall("^```python\n(.*?)^```$", guide, re.DOTALL | re.MULTILINE)[:-1]:
         exec(code, {})
     assert capsys.readouterr().out.splitlines() == ["4", "1.5", "True"]

@@ -1,11 +1,16 @@
 """A log on Dask, against the serial answers. The cluster listens on 127.0.0.1 alone."""
 
+import json
+import re
+import sys
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
 import hlog
+from programs import ROOT, run
 from sample_logs import make
 
 pytestmark = pytest.mark.filterwarnings("error::hlog.HistoriesWarning")
@@ -54,3 +59,20 @@ def test_some_columns_are_read_without_the_others(log):
 def test_what_partitions_cannot_honour_is_refused(log, arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         log.dask(**arguments)
+
+
+def test_the_guide_sums_a_tally_over_a_cluster(tmp_path):
+    random = np.random.default_rng(2)
+    hlog.write(tmp_path / "run.hlog", {"history": random.integers(0, 900, 3000),
+                                       "energy": random.exponential(size=3000)},
+               key="history", histories=1000, block_bytes=4096)
+    guide = (ROOT / "docs/arrow.md").read_text()
+    code = re.findall("^```python\n(.*?)^```$", guide, re.DOTALL | re.MULTILINE)[-1]
+    (tmp_path / "example.py").write_text(code + """
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+        print(log.dask(partitions=3)["energy"].sum().compute())
+""")
+    printed = map(json.loads, run(sys.executable, "example.py", cwd=tmp_path).splitlines())
+    serial = hlog.Reader(tmp_path / "run.hlog").tally({"energy": [0, 0.5, 1, 2]}, weight="energy")
+    assert list(printed) == [1000, *(pytest.approx(each, rel=1e-12) for each in (
+        serial.per_history.tolist(), serial.standard_error.tolist(), serial.total.sum))]

@@ -29,7 +29,7 @@ def make_run(path, seed):
     rows["r"] = random.normal(size=(len(rows), 2))
     rows["dE"] = random.random(len(rows))
     rows["wgt"] = random.normal(1, 1, len(rows))
-    with hlog.Writer(path, HIT, key="history", block_bytes=4096,
+    with hlog.Writer(path, hlog.Schema(HIT, "history"), block_bytes=4096,
                      compression=["none", "fast"][seed % 2]) as log:
         for history, batch in enumerate(batch_of):
             log.set_batch(batch)
@@ -107,7 +107,8 @@ def test_a_tally_by_batch_and_errors_over_batches(run):
 
     means = tally.sum / sizes
     variance = np.cov(means, aweights=sizes, bias=True) / (len(sizes) - 1)
-    assert run.log.tally(weight="wgt", errors="batches").standard_error == pytest.approx(variance**0.5)
+    over_batches = run.log.tally(weight="wgt", errors="batches")
+    assert over_batches.standard_error == pytest.approx(variance**0.5)
 
 
 @pytest.mark.parametrize("errors", ["histories", "batches"])

@@ -5,6 +5,7 @@
 `Reader` tells more about a log and reads it in chunks. `write` and `Writer` make one.
 """
 
+from . import openmc as openmc  # noqa: F401  It imports OpenMC only when it is called.
 from ._errors import (AbortedError, BusyError, DamagedError, Error, ErrorCode, ExistsError,
                       HistoriesWarning, InvalidArgumentError, IoError, LimitError, MismatchError,
                       NoSpaceError, NotALogError, NotFoundError, UnsupportedError)
@@ -17,18 +18,20 @@ from ._results import (Batch, Block, ColumnStatistics, Counts, Damage, Histogram
 from ._schema import Field, Schema, UInt64
 from ._selection import Selection
 from ._table import write
+from ._tally import Axis, Logarithmic, Regular, Tally
 from ._writer import OpenHistory, Recovery, Writer, catch_stop_signals, recover, stop_requested
 
 __version__ = version
 
 __all__ = [
-    "AbortedError", "Batch", "Block", "BusyError", "ColumnStatistics", "Counts", "Damage",
+    "AbortedError", "Axis", "Batch", "Block", "BusyError", "ColumnStatistics", "Counts", "Damage",
     "DamagedError", "Diff", "Error", "ErrorCode", "ExistsError", "Field", "Histogram",
     "HistoriesWarning", "HistoryDifference", "InvalidArgumentError", "IoError", "LimitError",
-    "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "OpenHistory", "Outcome",
-    "Reader", "Recovery", "Run", "Schema", "Selection", "Statistics", "Sum", "UInt64",
-    "UnsupportedError", "Verification", "WholeHistory", "Writer", "catch_stop_signals", "diff",
-    "export_file", "import_file", "merge", "read", "recover", "stop_requested", "write",
+    "Logarithmic", "MismatchError", "NoSpaceError", "NotALogError", "NotFoundError", "OpenHistory",
+    "Outcome", "Reader", "Recovery", "Regular", "Run", "Schema", "Selection", "Statistics", "Sum",
+    "Tally", "UInt64", "UnsupportedError", "Verification", "WholeHistory", "Writer",
+    "catch_stop_signals", "diff", "export_file", "import_file", "merge", "read", "recover",
+    "stop_requested", "write",
 ]
 
 for _name in (*__all__, "filter"):

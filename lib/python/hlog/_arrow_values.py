@@ -237,7 +237,7 @@ class Decoder:
         coded = self._without_nulls(array).cast(pa.large_string()).dictionary_encode()
         check = check_for(dtype, self._name)
         values = [check(self.labels.get(label, label)) for label in coded.dictionary.to_pylist()]
-        return np.array(values, dtype).take(coded.indices.to_numpy())
+        return np.array(values, dtype).take(np.asarray(coded.indices))
 
 
 def _texts(raw: pa.Array, dtype: np.dtype[Any]) -> Array:

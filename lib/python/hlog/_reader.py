@@ -8,7 +8,7 @@ import time
 import warnings
 from dataclasses import replace
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any, Iterator, Literal
+from typing import TYPE_CHECKING, Any, Iterator, Literal, Mapping
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from ._scan import (CHUNK_BYTES, Added, Names, Scan, field_names, pair, query_ar
                     require_grouping)
 from ._schema import Array, Attribute, Path, Schema
 from ._selection import Selection
+from ._tally import Bins, ErrorsOver, Tally, tally
 
 if TYPE_CHECKING:
     import pandas
@@ -319,6 +320,23 @@ class Reader:
         self._warn_of_repeats(repeats)
         return Statistics(records, histories, Sum(*weights),
                           {name: ColumnStatistics(*found) for name, found in columns.items()})
+
+    def tally(self, axes: Mapping[str, Bins] | None = None, weight: str | None = None,
+              where: str | None = None, *, errors: ErrorsOver = "histories",
+              threads: int | None = None, memory_bytes: int | None = None, **query: Any) -> Tally:
+        """Sums the expression `weight`, or 1, in the bins of up to four axes, with standard errors.
+
+        `axes` maps each expression to its bins: edges, a `range` of whole numbers, a number of
+        bins, `Regular` or `Logarithmic`. If the axes and the weight use only functions of whole
+        histories, such as "sum(dE)", each history counts once. `errors="batches"` takes the errors
+        from the spread of the batches. By default a large log gets several `threads`, and a tally
+        is refused if it would take half of the machine's memory; `memory_bytes` sets that limit.
+        Gives a `HistoriesWarning` as `histogram` does.
+        """
+        found = tally(self._log, self._query(where, **query), axes, weight, errors, threads,
+                      memory_bytes)
+        self._warn_of_repeats(found._batch_with_repeats)
+        return found
 
     def histogram(self, field: str, where: str | None = None, *, bins: int | None = None,
                   limits: tuple[float, float] | None = None, logarithmic: bool = False,

@@ -147,7 +147,9 @@ class Scan:
         while True:
             chunk = np.empty(max(records, self.native.next_length() if self._whole else 0),
                              self.dtype)
-            chunk.resize(self.read(chunk), refcheck=False)
-            if len(chunk) == 0:
+            count = self.read(chunk)
+            if count == 0:
                 return
-            yield chunk
+            if count < len(chunk) // 2:  # Trimming each a little would fragment the heap.
+                chunk.resize(count, refcheck=False)
+            yield chunk if count == len(chunk) else chunk[:count]

@@ -1,7 +1,5 @@
 """Tallies on up to four axes, which follow the plotting protocol of Scikit-HEP.
 
-`Reader.tally(axes=None, weight=None, where=None, *, errors="histories", threads=None,
-memory_bytes=None, **query)` calls `tally` here, and warns of the result's `_batch_with_repeats`.
 The native half is tally.cpp.
 """
 
@@ -181,7 +179,9 @@ class Tally:
 
     def __radd__(self, other: int) -> Tally:
         """For `sum`, which starts from 0."""
-        return self if isinstance(other, int) and other == 0 else NotImplemented
+        if isinstance(other, int) and other == 0:
+            return self
+        return NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._native.to_bytes(),)
@@ -231,7 +231,7 @@ def tally(log: _hlog.Reader, query: _hlog.Query, axes: Mapping[str, Bins] | None
     options = dict(weight=weight or "", errors=choice("errors", errors, _ERRORS),
                    threads=threads or 0, memory_bytes=memory_bytes or 0)
     found = Tally(_hlog.tally(log, given, options, query))
-    if 0 in found.shape:  # No value gave an axis its limits. NumPy too takes any, to keep the shape.
+    if 0 in found.shape:  # No value gave an axis its limits. NumPy too takes any, for the shape.
         for index in np.flatnonzero(np.array(found.shape) == 0):
             expression, bins, _, logarithmic, _ = given[index]
             given[index] = expression, bins, (1, 10) if logarithmic else (0, 1), logarithmic, None

@@ -43,8 +43,10 @@ python_files = files(
   '_selection.py',
   '_sources.py',
   '_table.py',
+  '_tally.py',
   '_values.py',
   '_writer.py',
+  'openmc.py',
   'py.typed',
 )
 python.install_sources(python_files, subdir: package_dir)
