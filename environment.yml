@@ -29,11 +29,18 @@ dependencies:
   - pandas
   - matplotlib-base
   - mpi4py
+  - pyarrow
+  - dask-core
+  # hlog-openmc
+  - openmc=0.15.3=nodagmc_mpi_mpich*
   # The tests
   - cmake
+  - distributed
   - doctest
   - git
   - h5py
   - pytest
+  - python-duckdb
   - python-xxhash
+  - uhi
   - zstandard
