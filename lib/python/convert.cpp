@@ -50,6 +50,7 @@ py::tuple import_tuple(const std::string& in, const std::string& out, const py::
         .units = text_map(given["units"]),
         .compression = parse_compression(text_of(given["compression"])),
         .precision = precision_in(given),
+        .batch_field = optional_text(given["batch_field"]),
     };
     return outcome_tuple([&](Progress progress) {
         options.progress = std::move(progress);
@@ -66,6 +67,7 @@ py::tuple export_tuple(const std::string& in, const std::string& out, const py::
         .dataset = text_of(given["dataset"]),
         .mapping = text_map(given["mapping"]),
         .force = py::bool_(given["force"]),
+        .as = static_cast<convert::ExportAs>(unsigned_in(given, "as_")),
     };
     return outcome_tuple([&](Progress progress) {
         options.progress = std::move(progress);

@@ -301,6 +301,12 @@ def test_export_and_import_say_what_they_lose(log):
     done = hlog.import_file("a.npy", "a.hlog", key="history", histories=200, units={"E": "MeV"},
                             force=True)
     assert (done.histories, hlog.Reader("a.hlog").units) == (200, {"E": "MeV"})
+    np.save("all.npy", log.read(with_batch=True))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        hlog.import_file("all.npy", "all.hlog", key="history", batch_field="batch")
+    assert [(each.number, each.records) for each in hlog.Reader("all.hlog").batches()] == [
+        (each.number, each.records) for each in log.batches()]
     with pytest.raises(FileNotFoundError):
         hlog.import_file("none.npy", "b.hlog")
 
@@ -318,6 +324,12 @@ def test_each_format_of_the_build_keeps_the_count(ending):
         done = hlog.import_file(f"a.{ending}", "a.hlog", histories=7 if ending == "npy" else None)
     assert (done.records, done.histories) == (2, 7)
     assert hlog.read("a.hlog")["ekin" if ending == "mcpl" else "E"].tolist() == [1.5, 2.5]
+    if ending == "h5":
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            hlog.export_file(log, "source.h5", mapping=mapping, as_="openmc")
+            hlog.import_file("source.h5", "source.hlog")
+        assert hlog.read("source.hlog")["E"].tolist() == [1.5e6, 2.5e6]
 
 
 def test_importing_hlog_loads_no_optional_library():

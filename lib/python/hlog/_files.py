@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, Callable, Iterable, Literal, Mapping, Union
 
 from . import _hlog
-from ._errors import Error, HistoriesWarning, InvalidArgumentError
+from ._errors import Error, HistoriesWarning, InvalidArgumentError, choice
 from ._reader import Reader, native_path
 from ._scan import Names, field_names, query_arguments
 from ._schema import Path
@@ -114,36 +114,41 @@ def merge(logs: Iterable[Log], output: Path, *, ordered: bool = False, renumber:
 
 
 def import_file(path: Path, output: Path, *, key: str | None = None, histories: int | None = None,
-                dataset: str | None = None, units: Mapping[str, str] | None = None,
-                force: bool = False, compression: Compression = "none", precision: Precision = None,
+                batch_field: str | None = None, dataset: str | None = None,
+                units: Mapping[str, str] | None = None, force: bool = False,
+                compression: Compression = "none", precision: Precision = None,
                 memory_bytes: int | None = None) -> Outcome:
     """Makes a log of a file that `hlogtool import` reads, such as .npy, HDF5 or MCPL.
 
     Rows with one `key` are one history. `histories` is the number of finished ones, those without
-    a row included. By default both are what the file states. `dataset` picks one in HDF5.
+    a row included. By default both are what the file states. `batch_field` names a column
+    that gives each row's batch, and `dataset` a data set or a group in HDF5.
     """
     from . import _convert
 
     return _outcome(_convert.import_file, native_path(path), native_path(output), dict(
         key=key, histories=histories, dataset=dataset or "", units=dict(units or {}), force=force,
-        compression=compression, precision=bits_by_field(precision), memory_bytes=memory_bytes))
+        compression=compression, precision=bits_by_field(precision), memory_bytes=memory_bytes,
+        batch_field=batch_field))
 
 
 def export_file(log: Log, output: Path, where: str | None = None, fields: Names = None, *,
                 table: str | None = None, dataset: str | None = None,
-                mapping: Mapping[str, str] | None = None, force: bool = False,
+                mapping: Mapping[str, str] | None = None,
+                as_: Literal["tables", "openmc"] = "tables", force: bool = False,
                 salvage: bool = False, **query: Any) -> Outcome:
     """Writes a selection in the format that the end of `output` names, such as .npy, .h5 or .mcpl.
 
     HDF5 takes all tables unless one is named, and the others the first. `mapping` says where a
-    particle's values come from, as in `{"ekin": "E*1e-6", "position": "r"}`.
+    particle's values come from, as in `{"ekin": "E*1e-6", "position": "r"}`. `as_="openmc"` makes
+    an HDF5 file a source for OpenMC.
     """
     from . import _convert
 
     return _outcome(_convert.export_file, _path(log), native_path(output), dict(
         query=query_arguments(where, **query), fields=field_names(fields), table=_table(log, table),
         dataset=dataset or "", mapping=dict(mapping or {}), force=force,
-        salvage=_salvage(log, salvage)))
+        salvage=_salvage(log, salvage), as_=choice("as_", as_, ("tables", "openmc"))))
 
 
 def _path(log: Log) -> bytes:
@@ -175,6 +180,8 @@ def _with_keywords(message: str) -> str:
     message = re.sub(r"(?<= )--(force|salvage|renumber|ordered|allow-same-seed|allow-overlap)\b",
                      lambda flag: flag[1].replace("-", "_") + "=True", message)
     message = re.sub(r"(?<= )--map (\w+=[^\s,;]+(?:,\w+=[^\s,;]+)*)", _as_mapping, message)
+    message = message.replace(" --as openmc", ' as_="openmc"')
+    message = message.replace(" --batch-field", " batch_field=")
     return re.sub(r"(?<= )--(histories|key|dataset|table|where)\b(?: (?=\d))?", r"\1=", message)
 
 
