@@ -194,6 +194,11 @@ def test_other_programs_files_come_in_through_pandas_and_numpy():
     assert written({"r": np.ones((2, 3))}, histories=2).schema.columns() == ["r[0]", "r[1]", "r[2]"]
     assert written(pd.DataFrame(np.eye(2)), histories=2).dtype.names == ("0", "1")
     assert written(pd.Series([1.5], name="E"), histories=1).read().tolist() == [(1.5,)]
+    assert written(pd.DataFrame({"r": [[1, 2], [3, 4]]}), histories=2).dtype["r"].shape == (2,)
+    assert written({"id": [-2.0, 1.0]}, key="id", histories=2).read().tolist() == [(1,), (-2,)]
+    for id in 0.5, np.nan, 2.0**53:
+        with pytest.raises(ValueError, match="not whole numbers"):
+            written({"id": [id]}, key="id")
     for wrong, text in [({"a": [1], "b": [1, 2]}, "one length"), ("in.csv", "not str")]:
         with pytest.raises(ValueError, match=text):
             written(wrong)

@@ -94,10 +94,11 @@ def _stream(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
 def _decoders(schema: pa.Schema, origin: Origin, enumerators: Enumerators) -> dict[str, Decoder]:
     own = {name for _, names in origin.fields for name in names}
     decoders = {}
-    for column in schema:
+    for place, column in enumerate(schema):
         name = column.name
         if not name or name in decoders:
-            raise InvalidArgumentError(f"column {name!r} needs a name of its own")
+            raise InvalidArgumentError(f"column {place} is named {name!r}; give it a name of its "
+                                       "own, or leave it out")
         if not re.fullmatch(r"__index_level_\d+__", name):  # An index of pandas without a name.
             decoders[name] = Decoder(name, column.type, name in own,
                                      enumerators.get(name, origin.enumerators.get(name)))

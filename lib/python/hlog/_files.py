@@ -181,7 +181,7 @@ def _with_keywords(message: str) -> str:
                      lambda flag: flag[1].replace("-", "_") + "=True", message)
     message = re.sub(r"(?<= )--map (\w+=[^\s,;]+(?:,\w+=[^\s,;]+)*)", _as_mapping, message)
     message = message.replace(" --as openmc", ' as_="openmc"')
-    message = message.replace(" --batch-field", " batch_field=")
+    message = message.replace(" --map,", " mapping=,").replace(" import --unit", " units=")
     return re.sub(r"(?<= )--(histories|key|dataset|table|where)\b(?: (?=\d))?", r"\1=", message)
 
 

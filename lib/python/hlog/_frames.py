@@ -89,7 +89,12 @@ def frame_arrays(frame: pandas.DataFrame, enumerators: Enumerators) -> dict[str,
     arrays = {}
     for name, column in _columns(frame).items():
         values = _values(name, column, enumerators.get(name, {}))
-        dtype = _type_of(values)
+        if len(values) > 0 and isinstance(values[0], (list, np.ndarray)):
+            if len({np.shape(value) for value in values}) > 1:
+                raise InvalidArgumentError(f"column {name!r} has lists that differ in length; give "
+                                           "each element a row of its own")
+            values = np.array(values.tolist())
+        dtype = _type_of(values) if values.ndim == 1 else values.dtype
         arrays[name] = values if dtype == values.dtype or dtype.kind not in "biufS" else np.array(
             list(map(check_for(dtype, name), values)), dtype)
     return arrays

@@ -63,17 +63,18 @@ class Origin:
     @classmethod
     def _parse(cls, given: dict[str, Any], own: dict[str, Any]) -> Origin:
         """Common words such as "key" count only in `own`: a user's `attrs` may have them too."""
-        source = given.get("source")
+        def mapping(name: str) -> dict[str, Any]:
+            return dict(given[name]) if isinstance(given.get(name), Mapping) else {}
+
         batches = given.get("batches", []) if "batch_column" in given else []
         return cls(
             "histories" in given, given.get("histories"),
             {int(number): histories for number, histories in batches},
-            source.get("records") if isinstance(source, dict) else None,
+            mapping("source").get("records"),
             bool(given.get("needs_batch")), given.get("batch_column"), given.get("history_column"),
             own.get("key"), own.get("table", "records"),
             [(_field(each), list(each["columns"])) for each in own.get("fields", [])],
-            dict(given.get("units", {})), dict(given.get("enumerators", {})),
-            dict(own.get("precision", {})),
+            mapping("units"), mapping("enumerators"), dict(own.get("precision", {})),
             {name: _attribute(value) for name, value in own.get("attributes", {}).items()})
 
 

@@ -22,7 +22,7 @@ Rows = tuple[Array, "Array | None", "Array | None"]
 class Source:
     """A table without its columns for the batch and the history's index.
 
-    `rows` is called once, with a schema of `dtype` whose key may have been widened.
+    `rows` is called once, with a schema of `dtype`.
     """
 
     origin: Origin
@@ -68,13 +68,21 @@ def added_columns(origin: Origin, batch: str | None,
             origin.history_column if origin.history_column in columns else None)
 
 
+def are_whole(values: Array) -> bool:
+    """Floats count up to where they skip integers. Text files often have IDs as such."""
+    if values.dtype.kind != "f":
+        return values.dtype.kind in "iu"
+    exact = 2.0 ** (np.finfo(values.dtype).nmant + 1)
+    return bool(np.all((np.abs(values) < exact) & (values == np.floor(values))))
+
+
 def whole_numbers(name: str | None, column: Callable[[str], Array]) -> Array | None:
     if name is None:
         return None
     values = column(name)
     if isinstance(values, np.ma.MaskedArray):
         refuse_masked(np.asarray(values.mask), name)
-    if values.dtype.kind not in "iu" or values.ndim != 1 or np.any(values < 0):
+    if values.ndim != 1 or not are_whole(values) or np.any(values < 0):
         raise InvalidArgumentError(f"column {name!r} must hold an integer from 0 up in each row")
     return np.asarray(values, "u8")
 

@@ -6,7 +6,7 @@ import collections
 import contextlib
 import operator
 import warnings
-from typing import Any, Mapping
+from typing import Any, Iterator, Mapping
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ._errors import HistoriesWarning, InvalidArgumentError
 from ._frames import Enumerators
 from ._grouping import Histories, Piece
 from ._schema import Path, Schema
-from ._sources import Source, source_of
+from ._sources import Source, are_whole, source_of
 from ._writer import Writer, on_all_ranks
 
 
@@ -48,10 +48,7 @@ def write(path: Path, records: Any, *, key: str | None = None, batch: str | None
             options["attributes"] = {**origin.attributes, **(options.get("attributes") or {})}
             options.setdefault("source_precision", source.precision)
 
-            pieces = Histories((
-                Piece.of(rows, batches, indexes if indexed and grouped else
-                         None if schema.key is None else rows[schema.key])
-                for rows, batches, indexes in source.rows(schema)), cleanup)
+            pieces = Histories(_pieces(source, schema, indexed and grouped), cleanup)
             census = _Census(source, schema, pieces, grouped)
             if histories is None and origin.states_histories and options.setdefault(
                     "histories_known", origin.histories is not None):
@@ -74,11 +71,24 @@ def _schema(source: Source, key: str | None, units: Mapping[str, str],
     dtype, names = source.dtype, source.dtype.names or ()
     key = source.origin.key if key is None and source.origin.key in names else key
     key = key if key is None or key in names else source.field_of.get(key, key)
-    if key is not None and key in names and dtype[key].kind in "iu" and dtype[key].itemsize < 8:
-        dtype = np.dtype([(name, np.dtype(f"{dtype[key].kind}8") if name == key else dtype[name])
-                          for name in names])
+    kind = dtype[key].kind if key is not None and key in names else ""
+    if key is not None and (kind == "f" or kind in ("i", "u") and dtype[key].itemsize < 8):
+        wide = np.dtype(np.uint64 if kind == "u" else np.int64)
+        dtype = np.dtype([(name, wide if name == key else dtype[name]) for name in names])
     return Schema(dtype, key, {**source.units, **renamed(units)},
                   {**source.enumerators, **renamed(enumerators)})
+
+
+def _pieces(source: Source, schema: Schema, by_index: bool) -> Iterator[Piece]:
+    """The key of `schema` may be wider than the source's."""
+    key = schema.key
+    for rows, batches, indexes in source.rows(Schema(source.dtype)):
+        if key is not None and rows.dtype[key] != schema.dtype[key]:
+            if not are_whole(rows[key]):
+                raise InvalidArgumentError(f"the key {key!r} has floats that are not whole "
+                                           "numbers, or too large to be exact")
+            rows = rows.astype(schema.dtype)
+        yield Piece.of(rows, batches, indexes if by_index else None if key is None else rows[key])
 
 
 def _append(log: Writer, pieces: Histories, without_rows: dict[int, int], in_batches: bool) -> None:
