@@ -35,6 +35,7 @@ hlog_openmc_source = shared_module(
   'hlog-openmc-source',
   'phase_space.cpp',
   'source.cpp',
+  cpp_args: cxx.get_supported_arguments('-Wno-return-type-c-linkage'),  # OpenMC asks for just that.
   dependencies: [openmc_deps, json_dep],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,

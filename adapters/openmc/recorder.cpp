@@ -58,7 +58,9 @@ void Recorder::cross(openmc::Particle& particle) {
     const openmc::Surface& surface = *openmc::model::surfaces[boundary.surface_index()];
     Crossing crossing{state_of(particle)};
     crossing.surface = surface.id_;
-    crossing.sense = boundary.surface() > 0 ? 1 : -1;
+    if (surface.geom_type() == openmc::GeometryType::CSG) {  // A faceted surface has no sides.
+        crossing.sense = boundary.surface() > 0 ? 1 : -1;
+    }
     crossing.cell = innermost_cell(particle);
     particle.event_cross_surface();
     const bool leaked = surface.bc_ && !particle.alive() && surface.bc_->type() == "vacuum";

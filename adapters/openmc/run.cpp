@@ -55,6 +55,7 @@ void require_success(int status) {
 bool load_model(std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), "openmc");
     std::vector<char*> argv;
+    argv.reserve(arguments.size());
     for (std::string& argument : arguments) {
         argv.push_back(argument.data());
     }

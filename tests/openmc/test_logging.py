@@ -57,6 +57,9 @@ def test_tallies_are_unchanged_and_the_log_gives_them(make_model, make_continuou
     assert logged.log.count().histories == (3000 if settings is EIGENVALUE else 2000)
     assert_allclose(flux_in(logged.log), plain.mean["flux"], rtol=1e-10)
     assert_allclose(current_in(logged.log), plain.mean["current"], rtol=1e-10)
+    tally = logged.log.table("collisions").tally({"cell": [1, 2, 3, 4]}, weight="weight / sigma_t",
+                                                 errors="batches")
+    assert_allclose(tally.standard_error, plain.error["flux"], rtol=1e-8)
     if continuous:
         collisions = logged.log.table("collisions").read()
         assert set(collisions["pdgcode"]) == {2112, 22, 11}

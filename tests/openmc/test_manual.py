@@ -14,5 +14,5 @@ def test_the_manual_leads_from_a_model_to_a_second_stage(tmp_path, monkeypatch):
     for block in blocks(ROOT / "docs/openmc.md", "python"):
         exec(block, names)
     whole, staged = names["flux"], names["staged"]
-    assert names["from_log"] == pytest.approx(whole.mean[2, 0, 0], rel=1e-10)
+    assert names["from_log"].per_history == pytest.approx(whole.mean.ravel(), rel=1e-10)
     assert abs(staged.mean - whole.mean)[2] < 3 * np.hypot(staged.std_dev, whole.std_dev)[2]
