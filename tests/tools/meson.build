@@ -12,7 +12,9 @@ test(
   test_python,
   args: pytest_args + files(
     'test_hlogdump.py',
+    'test_hlogdump_axes.py',
     'test_hlogdump_checks.py',
+    'test_hlogdump_plots.py',
     'test_hlogdump_tallies.py',
     'test_hlogdump_text.py',
   ),

@@ -13,14 +13,6 @@ namespace hlog::tool {
 
 namespace {
 
-bool has_column(const Schema& schema, std::string_view name) {
-    try {
-        return !schema.columns(name).empty();
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 /// The length of the first name in `list`. A field's own name may hold commas.
 std::size_t first_name_bytes(const Schema& schema, std::string_view list) {
     const std::size_t shortest = std::min(list.find(','), list.size());
@@ -73,6 +65,14 @@ void Selection::note_table(const Reader& log) const {
     if (!table && tables.size() > 1) {
         notice(fmt::format("this is table '{}', the first of {}; --table picks another",
                            tables[0].name, tables.size()));
+    }
+}
+
+bool has_column(const Schema& schema, std::string_view name) {
+    try {
+        return !schema.columns(name).empty();
+    } catch (const Error&) {
+        return false;
     }
 }
 

@@ -31,6 +31,9 @@ struct Selection {
     [[nodiscard]] std::vector<Column> columns(const Schema& schema) const;
 };
 
+/// Whether `name` stands for one column or more.
+bool has_column(const Schema& schema, std::string_view name);
+
 /// The counts of a log, with the records of all its tables.
 Counts count_tables(const Reader& log);
 

@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <hlog/reader.hpp>
-#include <hlog/statistics.hpp>
+#include <hlog/tally.hpp>
 
 #include "common/output.hpp"
 #include "common/program.hpp"
@@ -19,16 +20,39 @@ namespace hlog::dump {
 /// How many records are shown unless more are asked for.
 inline constexpr std::uint64_t first_records = 10;
 
+/// What each bin of an axis is divided by.
+enum class Scaling : std::uint8_t { none, width, lethargy };
+
+/// One --hist, with the flags of its bins.
+struct AxisRequest {
+    std::string expression;
+    Binning binning;
+    std::optional<Binning::Limits> integers;  ///< An end that was left out is infinite.
+    Scaling scaling = Scaling::none;
+};
+
+struct PlotRequest {
+    std::optional<std::string> svg;
+    std::optional<std::string> title;
+    std::optional<std::string> x_label;
+    std::optional<std::string> y_label;
+    std::optional<std::string> z_label;
+    std::vector<std::string> legend;
+    std::optional<Binning::Limits> values;  ///< The ends of the scale of bars or of colours.
+    bool log_y = false;
+    bool log_z = false;
+};
+
 struct Request {
-    std::string file;
+    std::vector<std::string> files;  ///< A command is given the first, already open.
     tool::Selection selection;
     std::optional<Format> format;
     bool json = false;
     std::optional<std::string> weight;
-    std::string hist;
-    Binning binning;
-    bool log_y = false;
-    std::optional<std::string> svg;
+    std::vector<AxisRequest> axes;
+    ErrorsOver errors = ErrorsOver::histories;
+    std::uint64_t threads = 0;
+    PlotRequest plot;
     std::string other;
     double rtol = 0;
 };

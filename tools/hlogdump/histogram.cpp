@@ -1,14 +1,13 @@
-/// --hist.
+/// --hist and --total.
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
 #include "common/text.hpp"
+#include "hlogdump/binned.hpp"
 #include "hlogdump/commands.hpp"
+#include "hlogdump/figure.hpp"
 #include "hlogdump/json.hpp"
-#include "hlogdump/labels.hpp"
-#include "hlogdump/plot.hpp"
 #include "hlogdump/table.hpp"
 #include "hlogdump/tallies.hpp"
 
@@ -17,168 +16,168 @@ namespace hlog::dump {
 namespace {
 
 using tool::cell_of;
-using tool::counted;
 using tool::terminal_safe;
 
-/// From 0, or from the decade below the least bar, to a little above the greatest.
-Axis value_axis(const std::vector<Plot::Bar>& bars, bool logarithmic) {
-    double low = logarithmic ? DBL_MAX : 0;
-    double high = 0;
-    for (const Plot::Bar& bar : bars) {
-        const double error = bar.error.value_or(0);
-        if (std::isfinite(std::abs(bar.value) + error) && (!logarithmic || bar.value > 0)) {
-            low = std::min(low, logarithmic ? bar.value : bar.value - error);
-            high = std::max(high, bar.value + error);
-        }
-    }
-    if (low > high || (low == 0 && high == 0)) {
-        return {.low = logarithmic ? 0.1 : 0, .high = 1, .logarithmic = logarithmic};
-    }
-    low = logarithmic ? std::max(std::pow(10, std::floor(std::log10(low / 2))), DBL_TRUE_MIN)
-                      : std::max(low * 1.05, -DBL_MAX);
-    return {low, std::min(high * (logarithmic ? 1.5 : 1.05), DBL_MAX), logarithmic};
-}
-
-/// The name of the integer that a bin from n - 0.5 to n + 0.5 holds.
-std::optional<std::string> bin_name(const Field& field, double low, double high,
-                                    tool::Namer& namer) {
-    const double middle = low + 0.5;
-    if (is_float(field.type) || high - low != 1 || middle - std::floor(low) != 1 ||
-        (middle < 0 && !is_signed(field.type))) {
-        return std::nullopt;
-    }
-    return display(namer(field, is_signed(field.type) ? Value(static_cast<std::int64_t>(middle))
-                                                      : Value(static_cast<std::uint64_t>(middle))));
-}
-
-Plot plot_of(const Reader& reader, const Request& request, const Histogram& result,
-             const Column& column, const std::optional<Column>& weight) {
-    const Sample& sample = result.sample;
-    Plot plot{.title = terminal_safe(column.name + " in " + reader.path()),
-              .notes = {describe_counts(sample.records, sample.histories)}};
-    if (const std::string& where = request.selection.query.where; !where.empty()) {
-        plot.notes[0] += ", where " + terminal_safe(where);
-    }
-    tool::Namer namer;
-    const Binning& binning = request.binning;
-    const bool default_bins = !binning.bins && !binning.limits && !binning.logarithmic;
-    for (std::size_t bin = 0; bin < result.bins.size(); ++bin) {
-        const Tally& tally = result.bins[bin];
-        const double low = result.edges[bin];
-        const double high = result.edges[bin + 1];
-        plot.bars.push_back({low, high, tally.per_history.value_or(tally.sum), tally.standard_error,
-                             default_bins && tally.records > 0
-                                 ? bin_name(*column.field, low, high, namer)
-                                 : std::nullopt});
-    }
-    if (!result.edges.empty()) {
-        plot.x = {result.edges.front(), result.edges.back(), binning.logarithmic};
-    }
-    plot.x.label = name_and_unit(column);
-    plot.y = value_axis(plot.bars, request.log_y);
-    plot.y.label = (weight ? name_and_unit(*weight) : "records") +
-                   (sample.weight.per_history ? " per history" : "") + " in each bin";
-
-    for (std::string& caveat : caveats(reader, sample)) {
-        plot.notes.push_back(std::move(caveat));
-    }
-    if (result.below.records + result.above.records + result.nans.records > 0) {
-        plot.notes.push_back(fmt::format(
-            "Outside the bins: {} below, {} above, {}.", counted(result.below.records, "record"),
-            tool::with_commas(result.above.records), counted(result.nans.records, "NaN")));
-    }
-    return plot;
-}
-
 /// The fewest digits, 4 at least, that tell each edge from the next.
-int edge_digits(const std::vector<Plot::Bar>& bars) {
+int edge_digits(const std::vector<double>& edges) {
     int digits = 4;
-    for (const Plot::Bar& bar : bars) {
-        const double size = std::max(std::abs(bar.low), std::abs(bar.high));
-        while (digits < 17 && size / (bar.high - bar.low) > std::pow(10, digits - 2)) {
+    for (std::size_t at = 1; at < edges.size(); ++at) {
+        const double size = std::max(std::abs(edges[at - 1]), std::abs(edges[at]));
+        while (digits < 17 && size / (edges[at] - edges[at - 1]) > std::pow(10, digits - 2)) {
             ++digits;
         }
     }
     return digits;
 }
 
-void print_plot(const Plot& plot, const Histogram& result, tool::Output& out) {
-    out.print("{}: {}{}\n", plot.x.label, plot.y.label,
-              plot.y.logarithmic ? ", bars logarithmic" : "");
-    print_notes(plot.notes, out);
-    if (plot.bars.empty()) {
-        out.print("No values to bin.\n");
-        return;
+std::string bar_of(const Scale& scale, double value, double length) {
+    const double zero = std::round(scale.fraction(0) * length);
+    const double tip = scale.fraction(value) * length;
+    const auto marks = static_cast<std::size_t>(std::round(std::abs(tip - zero)));
+    if (value == 0) {
+        return "";
     }
-    out.print("\n");
-    const bool named = plot.bars[0].name.has_value();  // Default bins start at a record.
-    std::vector<Heading> headings{
-        {"from"},       {named ? "value" : "to"},
-        {"records"},    {result.sample.weight.per_history ? "per history" : "sum"},
-        {"std. error"}, {"", "", true}};
-    headings.erase(headings.begin(), headings.begin() + (named ? 1 : 0));
-    Table table(out, headings);
+    return std::string(static_cast<std::size_t>(std::min(zero, std::round(tip))), ' ') +
+           (marks == 0 ? "." : std::string(marks, '#'));
+}
+
+std::vector<Heading> bin_headings(const Binned& result) {
+    std::vector<Heading> headings;
+    for (const BinnedAxis& axis : result.axes) {
+        const std::string name = tool::shortened(terminal_safe(axis.quantity.text), 16);
+        const bool alone = result.axes.size() == 1;
+        if (axis.names.empty()) {
+            headings.insert(headings.end(), {{alone ? "from" : name + " from"}, {"to"}});
+        } else {
+            headings.push_back({alone ? "value" : name});
+        }
+    }
+    const char* const value = result.tally.sample().weight.per_history ? "per history" : "sum";
+    headings.insert(headings.end(), {{result.tally.counts_histories() ? "histories" : "records"},
+                                     {result.scaled() ? "scaled" : value},
+                                     {"std. error"},
+                                     {"", "", true}});
+    return headings;
+}
+
+/// A line for each bin; with one axis, a bar too.
+void print_bins(const Binned& result, bool log_y, tool::Output& out) {
+    const bool with_bars = result.axes.size() == 1;
+    const Scale scale = with_bars ? scale_of_bars(estimates_of(result), log_y) : Scale{};
     const auto length =
         static_cast<double>(std::clamp<std::size_t>(terminal_width().value_or(100), 70, 120) - 60);
-    const int digits = edge_digits(plot.bars);
-    for (std::size_t bin = 0; bin < plot.bars.size(); ++bin) {
-        const Plot::Bar& bar = plot.bars[bin];
-        if (named && !bar.name) {
+    std::vector<int> digits;
+    for (const BinnedAxis& axis : result.axes) {
+        digits.push_back(edge_digits(axis.edges));
+    }
+    Table table(out, bin_headings(result));
+    for (std::size_t index = 0; index < result.tally.size(); ++index) {
+        std::vector<std::string> row;
+        for (std::size_t at = 0; at < result.axes.size(); ++at) {
+            const BinnedAxis& axis = result.axes[at];
+            const std::size_t bin = result.place(index, at);
+            if (axis.names.empty()) {
+                row.push_back(fmt::format("{:.{}g}", axis.edges[bin], digits[at]));
+                row.push_back(fmt::format("{:.{}g}", axis.edges[bin + 1], digits[at]));
+            } else {
+                row.push_back(axis.names[bin]);
+            }
+        }
+        if (std::ranges::find(row, "") != row.end()) {
             continue;
         }
-        const double zero = std::round(plot.y.fraction(0) * length);
-        const double tip = plot.y.fraction(bar.value) * length;
-        const auto marks = static_cast<std::size_t>(std::round(std::abs(tip - zero)));
-        const std::string drawn =
-            std::string(static_cast<std::size_t>(std::min(zero, std::round(tip))), ' ') +
-            (marks == 0 && bar.value != 0 ? "." : std::string(marks, '#'));
-        const std::string from = fmt::format("{:.{}g}", bar.low, digits);
-        const std::string to = bar.name.value_or(fmt::format("{:.{}g}", bar.high, digits));
-        const std::string error = error_text(bar.error);
-        const Cell cells[] = {
-            from,      to,    result.bins[bin].records,
-            bar.value, error, std::string_view(drawn).substr(0, drawn.find_last_not_of(' ') + 1)};
-        table.write(std::span(cells).last(headings.size()));
+        const Estimate estimate = result.estimate(index);
+        row.insert(row.end(), {std::to_string(result.tally.bin(index).records),
+                               display(cell_of(estimate.value)), error_text(estimate.error),
+                               with_bars ? bar_of(scale, estimate.value.value_or(0), length) : ""});
+        table.write(std::vector<Cell>(row.begin(), row.end()));
     }
     table.flush();
 }
 
-void write_bin_rows(const Histogram& result, Format format, tool::Output& out) {
-    const auto writer = make_row_writer(
-        format, out,
-        {{"low"}, {"high"}, {"records"}, {"sum"}, {"per_history"}, {"standard_error"}});
-    for (std::size_t bin = 0; bin < result.bins.size(); ++bin) {
-        const Tally& tally = result.bins[bin];
-        writer->write(std::vector<Cell>{result.edges[bin], result.edges[bin + 1], tally.records,
-                                        tally.sum, cell_of(tally.per_history),
-                                        cell_of(tally.standard_error)});
+void print_tally(const Binned& result, const Request& request, tool::Output& out) {
+    std::string axes;
+    for (const BinnedAxis& axis : result.axes) {
+        axes += (axes.empty() ? "" : " by ") + axis.quantity.label();
+    }
+    out.print("{}{}{}{}\n{}{}\n", axes, axes.empty() ? "" : ": ", result.value_label(),
+              request.plot.log_y ? ", bars logarithmic" : "", result.counts(),
+              where_clause(request));
+    print_notes(result.notes(), out);
+    if (result.tally.size() == 0) {
+        out.print("No values to bin.\n");
+        return;
+    }
+    out.print("\n");
+    print_bins(result, request.plot.log_y, out);
+}
+
+void write_bin_rows(const std::vector<Binned>& results, Format format, tool::Output& out) {
+    const Binned& first = results[0];
+    std::vector<Heading> headings(results.size() > 1 ? 1 : 0, {"log"});
+    for (std::size_t at = 1; at <= first.axes.size(); ++at) {
+        const std::string number = first.axes.size() == 1 ? "" : fmt::format("_{}", at);
+        headings.insert(headings.end(), {{"low" + number}, {"high" + number}});
+    }
+    headings.insert(headings.end(), {{"records"}, {"sum"}, {"per_history"}, {"standard_error"}});
+    if (first.scaled()) {
+        headings.insert(headings.end(), {{"divisor"}, {"scaled"}, {"scaled_error"}});
+    }
+    const auto writer = make_row_writer(format, out, headings);
+    for (const Binned& result : results) {
+        for (std::size_t index = 0; index < result.tally.size(); ++index) {
+            std::vector<Cell> row(results.size() > 1 ? 1 : 0, result.reader.path());
+            for (std::size_t at = 0; at < result.axes.size(); ++at) {
+                const double* const edge = &result.axes[at].edges[result.place(index, at)];
+                row.insert(row.end(), {edge[0], edge[1]});
+            }
+            const Tally bin = result.tally.bin(index);
+            const Estimate estimate = result.estimate(index);
+            row.insert(row.end(), {bin.records, bin.sum, cell_of(bin.per_history),
+                                   cell_of(bin.standard_error), cell_of(result.divisor(index)),
+                                   cell_of(estimate.value), cell_of(estimate.error)});
+            writer->write(std::span(row).first(headings.size()));
+        }
+        for (const std::string& line : result.outside()) {
+            tool::notice(result.reader.path() + ": " + line);
+        }
     }
 }
 
 }  // namespace
 
 tool::ExitCode show_histogram(const Reader& reader, const Request& request, tool::Output& out) {
-    if (request.svg) {
-        check_svg_destination(*request.svg);
+    std::vector<Reader> readers{reader};
+    for (const std::string& file : std::span(request.files).subspan(1)) {
+        readers.push_back(request.selection.of(tool::open_skipping_damage(file)));
     }
-    const Column column = reader.schema().column(request.hist);
-    const std::optional<Column> weight = weight_of(reader, request);
-    const Histogram result =
-        histogram(reader, column, request.binning, weight, request.selection.query);
-    warn_of_repeats(reader, result.sample);
-    const Plot plot = plot_of(reader, request, result, column, weight);
-    if (request.svg) {
-        write_svg(plot, *request.svg);
+    if (request.plot.svg) {
+        check_svg_destination(*request.plot.svg);
+    }
+    const std::vector<Binned> results = tally_logs(readers, request);
+    if (request.plot.svg) {
+        write_svg(plot_of(results, request), *request.plot.svg);
     }
     if (request.json) {
-        out.buffer() += to_json(result, column);
+        write_json(results, out);
     } else if (const Format format = request.format.value_or(Format::table);
                format != Format::table) {
-        write_bin_rows(result, format, out);
+        write_bin_rows(results, format, out);
     } else {
-        print_plot(plot, result, out);
+        for (const Binned& result : results) {
+            if (results.size() > 1) {
+                out.print("{}{}\n", &result == results.data() ? "" : "\n",
+                          terminal_safe(result.reader.path()));
+            }
+            print_tally(result, request, out);
+        }
     }
-    return tool::exit_ok;
+    out.flush();
+    tool::ExitCode code = tool::exit_ok;
+    for (const Reader& other : std::span(readers).subspan(1)) {
+        code = std::max(code, tool::report_state(other));
+    }
+    return code;
 }
 
 }  // namespace hlog::dump

@@ -174,6 +174,32 @@ Json sample_json(const Sample& sample) {
     return json;
 }
 
+/// All but the bins.
+Json binned_json(const Binned& result) {
+    const BinnedTally& tally = result.tally;
+    Json json = sample_json(tally.sample());
+    json.update(
+        object({{"log", result.reader.path()},
+                {"counts", tally.counts_histories() ? "histories" : "records"},
+                {"errors", tally.errors() == ErrorsOver::batches ? "batches" : "histories"}}));
+    json["outside"] = tally_json(tally.outside());
+    json["shape"] = array(result.axes, [](const BinnedAxis& axis) { return axis.bins(); });
+    json["axes"] = Json::array();
+    for (std::size_t at = 0; at < result.axes.size(); ++at) {
+        const BinnedAxis& axis = result.axes[at];
+        Json entry = object({{"column", axis.quantity.text}, {"unit", axis.quantity.unit}});
+        entry["edges"] = array(axis.edges, json_of);
+        entry["below"] = tally_json(tally.below(at));
+        entry["above"] = tally_json(tally.above(at));
+        entry["nans"] = tally_json(tally.nans(at));
+        if (result.axes.size() == 1) {
+            json.update(entry);
+        }
+        json["axes"].push_back(std::move(entry));
+    }
+    return json;
+}
+
 }  // namespace
 
 std::string to_json(const Cell& cell) {
@@ -240,15 +266,26 @@ std::string to_json(const Statistics& statistics) {
     return document(json);
 }
 
-std::string to_json(const Histogram& histogram, const Column& column) {
-    Json json = sample_json(histogram.sample);
-    json.update(object({{"column", column.name}, {"unit", column.field->unit}}));
-    json["edges"] = histogram.edges;
-    json["bins"] = array(histogram.bins, tally_json);
-    json["below"] = tally_json(histogram.below);
-    json["above"] = tally_json(histogram.above);
-    json["nans"] = tally_json(histogram.nans);
-    return document(json);
+void write_json(const std::vector<Binned>& results, tool::Output& out) {
+    out.buffer() += results.size() > 1 ? "{\"logs\": [\n" : "";
+    for (const Binned& result : results) {
+        // The bins come last, one at a time: a tree of millions would take gigabytes.
+        const std::string head = document(binned_json(result));
+        out.print("{}{},\n  \"bins\": [", &result == results.data() ? "" : ",\n",
+                  std::string_view(head).substr(0, head.rfind("\n}")));
+        for (std::size_t index = 0; index < result.tally.size(); ++index) {
+            Json bin = tally_json(result.tally.bin(index));
+            if (result.scaled()) {
+                const Estimate estimate = result.estimate(index);
+                bin.update(object({{"divisor", cell_of(result.divisor(index))},
+                                   {"scaled", cell_of(estimate.value)},
+                                   {"scaled_error", cell_of(estimate.error)}}));
+            }
+            out.print("{}\n    {}", index == 0 ? "" : ",", bin.dump());
+        }
+        out.print("\n  ]\n}}");
+    }
+    out.buffer() += results.size() > 1 ? "]}\n" : "\n";
 }
 
 std::string to_json(const Diff& diff, const std::vector<std::string>& listed) {

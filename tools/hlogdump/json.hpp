@@ -11,6 +11,8 @@
 #include <hlog/statistics.hpp>
 
 #include "common/cell.hpp"
+#include "common/output.hpp"
+#include "hlogdump/binned.hpp"
 
 namespace hlog::dump {
 
@@ -19,7 +21,9 @@ std::string to_json(const tool::Cell& cell);
 std::string summary_json(const Reader& reader, const Query& query);
 std::string to_json(const Verification& verification);
 std::string to_json(const Statistics& statistics);
-std::string to_json(const Histogram& histogram, const Column& column);
+
+/// One object, which for several logs holds theirs in "logs".
+void write_json(const std::vector<Binned>& results, tool::Output& out);
 
 /// `listed` holds results of the last overload.
 std::string to_json(const Diff& diff, const std::vector<std::string>& listed);

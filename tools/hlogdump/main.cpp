@@ -6,6 +6,7 @@
 
 #include "common/cli.hpp"
 #include "common/progress_line.hpp"
+#include "hlogdump/axes.hpp"
 #include "hlogdump/commands.hpp"
 
 namespace hlog::dump {
@@ -14,6 +15,8 @@ namespace {
 
 using tool::refuse;
 
+constexpr const char* axis_group = "The bins of the --hist before them";
+
 constexpr const char* examples = R"(Examples:
   hlogdump run.hlog                                what the log holds
   hlogdump run.hlog --history 373                  every record of one history
@@ -21,6 +24,10 @@ constexpr const char* examples = R"(Examples:
   hlogdump run.hlog --ordered --fields history,r,E --format csv > run.csv
   hlogdump run.hlog --stats --weight wgt           means and standard errors
   hlogdump run.hlog --hist E --log --weight wgt --svg spectrum.svg
+  hlogdump a.hlog b.hlog --hist E --edges-file groups.txt --scale lethargy --svg both.svg
+  hlogdump run.hlog --hist 'r[0]' --bins 40 --hist 'r[1]' --bins 40 --log-z --svg map.svg
+  hlogdump run.hlog --hist 'sum(dE * (cell == 2))' pulse heights
+  hlogdump run.hlog --total --weight 'any(cell == 1) && any(cell == 2)'
   hlogdump run.hlog --diff other.hlog --rtol 1e-12
   hlogdump run.hlog --follow --format jsonl        watch a running job
 
@@ -56,6 +63,7 @@ struct Action {
 std::vector<Action> actions() {
     const std::string filters = " --table --history --batch --rank --where";
     const std::string rows = filters + " --skip --limit --ordered --memory";
+    const std::string sums = "--json --format --weight --errors --threads" + rows;
     return {
         {"--verify", verify, "--json --memory"},
         {"--diff", show_diff, "--json --rtol --fields --limit --memory" + filters},
@@ -63,7 +71,9 @@ std::vector<Action> actions() {
         {"--count", show_count, rows},
         {"--stats", show_statistics, "--json --format --weight --fields" + rows},
         {"--hist", show_histogram,
-         "--json --format --weight --bins --range --log --log-y --svg" + rows},
+         sums + " --bins --range --log --edges --edges-file --integers --scale --log-y --log-z"
+                " --svg --title --x-label --y-label --z-label --legend --value-range"},
+        {"--total", show_histogram, sums},
         {"--blocks", show_blocks, "--format --fields" + filters},
         {"--sizes", show_sizes, "--format --table --batch --rank"},
         {"--follow", follow, "--format --fields --skip --limit" + filters},
@@ -74,7 +84,7 @@ std::vector<Action> actions() {
 }
 
 /// Refuses each flag that the command does not use.
-Command* choose_command(const CLI::App& app, const Request& request) {
+Command* choose_command(const CLI::App& app) {
     std::vector<std::string> given;
     for (const CLI::Option* option : app.get_options()) {
         if (option->count() > 0 && option->nonpositional()) {
@@ -107,10 +117,6 @@ Command* choose_command(const CLI::App& app, const Request& request) {
     if (has("--memory") && !has("--ordered") && !has("--diff") && !has("--verify")) {
         refuse("--memory needs --ordered, --diff or --verify");
     }
-    if (has("--log-y") && !has("--svg") &&
-        (request.json || request.format.value_or(Format::table) != Format::table)) {
-        refuse("--log-y needs a plot: add --svg, or leave out --format and --json");
-    }
     return action.command;
 }
 
@@ -123,33 +129,97 @@ Format parse_format(const std::string& text) {
     return formats.at(text);
 }
 
-Binning::Limits parse_limits(std::string_view text) {
-    const std::size_t dots = text.find("..");
-    if (dots == std::string_view::npos) {
-        refuse(fmt::format("--range takes LOW..HIGH, not '{}'", text));
+ErrorsOver parse_errors(const std::string& text) {
+    if (text != "histories" && text != "batches") {
+        refuse("--errors takes histories or batches, not '" + text + "'");
     }
-    return {tool::parse_real("--range", text.substr(0, dots)),
-            tool::parse_real("--range", text.substr(dots + 2))};
+    return text == "batches" ? ErrorsOver::batches : ErrorsOver::histories;
+}
+
+/// Each --hist and each flag of its bins, with the value, in the order typed.
+std::vector<std::pair<std::string, std::string>> axis_flags(const CLI::App& app) {
+    std::vector<std::pair<std::string, std::string>> given;
+    std::map<const CLI::Option*, std::size_t> used;
+    for (const CLI::Option* option : app.parse_order()) {
+        if (option->get_group() == axis_group || option->get_name() == "--hist") {
+            given.emplace_back(option->get_name(), option->results().at(used[option]++));
+        }
+    }
+    return given;
+}
+
+/// An option that may be repeated, with one value each time. CLI11 keeps the values.
+void add_repeated(CLI::App& app, const std::string& flag, const std::string& placeholder,
+                  const std::string& help) {
+    tool::add_text(
+        app, flag, placeholder, [](const std::string& /*text*/) {}, help)
+        ->take_last();
+}
+
+void add_tally_flags(CLI::App& app, Request& request) {
+    using Text = const std::string&;
+    const auto add_optional = [&app](Text flag, Text placeholder,
+                                     std::optional<std::string>& target, Text help) {
+        tool::add_text(
+            app, flag, placeholder, [&target](Text text) { target = text; }, help);
+    };
+    app.option_defaults()->group(axis_group);
+    add_repeated(app, "--bins", "N", "The number of bins (20)");
+    add_repeated(app, "--range", "LOW..HIGH",
+                 "Their outer edges (the least and the greatest value)");
+    app.add_flag("--log")->description("Bins of equal width in the logarithm");
+    add_repeated(app, "--edges", "A,B,C", "These edges, rising or falling");
+    add_repeated(app, "--edges-file", "FILE",
+                 "The edges in a text file, such as a group structure");
+    add_repeated(app, "--integers", "FIRST..LAST", "A bin for each whole number; .. for all");
+    add_repeated(app, "--scale", "width|lethargy", "Divide each bin by this");
+
+    app.option_defaults()->group("For --hist and --total");
+    add_optional("--weight", "EXPR", request.weight, "What to add up (1); for --stats, a column");
+    tool::add_text(
+        app, "--errors", "histories|batches",
+        [&](Text text) { request.errors = parse_errors(text); },
+        "Whose spread gives the standard errors (histories)");
+    tool::add_count(app, "--threads", request.threads, "How many to use (by the size of the log)");
+
+    PlotRequest& plot = request.plot;
+    app.option_defaults()->group("The plot of --hist");
+    add_optional("--svg", "OUT", plot.svg, "Also write a plot with error bars, or a map");
+    app.add_flag("--log-y", plot.log_y, "Draw the bars on a logarithmic scale");
+    app.add_flag("--log-z", plot.log_z, "Colour a map on a logarithmic scale");
+    tool::add_text(
+        app, "--value-range", "LOW..HIGH",
+        [&](Text text) { plot.values = parse_limits("--value-range", text); },
+        "The ends of the scale of bars or of colours");
+    add_optional("--title", "TEXT", plot.title, "The title");
+    add_optional("--x-label", "TEXT", plot.x_label, "The label under it");
+    add_optional("--y-label", "TEXT", plot.y_label, "The label on its left");
+    add_optional("--z-label", "TEXT", plot.z_label, "The label of a map's colour bar");
+    add_repeated(app, "--legend", "TEXT", "The name of a log in the legend; once for each");
 }
 
 void add_flags(CLI::App& app, Request& request) {
     using Text = const std::string&;
     using tool::add_text;
-    app.add_option("FILE", request.file, "The log")->required()->type_name("");
+    app.add_option("FILE", request.files, "The log; for --hist and --total, one or more")
+        ->required()
+        ->type_name("");
 
     app.option_defaults()->disable_flag_override();
     app.option_defaults()->group("What to print, instead of an overview");
     add_text(
         app, "--format", "table|csv|jsonl", [&](Text text) { request.format = parse_format(text); },
-        "All selected records; or the rows of --blocks, --sizes, --stats, --hist");
+        "All selected records; or the rows of --blocks, --sizes, --stats, --hist, --total");
     app.add_flag("--json", request.json,
-                 "The summary as JSON; or --stats, --hist, --verify, --diff");
+                 "The summary as JSON; or --stats, --hist, --total, --verify, --diff");
     app.add_flag("--blocks")->description("A line per block, with the min and max of --fields");
     app.add_flag("--sizes")->description("The bytes that each column takes in the file");
     app.add_flag("--count")->description("The number of selected records");
     app.add_flag("--stats")->description(
         "Min, max, sum, mean, deviation, sum per history and its error");
-    app.add_option("--hist", request.hist, "A histogram of one column")->type_name("FIELD");
+    add_repeated(app, "--hist", "EXPR",
+                 "A tally by a column or an expression; repeat for up to 4 axes");
+    app.add_flag("--total")->description("A tally with no axis, such as a coincidence rate");
     app.add_flag("--verify")->description("Check everything; name what is lost, and repeated IDs");
     app.add_flag("--digest")
         ->description("A hash of the content, whatever the ranks and the order");
@@ -159,20 +229,9 @@ void add_flags(CLI::App& app, Request& request) {
 
     tool::add_selection_flags(app, request.selection);
 
-    app.option_defaults()->group("For --stats, --hist and --diff");
-    add_text(
-        app, "--weight", "FIELD", [&](Text text) { request.weight = text; },
-        "Weigh each record by this column");
-    tool::add_count(app, "--bins", request.binning.bins, "The number of bins (20)");
-    add_text(
-        app, "--range", "LOW..HIGH",
-        [&](Text text) { request.binning.limits = parse_limits(text); },
-        "The bins' outer edges (the least and the greatest value)");
-    app.add_flag("--log", request.binning.logarithmic, "Bins of equal width in the logarithm");
-    app.add_flag("--log-y", request.log_y, "Draw the bars on a logarithmic scale");
-    add_text(
-        app, "--svg", "OUT", [&](Text text) { request.svg = text; },
-        "Also write a plot with error bars");
+    add_tally_flags(app, request);
+
+    app.option_defaults()->group("For --diff");
     add_text(
         app, "--rtol", "X", [&](Text text) { request.rtol = tool::parse_real("--rtol", text); },
         "Floats agree within this relative difference (0)");
@@ -208,10 +267,17 @@ int run(int argc, char** argv) {
     if (!tool::parse_arguments(app, argc, argv)) {
         return tool::exit_ok;
     }
-    Command* const command = choose_command(app, request);
+    Command* const command = choose_command(app);
+    if (request.files.size() > 1 && command != show_histogram) {
+        refuse("only --hist and --total take several logs, and '" + request.files[1] +
+               "' is a second");
+    }
+    request.axes = parse_axes(axis_flags(app));
+    request.plot.legend = app["--legend"]->results();
+    check_plot(request);
 
     const Reader log =
-        showing_progress("opening", [&] { return tool::open_skipping_damage(request.file); });
+        showing_progress("opening", [&] { return tool::open_skipping_damage(request.files[0]); });
     const Reader reader = command == show_overview ? log : request.selection.of(log);
     if (!std::set{show_overview, show_summary_json, show_digest, show_diff, verify, follow}
              .contains(command)) {

@@ -84,7 +84,8 @@ tool::ExitCode show_statistics(const Reader& reader, const Request& request, too
         std::erase_if(columns,
                       [](const Column& column) { return column.field->type == Type::text; });
     }
-    const std::optional<Column> weight = weight_of(reader, request);
+    const std::optional<Column> weight =
+        request.weight ? std::optional(reader.schema().column(*request.weight)) : std::nullopt;
     const Statistics result = statistics(reader, columns, weight, request.selection.query);
     warn_of_repeats(reader, result.sample);
     if (request.json) {

@@ -4,18 +4,18 @@
 
 namespace hlog::dump {
 
-std::optional<Column> weight_of(const Reader& reader, const Request& request) {
-    return request.weight ? std::optional(reader.schema().column(*request.weight)) : std::nullopt;
-}
-
 std::string error_text(std::optional<double> error) {
     return error ? fmt::format("{:.3g}", *error) : "-";
 }
 
-std::vector<std::string> caveats(const Reader& reader, const Sample& sample) {
+std::vector<std::string> caveats(const Reader& reader, const Sample& sample, ErrorsOver errors) {
     std::vector<std::string> notes;
     if (!sample.histories) {
         notes.emplace_back("No standard errors: the number of histories is unknown.");
+    } else if (errors == ErrorsOver::batches) {
+        notes.emplace_back(sample.weight.standard_error
+                               ? "Standard errors are from the spread of the batches."
+                               : "No standard errors: they need two batches or more.");
     } else if (!reader.grouping_known()) {
         notes.emplace_back("No standard errors: the records are not grouped by history.");
     } else if (*sample.histories < 2) {

@@ -10,14 +10,13 @@
 
 namespace hlog::dump {
 
-std::optional<Column> weight_of(const Reader& reader, const Request& request);
-
 /// An error needs fewer digits than its value.
 std::string error_text(std::optional<double> error);
 
 /// Why there are no standard errors, whether IDs repeat, and which records were left out; a
 /// sentence each.
-std::vector<std::string> caveats(const Reader& reader, const Sample& sample);
+std::vector<std::string> caveats(const Reader& reader, const Sample& sample,
+                                 ErrorsOver errors = ErrorsOver::histories);
 
 /// On standard error, so that it is seen whatever the format.
 void warn_of_repeats(const Reader& reader, const Sample& sample);
