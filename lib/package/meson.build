@@ -58,6 +58,11 @@ if mpi_dep.found()
     'mpi_family': is_open_mpi ? 'Open MPI' : 'MPICH or an MPI derived from it',
   }
 endif
+cmake_version_file = {
+  'input': files('version.cmake.in'),
+  'configuration': {'version': meson.project_version(), 'major': meson.project_version().split('.')[0]},
+  'format': 'cmake@',
+}
 foreach package : cmake_packages
   cmake_dir = get_option('libdir') / 'cmake' / package
   configure_file(
@@ -67,11 +72,5 @@ foreach package : cmake_packages
     format: 'cmake@',
     install_dir: cmake_dir,
   )
-  configure_file(
-    input: 'version.cmake.in',
-    output: package + '-config-version.cmake',
-    configuration: {'version': meson.project_version(), 'major': meson.project_version().split('.')[0]},
-    format: 'cmake@',
-    install_dir: cmake_dir,
-  )
+  configure_file(output: package + '-config-version.cmake', kwargs: cmake_version_file, install_dir: cmake_dir)
 endforeach
