@@ -65,9 +65,11 @@ struct ExportOptions {
     /// The fields to keep, or all if empty. A part of one, as `u[2]`, becomes a field of that name.
     std::vector<std::string> fields{};
     std::string dataset{};  ///< For HDF5; the table's name if empty.
-    /// For MCPL: where its fields come from, if not from columns of the same name. A source is a
-    /// column ("r[0]"), a scaled column ("E*1e-6") or a number ("2112"). "position", "direction"
-    /// and "polarisation" take a field of three columns.
+    /// For MCPL, IAEA and OpenMC: where a particle's fields come from, if the log has neither the
+    /// names of `Particle` nor OpenMC's. A source is a column ("r[0]"), a scaled column ("E*1e-6")
+    /// or a number ("2112"). "position", "direction" and "polarisation" take a field of three
+    /// columns. "pdgcode" also takes a name ("neutron"), a column of names, or a column with the
+    /// meaning of its numbers ("kind:openmc", "kind:1=neutron:2=22").
     std::map<std::string, std::string> mapping{};
     bool force = false;  ///< Replaces an existing output.
     Progress progress{};
@@ -80,16 +82,17 @@ struct Outcome {
     std::vector<std::string> notes{};  ///< What was assumed or not carried over, for the user.
 };
 
-/// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart. The log appears under
-/// its name only when complete. An HDF5 export of several tables gives a log of them all, unless
-/// `dataset` names one. For CSV, Parquet, .npz and pandas' HDF5 layouts, the error says how Python
-/// converts them.
+/// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart, or of what
+/// `open_phase_space` opens. The log appears under its name only when complete. An HDF5 export of
+/// several tables gives a log of them all, unless `dataset` names one. For CSV, Parquet, .npz and
+/// pandas' HDF5 layouts, the error says how Python converts them.
 HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                              const ImportOptions& options = {});
 
-/// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl or .mcpl.gz,
-/// in any case. The file appears under its name only when complete. After a failed write, HDF5 1.10
-/// crashes when the program exits, unless that began with `H5dont_atexit()`.
+/// Writes records in the format that the end of `out` names: .npy, .h5, .hdf5, .mcpl, .mcpl.gz or
+/// .IAEAphsp, in any case. The last gets an .IAEAheader beside it. A file appears under its name
+/// only when complete. After a failed write, HDF5 1.10 crashes when the program exits, unless that
+/// began with `H5dont_atexit()`.
 ///
 /// Of several tables, HDF5 takes all and the others the first. `fields` and `where` are for that
 /// one.
@@ -161,6 +164,16 @@ HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
 /// attributes whose names begin with "mcpl.". Its number of histories is the stat:sum value
 /// `hlog_histories`, or else `openmc_np1` or `initial_ray_count`.
 HLOG_API std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path);
+
+/// Opens an EGSnrc file, or an IAEA or TOPAS pair by either of its files. The rows have the fields
+/// of `Particle`, without `history` if the file marks none, and then the file's own. Reads all the
+/// data once, and refuses it if it disagrees with the header.
+HLOG_API std::unique_ptr<Table> open_phase_space(const std::filesystem::path& path);
+
+/// The same from streams that can seek. `header` is null for EGSnrc. Messages call them `name`.
+HLOG_API std::unique_ptr<Table> open_phase_space(std::unique_ptr<std::istream> data,
+                                                 std::unique_ptr<std::istream> header,
+                                                 const std::string& name);
 
 /// `table` with the top-level integer `field` as its key, widened to 64 bits.
 HLOG_DEPRECATED("use import_file")

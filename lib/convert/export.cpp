@@ -5,6 +5,8 @@
 #include "analysis/lineage.hpp"
 #include "analysis/provenance.hpp"
 #include "analysis/stat_sums.hpp"
+#include "convert/phase_space/formats.hpp"
+#include "convert/phase_space/iaea.hpp"
 #include "convert/support.hpp"
 
 namespace hlog::convert {
@@ -32,9 +34,11 @@ void write_mcpl_in_any_case(Export& job, const std::filesystem::path& path) {
     std::filesystem::rename(lower, path);
 }
 
+/// Null for IAEA, which has two files.
 FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
     const bool hdf5 = has_ending(name, ".h5") || has_ending(name, ".hdf5");
     const bool mcpl = has_ending(name, ".mcpl") || has_ending(name, ".mcpl.gz");
+    const bool iaea = phase_space::iaea_names(name).has_value();
     const auto refuse_if = [&](bool wrong, const char* problem) {
         if (wrong) {
             raise(ErrorCode::invalid_argument, name + ": " + problem);
@@ -46,11 +50,24 @@ FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
                   "the data set of a source file for OpenMC is always source_bank");
         return write_openmc_source;
     }
-    refuse_if(!hdf5 && !mcpl && !has_ending(name, ".npy"),
-              "its ending names no format; use .npy, .h5, .mcpl or .mcpl.gz (or .csv in hlogtool)");
+    refuse_if(!hdf5 && !mcpl && !iaea && !has_ending(name, ".npy"),
+              "its ending names no format; use .npy, .h5, .mcpl, .mcpl.gz or .IAEAphsp (or .csv in "
+              "hlogtool)");
     refuse_if(!hdf5 && !options.dataset.empty(), "only an HDF5 file has a data set to name");
-    refuse_if(!mcpl && !options.mapping.empty(), "only MCPL and --as openmc take a mapping");
-    return hdf5 ? write_hdf5 : mcpl ? write_mcpl_in_any_case : write_npy;
+    refuse_if(!mcpl && !iaea && !options.mapping.empty(),
+              "only MCPL, IAEA and --as openmc take a mapping");
+    return hdf5 ? write_hdf5 : mcpl ? write_mcpl_in_any_case : iaea ? nullptr : write_npy;
+}
+
+Outcome export_iaea(Export& job, const phase_space::Files& files, const std::filesystem::path& in) {
+    OutputFile data(files.data, job.options().force, {&in, 1});
+    OutputFile header(files.header, job.options().force, {&in, 1});
+    with_context("cannot export to " + files.data.string(),
+                 [&] { phase_space::write_iaea(job, data.path(), header.path()); });
+    Outcome outcome = job.outcome();
+    data.commit();
+    header.commit();
+    return outcome;
 }
 
 }  // namespace
@@ -61,16 +78,7 @@ Export::Export(const Reader& log, const ExportOptions& options)
       projection_(log.schema(), options.fields),
       schema_(projection_.schema()) {}
 
-void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) {
-    Query query = options_.query;
-    if (query.order == Order::stored && !cuts_rows(query)) {
-        query.order = Order::batch;
-    }
-    const std::uint64_t total = query.where.empty() ? log_.count(histories_of(query)).records : 0;
-    records_ = 0;
-    rows_by_batch_.clear();
-    Bytes scratch;
-    Bytes kept;
+void Export::scan(const VisitRows& visit) {
     // A format's library may take as long over a few rows as over thousands.
     constexpr std::size_t least_piece_bytes = 64 << 10;
     Bytes gathered;
@@ -80,29 +88,55 @@ void Export::scan(const std::function<void(std::span<const std::byte>)>& visit) 
             gathered.clear();
         }
     };
+    scan(false, [&](std::span<const std::byte> piece) {
+        if (gathered.size() + piece.size() > least_piece_bytes) {
+            pass_on_gathered();
+        }
+        if (piece.size() < least_piece_bytes) {
+            gathered.insert(gathered.end(), piece.begin(), piece.end());
+        } else {
+            visit(piece);
+        }
+    });
+    pass_on_gathered();
+}
+
+void Export::scan_histories(const VisitRows& visit) {
+    scan(true, visit);
+}
+
+void Export::scan(bool by_history, const VisitRows& visit) {
+    Query query = options_.query;
+    if (query.order == Order::stored && !cuts_rows(query)) {
+        query.order = Order::batch;
+    }
+    const std::uint64_t total = query.where.empty() ? log_.count(histories_of(query)).records : 0;
+    records_ = 0;
+    rows_by_batch_.clear();
+    Bytes scratch;
+    Bytes kept;
     Scan rows = projection_.scan(log_, query);
     while (const Chunk* chunk = rows.next()) {
-        const std::span<const std::byte> piece =
-            chunk->records > 0 ? wanted_of(projection_(chunk->data, scratch), kept)
-                               : std::span<const std::byte>();
-        if (const std::size_t count = piece.size() / schema_.record_bytes(); count > 0) {
-            rows_by_batch_[chunk->batch] += count;
-            batches_ascend_ = batches_ascend_ && rows_by_batch_.rbegin()->first == chunk->batch;
-            if (gathered.size() + piece.size() > least_piece_bytes) {
-                pass_on_gathered();
-            }
-            if (piece.size() < least_piece_bytes) {
-                gathered.insert(gathered.end(), piece.begin(), piece.end());
-            } else {
+        const std::uint64_t before = records_;
+        const auto pass_on = [&](std::span<const std::byte> all) {
+            if (const std::span<const std::byte> piece = wanted_of(all, kept); !piece.empty()) {
                 visit(piece);
+                records_ += piece.size() / schema_.record_bytes();
             }
-            records_ += count;
+        };
+        if (chunk->records > 0) {
+            Chunk chosen = *chunk;
+            chosen.data = projection_(chunk->data, scratch);
+            by_history ? chosen.for_each_history(pass_on) : pass_on(chosen.data);
+        }
+        if (records_ != before) {
+            rows_by_batch_[chunk->batch] += records_ - before;
+            batches_ascend_ = batches_ascend_ && rows_by_batch_.rbegin()->first == chunk->batch;
         }
         if (options_.progress) {
             options_.progress(records_, total);
         }
     }
-    pass_on_gathered();
 }
 
 std::span<const std::byte> Export::wanted_of(std::span<const std::byte> rows, Bytes& kept) const {
@@ -201,6 +235,9 @@ Outcome export_file(const Reader& log, const std::filesystem::path& out,
     if (const TableSchemas tables = log.tables(); tables.size() > 1 && write != write_hdf5) {
         job.note("the output holds only the first table, " + in_quotes(tables[0].name) +
                  "; --table picks another, and an HDF5 file takes them all");
+    }
+    if (const auto pair = phase_space::iaea_names(out)) {
+        return export_iaea(job, *pair, in);
     }
     OutputFile file(out, options.force, {&in, 1});
     with_context("cannot export to " + out.string(), [&] { write(job, file.path()); });

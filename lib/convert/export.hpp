@@ -30,6 +30,8 @@ inline constexpr const char* lengths_dataset = "hlog.lengths";
 /// One export, as the writer of a format sees it.
 class Export {
 public:
+    using VisitRows = std::function<void(std::span<const std::byte>)>;
+
     Export(const Reader& log, const ExportOptions& options);
 
     [[nodiscard]] const Reader& log() const { return log_; }
@@ -45,7 +47,10 @@ public:
 
     /// Calls `visit` with the selected rows, laid out as `schema()`, a piece at a time. They come
     /// batch by batch, unless that would change what `skip` and `limit` select.
-    void scan(const std::function<void(std::span<const std::byte>)>& visit);
+    void scan(const VisitRows& visit);
+
+    /// The same a history at a time, or a row at a time if the grouping is unknown.
+    void scan_histories(const VisitRows& visit);
 
     /// Makes later scans pass over the rows for which `wanted` is false. Their histories still
     /// count.
@@ -85,6 +90,8 @@ public:
     }
 
 private:
+    void scan(bool by_history, const VisitRows& visit);
+
     [[nodiscard]] std::optional<std::uint64_t> histories(std::optional<Range> batch) const;
 
     /// The rows that are wanted, in `kept` unless all are.

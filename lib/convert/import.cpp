@@ -12,6 +12,7 @@
 #include "convert/gzip.hpp"
 #include "convert/hashed_table.hpp"
 #include "convert/npy_dtype.hpp"
+#include "convert/phase_space/formats.hpp"
 #include "convert/support.hpp"
 #include "model/tables.hpp"
 
@@ -68,7 +69,7 @@ private:
     Bytes piece_;
 };
 
-enum class Format : std::uint8_t { npy, hdf5, mcpl };
+enum class Format : std::uint8_t { npy, hdf5, mcpl, phase_space };
 
 /// An HDF5 file may begin with a block of its user's, of 512 bytes times a power of 2.
 bool has_hdf5_signature(const std::string& start) {
@@ -82,7 +83,6 @@ bool has_hdf5_signature(const std::string& start) {
 
 /// Goes by the content, and by the name where that does not tell.
 Format format_of(const std::filesystem::path& path) {
-    input_bytes(path);
     const std::string start = first_bytes(path);
     if (start.starts_with("\x89HLOG")) {
         raise(ErrorCode::not_a_log, path.string(), " is a log already");
@@ -104,21 +104,27 @@ Format format_of(const std::filesystem::path& path) {
     if (has_ending(path, ".h5") || has_ending(path, ".hdf5")) {
         return Format::hdf5;
     }
-    raise(ErrorCode::not_a_log, path.string(), " is not a .npy, HDF5 or MCPL file");
+    raise(ErrorCode::not_a_log, path.string(),
+          " is not a .npy, HDF5 or MCPL file, nor an IAEA, EGSnrc or TOPAS phase space");
 }
 
 /// A file to import.
 struct Input {
     std::filesystem::path path;
-    Format format = format_of(path);
+    std::optional<phase_space::Files> files = phase_space::files_of(path);
+    Format format = files ? Format::phase_space : format_of(path);
 
-    [[nodiscard]] std::unique_ptr<Table> open(const std::string& dataset) const {
+    [[nodiscard]] std::unique_ptr<Table> open(const ImportOptions& options) const {
+        const std::string& dataset = options.dataset;
         if (format == Format::hdf5) {
             return open_hdf5(path, dataset);
         }
         if (!dataset.empty()) {
             raise(ErrorCode::invalid_argument,
                   path.string() + " is not an HDF5 file, so it has no data set to choose");
+        }
+        if (files) {
+            return phase_space::open(*files, options.histories);
         }
         return format == Format::mcpl ? open_mcpl(path) : open_npy(path);
     }
@@ -218,7 +224,7 @@ Precision take_precision(Attributes& attributes, const Schema& schema) {
 /// Makes a log of one table at `path`, and does not sync it.
 Outcome import_table(const Input& in, const std::filesystem::path& path,
                      const ImportOptions& options, const std::string& name = default_table) {
-    std::unique_ptr<Table> table = in.open(options.dataset);
+    std::unique_ptr<Table> table = in.open(options);
     Description with_units = table->description();
     set_units(with_units, options.units);
     auto hashing = std::make_unique<HashedTable>(std::move(with_units), std::move(table));
@@ -347,9 +353,12 @@ Outcome import_input(const Input& in, const std::filesystem::path& path,
 
 Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                     const ImportOptions& options) {
-    OutputFile file(out, options.force, {&in, 1});
     try {
-        Outcome outcome = import_input({in}, file.path(), options);
+        const Input input{in};
+        OutputFile file(
+            out, options.force,
+            input.files ? std::vector{input.files->data, input.files->header} : std::vector{in});
+        Outcome outcome = import_input(input, file.path(), options);
         file.commit();
         return outcome;
     } catch (const ForeignFile& foreign) {

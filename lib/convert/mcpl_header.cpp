@@ -159,6 +159,13 @@ void read_comments(mcpl_file_t file, Description& description) {
     }
 }
 
+/// The seed, and what hlog records of where a log came from. mcpltool merges only files whose
+/// headers are the same but for their stat:sum values.
+bool tells_runs_apart(const std::string& attribute) {
+    return attribute == "seed" ||
+           (attribute.starts_with("hlog.") && attribute != precision_attribute);
+}
+
 /// MCPL would cut anything else short, silently.
 bool fits_mcpl_string(const std::string& text) {
     return text.size() <= UINT16_MAX && text.find('\0') == std::string::npos;
@@ -192,7 +199,11 @@ void read_mcpl_header(mcpl_file_t file, Description& description) {
 }
 
 void write_mcpl_header(mcpl_outfile_t file, Export& job) {
-    const Attributes attributes = job.attributes();
+    Attributes attributes = job.attributes();
+    if (attributes.contains("seed")) {
+        job.note("the seed is left out, so that mcpltool can merge the runs of several seeds");
+    }
+    std::erase_if(attributes, [](const auto& entry) { return tells_runs_apart(entry.first); });
     std::map<std::uint64_t, std::string> comments;
     mcpl_hdr_set_srcname(file, "hlog");
     for (const auto& [name, value] : attributes) {

@@ -2,9 +2,10 @@
 
 /// Between an MCPL header's strings and a log's attributes.
 ///
-/// A log's own attributes travel as blobs with keys such as "hlog.uint64.seed", numbers in
-/// decimal. Its count of finished histories travels as the stat:sum value "hlog_histories",
-/// unless the value in which OpenMC or McStas states it is there and agrees.
+/// A log's own attributes travel as blobs with keys such as "hlog.text.title", numbers in
+/// decimal, but for its seed and its provenance. Its count of finished histories travels as the
+/// stat:sum value "hlog_histories", unless the value in which OpenMC or McStas states it is there
+/// and agrees.
 
 #include <mcpl.h>
 

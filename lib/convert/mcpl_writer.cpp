@@ -129,6 +129,13 @@ void write_mcpl(Export& job, const std::filesystem::path& path) {
         write_plain(job, path);
     }
     job.note_lost_batches();
+    if (const Field* const key = job.schema().key(); key != nullptr && job.log().grouping_known() &&
+                                                     !job.options().mapping.contains("userflags")) {
+        job.note(
+            "MCPL does not say which particles share a history; to keep that, use --map "
+            "userflags=" +
+            key->name + " and import with --key userflags");
+    }
 }
 
 }  // namespace hlog::convert

@@ -12,9 +12,19 @@ convert_sources = files(
   'npy_writer.cpp',
   'particle_codes.cpp',
   'particle_mapping.cpp',
+  'phase_space/egsnrc.cpp',
+  'phase_space/formats.cpp',
+  'phase_space/iaea_header.cpp',
+  'phase_space/iaea_reader.cpp',
+  'phase_space/iaea_writer.cpp',
+  'phase_space/input.cpp',
+  'phase_space/source.cpp',
+  'phase_space/topas_header.cpp',
+  'phase_space/topas_reader.cpp',
   'python_literal.cpp',
   'support.cpp',
   'table.cpp',
+  'units.cpp',
 )
 convert_args = []
 

@@ -9,7 +9,7 @@
 
 #include "analysis/provenance.hpp"
 #include "convert/support.hpp"
-#include "convert/text.hpp"
+#include "convert/units.hpp"
 
 namespace hlog::convert {
 
@@ -40,6 +40,9 @@ constexpr std::array<Target, 14> targets = {{
     {"userflags"},
 }};
 
+constexpr std::size_t pdgcode_target = 0;
+constexpr std::size_t userflags_target = targets.size() - 1;
+
 /// OpenMC's field for a name in a mapping.
 struct OpenmcField {
     std::string_view target;
@@ -50,20 +53,6 @@ struct OpenmcField {
 constexpr OpenmcField openmc_fields[] = {{"pdgcode", "particle"}, {"ekin", "E", "eV"},
                                          {"position", "r", "cm"}, {"direction", "u"},
                                          {"time", "time", "s"},   {"weight", "wgt"}};
-
-/// Ten to the `power` of the vocabulary's `base`.
-struct Unit {
-    std::string_view name;
-    std::string_view base;
-    int power;
-};
-
-constexpr Unit units[] = {
-    {"meV", "MeV", -9}, {"eV", "MeV", -6}, {"keV", "MeV", -3}, {"MeV", "MeV", 0},
-    {"GeV", "MeV", 3},  {"TeV", "MeV", 6}, {"nm", "cm", -7},   {"um", "cm", -4},
-    {"mm", "cm", -1},   {"cm", "cm", 0},   {"m", "cm", 2},     {"ps", "ms", -9},
-    {"ns", "ms", -6},   {"us", "ms", -3},  {"ms", "ms", 0},    {"s", "ms", 3},
-};
 
 template <class... Parts>
 [[noreturn]] void refuse_mapping(const Parts&... parts) {
@@ -130,18 +119,6 @@ T whole_number(double value, std::string_view name, std::string_view type) {
 }
 
 }  // namespace
-
-std::optional<double> unit_factor(std::string_view from, std::string_view to) {
-    if (from == to) {
-        return 1;
-    }
-    const Unit* const first = std::ranges::find(units, from, &Unit::name);
-    const Unit* const second = std::ranges::find(units, to, &Unit::name);
-    if (first == std::end(units) || second == std::end(units) || first->base != second->base) {
-        return std::nullopt;
-    }
-    return parse_number<double>(message("1e", first->power - second->power));
-}
 
 ParticleMapping::ParticleMapping(Export& job, ParticleFormat format)
     : job_(job), format_(std::move(format)), formulas_(targets.size()) {
@@ -226,7 +203,7 @@ void ParticleMapping::set(std::size_t target, Formula formula) {
 void ParticleMapping::add_particle_type(const std::string& text) {
     const Schema& schema = job_.schema();
     if (const auto code = pdg_code_of(text); code && !has_field(schema, text)) {
-        return set(0, {.factor = static_cast<double>(*code)});
+        return set(pdgcode_target, {.factor = static_cast<double>(*code)});
     }
     const std::size_t colon = has_field(schema, text) ? std::string::npos : text.find(':');
     const Column column = schema.column(text.substr(0, colon));
@@ -235,7 +212,7 @@ void ParticleMapping::add_particle_type(const std::string& text) {
         codes = ParticleCodes(column, "openmc");
     }
     doubts_codes_ = codes.changes_nothing() && text != "pdgcode";
-    set(0, {.column = column, .codes = std::move(codes)});
+    set(pdgcode_target, {.column = column, .codes = std::move(codes)});
 }
 
 void ParticleMapping::add(const std::string& name, const std::string& text, bool is_default) {
@@ -296,26 +273,37 @@ void ParticleMapping::add(const std::string& name, const std::string& text, bool
     }
 }
 
+double ParticleMapping::value_of(std::size_t target, const std::byte* row) const {
+    const std::optional<Formula>& formula = formulas_[target];
+    if (!formula || !formula->column) {
+        return formula ? formula->factor : 0;
+    }
+    const Value stored = formula->column->value(row);
+    return formula->factor * (formula->codes ? (*formula->codes)(stored) : real_of(stored));
+}
+
+std::int32_t ParticleMapping::pdgcode_of(const std::byte* row) {
+    const auto code = whole_number<std::int32_t>(value_of(pdgcode_target, row), "pdgcode", "int32");
+    // Below 11, PDG has only quarks.
+    if (doubts_codes_ && code > -pdg::electron && code < pdg::electron) {
+        doubts_codes_ = false;
+        const std::string& name = formulas_[pdgcode_target].value().column.value().name;
+        job_.note(message(in_quotes(name), " has the value ", code,
+                          ", which is written as it is but is no free particle's PDG code; to "
+                          "translate a code's own numbers, use pdgcode=",
+                          name, ":openmc or pdgcode=", name, ":0=neutron:1=photon"));
+    }
+    return code;
+}
+
 MappedParticle ParticleMapping::operator()(const std::byte* row) {
     MappedParticle particle;
-    for (std::size_t at = 0; at < targets.size(); ++at) {
-        const std::optional<Formula>& formula = formulas_[at];
-        if (!formula) {
-            continue;
-        }
-        double value = formula->factor;
-        if (formula->column) {
-            const Value stored = formula->column->value(row);
-            value *= formula->codes ? (*formula->codes)(stored) : real_of(stored);
-        }
-        if (targets[at].real != nullptr) {
-            particle.*targets[at].real = value;
-        } else if (at == 0) {
-            particle.pdgcode = whole_number<std::int32_t>(value, "pdgcode", "int32");
-        } else {
-            particle.userflags = whole_number<std::uint32_t>(value, "userflags", "uint32");
-        }
+    particle.pdgcode = pdgcode_of(row);
+    for (std::size_t at = pdgcode_target + 1; at < userflags_target; ++at) {
+        particle.*targets[at].real = value_of(at, row);
     }
+    particle.userflags =
+        whole_number<std::uint32_t>(value_of(userflags_target, row), "userflags", "uint32");
     // Formats store two of the three, or pack them with the energy. A NaN must not pass.
     const double length = std::hypot(particle.ux, particle.uy, particle.uz);
     if (!(std::abs(length * length - 1) <= 1e-5 + 3 * direction_error_)) {
@@ -327,32 +315,82 @@ MappedParticle ParticleMapping::operator()(const std::byte* row) {
     if (particle.ekin < 0) {
         refuse_mapping("ekin must not be negative, but is ", particle.ekin);
     }
-    // Below 11, PDG has only quarks.
-    if (doubts_codes_ && particle.pdgcode > -pdg::electron && particle.pdgcode < pdg::electron) {
-        doubts_codes_ = false;
-        const std::string& name = formulas_[0]->column->name;
-        job_.note(message(in_quotes(name), " has the value ", particle.pdgcode,
-                          ", which is written as it is but is no free particle's PDG code; to "
-                          "translate a code's own numbers, use pdgcode=",
-                          name, ":openmc or pdgcode=", name, ":0=neutron:1=photon"));
-    }
     return particle;
 }
 
+bool ParticleMapping::keeps(const std::byte* row) {
+    constexpr std::size_t most_codes = 10;
+    const std::int32_t code = pdgcode_of(row);
+    if (format_.holds(code)) {
+        return true;
+    }
+    ++left_out_;
+    if (left_out_by_code_.size() < most_codes || left_out_by_code_.contains(code)) {
+        ++left_out_by_code_[code];
+    }
+    return false;
+}
+
 void ParticleMapping::scan(const Visit& visit) {
-    std::uint64_t row = 0;
-    job_.scan([&](std::span<const std::byte> rows) {
-        for (std::size_t at = 0; at < rows.size(); at += job_.schema().record_bytes(), ++row) {
-            try {
-                visit((*this)(&rows[at]), &rows[at]);
-            } catch (const Error& error) {
-                if (error.code() != ErrorCode::invalid_argument) {
-                    throw;
-                }
-                refuse_mapping("row ", row, ": ", error.what());
+    left_out_ = 0;
+    left_out_by_code_.clear();
+    std::uint64_t visited = 0;
+    const auto naming_row = [&](const auto& call) {
+        try {
+            return call();
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::invalid_argument) {
+                throw;
             }
+            refuse_mapping("row ", visited + left_out_, ": ", error.what());
+        }
+    };
+    if (format_.holds != nullptr) {
+        job_.keep_only(
+            [&](const std::byte* row) { return naming_row([&] { return keeps(row); }); });
+    }
+    job_.scan_histories([&](std::span<const std::byte> rows) {
+        for (std::size_t at = 0; at < rows.size(); at += job_.schema().record_bytes(), ++visited) {
+            naming_row([&] {
+                MappedParticle particle = (*this)(&rows[at]);
+                particle.starts_history = at == 0;
+                has_time_ |= particle.time != 0;
+                has_polarisation_ |= particle.polx != 0 || particle.poly != 0 || particle.polz != 0;
+                has_userflags_ |= particle.userflags != 0;
+                visit(particle, &rows[at]);
+            });
         }
     });
+    if (format_.holds != nullptr) {
+        job_.keep_only({});
+    }
+}
+
+void ParticleMapping::note_losses(std::vector<std::string> fields) {
+    std::string codes;
+    std::uint64_t shown = 0;
+    for (const auto& [code, count] : left_out_by_code_) {
+        codes += message(codes.empty() ? "" : ", ", count, " of PDG code ", code);
+        shown += count;
+    }
+    if (left_out_ != 0) {
+        job_.note(message(left_out_, " particles are left out, as ", format_.name,
+                          " has no type for them: ", codes, shown == left_out_ ? "" : ", ..."));
+    }
+    for (const auto& [met, name] : {std::pair{has_time_ && !format_.needs_time, "time"},
+                                    {has_polarisation_, "polarisation"},
+                                    {has_userflags_, "userflags"}}) {
+        if (met) {
+            fields.emplace_back(name);
+        }
+    }
+    std::string names;
+    for (const std::string& field : fields) {
+        names += message(names.empty() ? "" : ", ", in_quotes(field));
+    }
+    if (!names.empty()) {
+        job_.note(format_.name + " has no place for " + names);
+    }
 }
 
 std::vector<Field> ParticleMapping::unused_fields() const {

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <hlog/particle.hpp>
@@ -15,15 +15,13 @@
 
 namespace hlog::convert {
 
-/// What turns a value in one unit into one in another, if both are known and of one kind.
-std::optional<double> unit_factor(std::string_view from, std::string_view to);
-
 /// A particle, and what MCPL can hold beyond the vocabulary. `history` is not filled in.
 struct MappedParticle : Particle {
     double polx = 0;
     double poly = 0;
     double polz = 0;
     std::uint32_t userflags = 0;
+    bool starts_history = false;  ///< Set by `scan`. True of all if the grouping is unknown.
 };
 
 /// What a mapping must know of the format that it serves.
@@ -34,6 +32,8 @@ struct ParticleFormat {
     std::string energy_unit = "MeV";
     std::string time_unit = "ms";
     bool needs_time = true;
+    /// Whether it has a type for a PDG code. If set, `scan` leaves the other particles out.
+    bool (*holds)(std::int32_t pdgcode) = nullptr;
 };
 
 /// Makes particles of the rows of an export. A field of a particle comes from the first of:
@@ -59,6 +59,10 @@ public:
     /// The log's fields that give no part of a particle, without its key.
     [[nodiscard]] std::vector<Field> unused_fields() const;
 
+    /// After `scan`, notes the particles that it left out, and that the format has no place for
+    /// `fields`, nor for any time that it does not need, polarisation or user flags that it met.
+    void note_losses(std::vector<std::string> fields);
+
 private:
     /// A column times a factor, or without a column just the factor.
     struct Formula {
@@ -75,6 +79,9 @@ private:
     void add_particle_type(const std::string& text);
     void set(std::size_t target, Formula formula);
     [[nodiscard]] std::string unit_of(std::size_t target) const;
+    [[nodiscard]] double value_of(std::size_t target, const std::byte* row) const;
+    std::int32_t pdgcode_of(const std::byte* row);
+    bool keeps(const std::byte* row);
 
     Export& job_;
     ParticleFormat format_;
@@ -82,6 +89,13 @@ private:
     std::vector<std::optional<Formula>> formulas_;  ///< In the order of MCPL's fields.
     double direction_error_ = 0;                    ///< Relative, from a declared precision.
     bool doubts_codes_ = false;  ///< Whether to note a code that no transported particle has.
+
+    // What the latest `scan` met.
+    std::uint64_t left_out_ = 0;
+    std::map<std::int32_t, std::uint64_t> left_out_by_code_;  ///< The first few.
+    bool has_time_ = false;
+    bool has_polarisation_ = false;
+    bool has_userflags_ = false;
 };
 
 }  // namespace hlog::convert

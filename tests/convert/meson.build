@@ -8,7 +8,13 @@ convert_env = {
 }
 convert_programs = [hlogdump, hlogtool, write_log]
 
-convert_tests = files('test_compression.py', 'test_import_export.py', 'test_npy.py')
+convert_tests = files(
+  'test_compression.py',
+  'test_iaea_export.py',
+  'test_import_export.py',
+  'test_npy.py',
+  'test_phase_spaces.py',
+)
 if hdf5_dep.found()
   convert_tests += files(
     'test_hdf5.py',

@@ -195,8 +195,37 @@ def test_a_mapping_converts_units_and_the_count_and_attributes_come_back():
                                      for energy, flags in [(0.5, 0), (0.25, 2)]]
     hlogtool("import", "out.mcpl", "back.hlog", "--key", "userflags")
     assert counts("back.hlog") == (2, 10)
-    assert attributes_of("back.hlog") == {
-        **logs.dump_json("hits.hlog")["attributes"], "mcpl.source": "hlog", "mcpl.userflags": 1}
+    attributes = logs.dump_json("hits.hlog")["attributes"]
+    del attributes["seed"]
+    assert attributes_of("back.hlog") == {**attributes, "mcpl.source": "hlog", "mcpl.userflags": 1}
+
+
+def test_mcpltool_merges_the_exports_of_two_seeds():
+    adds_sums = "version 1." not in mcpltool("--version")  # MCPL 1 needs equal counts.
+    write_hits()
+    for seed in (1, 2):
+        logs.write(f"{seed}.hlog", records_of("hits.hlog"), unnamed=8 * seed if adds_sums else 8,
+                   units={"r": "m", "E": "keV"}, attributes={"seed": seed, "title": "slab"})
+    hlogtool("filter", "2.hlog", "filtered.hlog", "--where", "E > 0")
+    assert "seed is left out" in hlogtool("export", "1.hlog", "a.mcpl", "--map", MAP).stderr
+    hlogtool("export", "filtered.hlog", "b.mcpl", "--map", MAP)
+    mcpltool("--merge", "both.mcpl", "a.mcpl", "b.mcpl")
+    hlogtool("import", *pathlib.Path().glob("both.mcpl*"), "both.hlog")
+    assert counts("both.hlog") == (4, 28 if adds_sums else None)
+    assert attributes_of("both.hlog")["title"] == "slab"
+
+
+def test_a_log_in_the_vocabulary_needs_no_mapping_and_can_keep_its_grouping():
+    rows = np.zeros(3, [("history", "u8"), *((name, "f4") for name in FIELDS[:10])])
+    rows["history"], rows["pdgcode"], rows["ekin"], rows["uy"] = [4, 4, 7], 22, [1, 2, 3], 1
+    logs.write("in.hlog", rows, [4, 7], unnamed=8,
+               units={"ekin": "MeV", "time": "ms", "x": "cm", "y": "cm", "z": "cm"})
+    assert "userflags=history" in hlogtool("export", "in.hlog", "plain.mcpl").stderr
+    assert particles("plain.mcpl") == [(22, e, 0, 0, 0, 0, 1, *[0] * 7) for e in (1, 2, 3)]
+    assert hlogtool("export", "in.hlog", "out.mcpl", "--map", "userflags=history").stderr == ""
+    hlogtool("import", "out.mcpl", "back.hlog", "--key", "userflags")
+    assert records_of("back.hlog")["userflags"].tolist() == [4, 4, 7]
+    assert counts("back.hlog") == (3, 10)
 
 
 def test_a_merge_by_mcpltool_never_keeps_the_count_of_one_part():
@@ -264,3 +293,14 @@ def test_rounded_directions_are_exported_as_unit_vectors():
     directions = np.stack([back["ux"], back["uy"], back["uz"]], axis=1)
     assert np.abs(directions - np.load(os.environ["TRACKS"])["u"]).max() < 2**-8
     assert "unit vector" in refused("export", "log.hlog", "r.mcpl", "--map", "direction=r," + rest)
+
+
+def test_openmcs_neutrons_get_their_pdg_code_and_doubtful_numbers_a_notice():
+    rows = np.zeros(1, [("r", "f8", 3), ("u", "f8", 3), ("E", "f8"), ("time", "f8"), ("wgt", "f8"),
+                        ("particle", "i4"), ("delayed_group", "i4")])
+    rows["u"], rows["E"], rows["time"], rows["wgt"] = [1, 0, 0], 2e6, 3, 0.5
+    logs.write("in.hlog", rows)
+    assert hlogtool("export", "in.hlog", "out.mcpl", "--map", "pdgcode=particle").stderr == ""
+    assert particles("out.mcpl")[0][:10] == (2112, 2, 0, 0, 0, 1, 0, 0, 3000, 0.5)
+    notice = hlogtool("export", "in.hlog", "0.mcpl", "--map", "pdgcode=delayed_group").stderr
+    assert notice.count("pdgcode=delayed_group:openmc") == 1 and particles("0.mcpl")[0][0] == 0

@@ -8,9 +8,12 @@
 # The dependencies of each target.
 fuzz_targets = {}
 fuzz_targets += {'codec': [hlog_internal_dep]}
+fuzz_targets += {'egsnrc': [hlog_convert_dep]}
 fuzz_targets += {'expression': [hlog_internal_dep]}
+fuzz_targets += {'iaea': [hlog_convert_dep]}
 fuzz_targets += {'npy': [hlog_convert_dep]}
 fuzz_targets += {'reader': [sim_dep]}
+fuzz_targets += {'topas': [hlog_convert_dep]}
 
 fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
   link_with: static_library('replay', 'replay.cpp', kwargs: for_tests),

@@ -24,8 +24,11 @@ void add_salvage(CLI::App& command, bool& salvage) {
 void add_import(CLI::App& app, Action& action) {
     const auto call = std::make_shared<ImportCall>();
     convert::ImportOptions& options = call->options;
-    CLI::App& command = *app.add_subcommand("import", "Make a log of a NumPy, HDF5 or MCPL file");
-    command.add_option("IN", call->input, "A .npy, .h5, .mcpl or .mcpl.gz file")
+    CLI::App& command = *app.add_subcommand(
+        "import", "Make a log of a NumPy, HDF5, MCPL, IAEA, EGSnrc or TOPAS file");
+    command
+        .add_option("IN", call->input,
+                    "A .npy, .h5, .mcpl, .mcpl.gz, .IAEAphsp, .egsphsp1 or .phsp file")
         ->required()
         ->type_name("");
     command.add_option("OUT", call->output, "The log to make")->required()->type_name("");
@@ -58,16 +61,17 @@ void add_import(CLI::App& app, Action& action) {
         "  hlogtool import tracks.npy tracks.hlog --key history --unit E=eV,r=cm\n"
         "  hlogtool import surface_source.h5 source.hlog --dataset source_bank --histories 20000\n"
         "  hlogtool import geant4.hdf5 hits.hlog --key EventID --batch-field RunID\n"
-        "  hlogtool import beam.mcpl.gz beam.hlog");
+        "  hlogtool import beam.mcpl.gz beam.hlog\n"
+        "  hlogtool import linac.IAEAphsp linac.hlog");
     command.callback([call, &action] { action = [call] { return run_import(*call); }; });
 }
 
 void add_export(CLI::App& app, Action& action) {
     const auto call = std::make_shared<ExportCall>();
     CLI::App& command =
-        *app.add_subcommand("export", "Make a NumPy, HDF5, MCPL or CSV file of a log");
+        *app.add_subcommand("export", "Make a NumPy, HDF5, MCPL, IAEA or CSV file of a log");
     command.add_option("IN", call->input, "The log to read")->required()->type_name("");
-    command.add_option("OUT", call->output, "A .npy, .h5, .mcpl, .mcpl.gz or .csv file")
+    command.add_option("OUT", call->output, "A .npy, .h5, .mcpl, .mcpl.gz, .IAEAphsp or .csv file")
         ->required()
         ->type_name("");
     command
@@ -84,7 +88,7 @@ void add_export(CLI::App& app, Action& action) {
         "openmc: make the .h5 file a source for OpenMC");
     command
         .add_option("--map", call->mapping,
-                    "Where MCPL's fields come from: a column, a column*factor or a number")
+                    "Where a particle's fields come from: a column, a column*factor or a number")
         ->type_name("TO=FROM,...")
         ->delimiter(',')
         ->allow_extra_args(false);
@@ -92,11 +96,15 @@ void add_export(CLI::App& app, Action& action) {
     add_salvage(command, call->salvage);
     add_selection_flags(command, call->selection);
     command.footer(
-        "MCPL's fields are pdgcode ekin x y z ux uy uz time weight, and optionally polx poly polz\n"
-        "userflags. --map also takes position, direction and polarisation.\n\n"
+        "A particle's fields are pdgcode ekin x y z ux uy uz time weight, and optionally polx "
+        "poly\n"
+        "polz userflags. A log with these names or with OpenMC's needs no --map. That also takes\n"
+        "position, direction and polarisation. For pdgcode it takes a name, a column of names, or\n"
+        "a column and what its numbers mean: pdgcode=kind:openmc, pdgcode=kind:1=neutron:2=22.\n\n"
         "Examples:\n"
         "  hlogtool export run.hlog run.h5\n"
         "  hlogtool export beam.hlog source.h5 --as openmc\n"
+        "  hlogtool export beam.hlog stage2.IAEAphsp --map z=90\n"
         "  hlogtool export run.hlog fast.npy --where 'E > 1e6' --fields history,r,E --ordered\n"
         "  hlogtool export run.hlog run.mcpl --map position=r,direction=u,weight=wgt,pdgcode=2112 "
         "\\\n"
