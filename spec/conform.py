@@ -6,16 +6,34 @@ example:
 """
 
 import argparse
+import fnmatch
 import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Collection
 
 CORPUS = Path(__file__).resolve().parent / "corpus"
 REFUSED = 2
-# How the names of the intact files start that a minimal reader may refuse.
-OPTIONAL = "compressed-", "tables-"
+MINIMAL, FEATURES, RECOVERY, STRICT, VERIFIER = LEVELS = range(1, 6)
+# A file has the level of the first pattern that its name matches, or else the lowest.
+PATTERNS = {
+    VERIFIER: ["untrue-*"],
+    STRICT: ["invalid-*", "damaged-padding", "damaged-payloads", "damaged-sequences",
+             "damaged-streams", "damaged-tables*"],
+    RECOVERY: ["*unclosed*", "torn*", "cut-*", "damaged-*", "holes", "resumed-after-crash",
+               "unknown-frame", "refused-frame", "compressed-parts"],
+    FEATURES: ["compressed-*", "tables-*", "refused-section-codec", "refused-tables-codec"],
+}
+# The damage in these lies where a reader that never scans need not look.
+UNSEEN = "damaged-run-start", "damaged-header-copy"
+# The keys that a minimal reader may leave out.
+BEYOND_MINIMAL = "digest", "attributes", "arrays", "name", "empty"
+
+
+def level_of(name: str) -> int:
+    return next((level for level, patterns in PATTERNS.items()
+                 if any(fnmatch.fnmatch(name, pattern) for pattern in patterns)), MINIMAL)
 
 
 def same(expected: Any, found: Any) -> bool:
@@ -44,30 +62,45 @@ def difference(key: str, expected: Any, found: Any) -> str:
     return f"{key} is {json.dumps(found):.200}, not {json.dumps(expected):.200}"
 
 
-def faults(expected: dict[str, Any], options: argparse.Namespace, log: Path) -> list[str]:
-    try:
-        result = subprocess.run([*options.command, log], capture_output=True, check=False,
-                                stdin=subprocess.DEVNULL, timeout=options.timeout)
-    except subprocess.TimeoutExpired:
-        return [f"no answer within {options.timeout} s"]
-    optional = expected["exit"] not in (0, REFUSED) or log.name.startswith(OPTIONAL)
-    if options.minimal and optional and result.returncode == REFUSED:
-        return []
-    if result.returncode != expected["exit"]:
-        return [difference("the exit code", expected["exit"], result.returncode)]
-    if expected.get("names", "").encode() not in result.stdout + result.stderr:
+def faults(expected: dict[str, Any], code: int, text: bytes, output: Any,
+           without: Collection[str] = ()) -> list[str]:
+    """Those of an answer: its exit code, all that was printed, and the JSON of that."""
+    if code != expected["exit"]:
+        return [difference("the exit code", expected["exit"], code)]
+    if expected.get("names", "").encode() not in text:
         return [f"the refusal does not name {expected['names']!r}"]
     if "output" not in expected:
+        return []
+    if not isinstance(output, dict):
+        return ["the output is not one JSON object"]
+    return [difference(key, value, output[key]) if key in output else f"{key} is missing"
+            for key, value in expected["output"].items()
+            if key not in without and not (key in output and same(value, output[key]))]
+
+
+def try_reader(case: Path, options: argparse.Namespace) -> list[str]:
+    """The faults of its answer. Above its level, a refusal is none."""
+    try:
+        result = subprocess.run([*options.command, case.with_suffix(".hlog")], capture_output=True,
+                                check=False, stdin=subprocess.DEVNULL, timeout=options.timeout)
+    except subprocess.TimeoutExpired:
+        return [f"no answer within {options.timeout} s"]
+    if result.returncode == REFUSED and level_of(case.stem) > options.level:
         return []
     try:
         output = json.loads(result.stdout)
     except ValueError:
         output = None
-    if not isinstance(output, dict):
-        return ["the output is not one JSON object"]
-    return [difference(key, value, output[key]) if key in output else f"{key} is missing"
-            for key, value in expected["output"].items()
-            if key not in options.without and not (key in output and same(value, output[key]))]
+    without = options.without
+    if options.level == MINIMAL and isinstance(output, dict):
+        without = without + [key for key in BEYOND_MINIMAL if key not in output]
+    return faults(json.loads(case.read_bytes()), result.returncode, result.stdout + result.stderr,
+                  output, without)
+
+
+def is_tried(name: str, level: int) -> bool:
+    """Above its level, a reader is tried on the files that it has the means to refuse."""
+    return level_of(name) <= (level if name in UNSEEN else max(level, RECOVERY))
 
 
 def main() -> int:
@@ -78,27 +111,35 @@ def main() -> int:
                         help="a key that the reader does not print; may be repeated")
     parser.add_argument("--only", default="*", metavar="PATTERN",
                         help="the files to try, such as 'damaged-*'")
-    parser.add_argument("--minimal", action="store_true",
-                        help="let the reader refuse unclosed, damaged and compressed logs, and "
-                             "those of several tables")
+    parser.add_argument("--level", type=int, choices=LEVELS, default=VERIFIER,
+                        help="the hardest files that the reader must read: 1 minimal, 2 features, "
+                             "3 recovery, 4 strict, 5 verifier (default: 5)")
+    parser.add_argument("--minimal", dest="level", action="store_const", const=MINIMAL,
+                        help="the same as --level 1")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS",
                         help="for each file (default: 60)")
     options = parser.parse_args()
 
-    cases = sorted(CORPUS.glob(f"{options.only}.json"))
+    cases = sorted((case for case in CORPUS.glob(f"{options.only}.json")
+                    if is_tried(case.stem, options.level)),
+                   key=lambda case: (level_of(case.stem), case.stem))
     if not cases:
-        parser.error(f"no file in {CORPUS} matches {options.only!r}")
-    failed = 0
+        parser.error(f"no file in {CORPUS} matches {options.only!r} at level {options.level}")
+    own: list[bool] = []
+    harder: list[bool] = []
     for case in cases:
         try:
-            found = faults(json.loads(case.read_bytes()), options, case.with_suffix(".hlog"))
+            found = try_reader(case, options)
         except OSError as error:
             parser.error(str(error))
-        failed += bool(found)
+        (own if level_of(case.stem) <= options.level else harder).append(not found)
         for fault in found:
             print(f"{case.stem}: {fault}")
-    print(f"{len(cases) - failed} of {len(cases)} files passed")
-    return 1 if failed else 0
+    print(f"{sum(own)} of {len(own)} files passed")
+    if harder:
+        print(f"{harder.count(False)} of {len(harder)} harder files were neither refused nor read "
+              "correctly")
+    return 0 if all(own + harder) else 1
 
 
 if __name__ == "__main__":

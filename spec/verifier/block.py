@@ -39,7 +39,7 @@ def join_parts(frames: Frames, frame: Frame, header: Header) -> bytes:
     while True:
         require((part.number, part.total, part.codec, part.summary)
                 == (len(payloads), first.total, first.codec, first.summary), "its parts disagree")
-        require(frame.payload_bytes > 0 or part.number == part.next == 0, "a part is empty")
+        require(frame.payload_bytes > 0 or part.next == 0, "a part is empty")
         left -= frame.payload_bytes
         require(left >= 0 and (left == 0) == (part.next == 0), "its parts do not add up")
         payloads.append(frame.payload())

@@ -131,7 +131,8 @@ class Slot(NamedTuple):
 
 def read_slot(file: File, header: Header, number: int) -> Slot:
     data = file.read(2 * header.size + number * PAGE, 512)
-    require(data[:32] == SLOT_MAGIC + u64s(checksum(data[16:])) + header.file_id,
+    magic, stated, file_id = struct.unpack_from("<8sQ16s", data)
+    require(magic == SLOT_MAGIC and stated == checksum(data[16:]) and file_id == header.file_id,
             f"commit slot {number} is not intact")
     slot = Slot(*struct.unpack_from("<6Q", data, 32))
     require(slot.closed <= 1, f"commit slot {number} is neither open nor closed")

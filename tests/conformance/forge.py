@@ -7,6 +7,7 @@ from model import string, u64
 PAGE = 4096
 BLOCK, INDEX, MARKER, RUN_START, FOOTER = range(1, 6)
 SUMMARY = 136  # Its place in a block's header.
+ROOT = 48  # The place of the root entry in a footer's payload.
 
 
 def checksum(data):
@@ -22,6 +23,12 @@ def field(name, kind, flags=0, length=0, shape=(), enumerators=(), unit=""):
             + u64(len(enumerators)) + b"".join(string(n) + u64(v) for n, v in enumerators))
 
 
+def id_lists(*lists):
+    """What follows `E` in the header of an index frame. The lists are given in hex."""
+    return b"\x89IDLIST1" + b"".join(
+        len(data).to_bytes(2, "little") + data for data in map(bytes.fromhex, lists))
+
+
 class Fields(bytearray):
     def get(self, at, size=8):
         return int.from_bytes(self[at:at + size], "little")
@@ -32,9 +39,21 @@ class Fields(bytearray):
     def add(self, at, step, size=8):
         self.put(at, self.get(at, size) + step, size)
 
+    def update(self, values, base=0):
+        """`values` has a `u64` by its offset from `base`."""
+        for at, value in values.items():
+            self.put(base + at, value)
+
     def swap(self, old, new):
         assert self.count(old) == 1, (old, self.count(old))
         self[:] = self.replace(old, new)
+
+
+def sealed_header(fields):
+    """A copy of a file's header, of the size that it states and with its checksum."""
+    header = Fields(fields[:fields.get(16)].ljust(fields.get(16), b"\0"))
+    header[8:16] = checksum(header[16:])
+    return header
 
 
 class Frame:
@@ -104,13 +123,41 @@ class Image:
         self.frames.append(frame)
         return frame
 
+    def append(self, frame):
+        """Puts a copy of `frame` after the last, and returns that."""
+        self.frames.append(frame.moved_to(self.end()))
+        return self.frames[-1]
+
+    def entry(self, block):
+        """The payload that has the entry for `block`, and the entry's place in it."""
+        start = u64(BLOCK, block.offset)
+        [payload] = [f.payload for f in self.all(INDEX) + self.all(FOOTER) if start in f.payload]
+        return payload, payload.index(start)
+
+    def before_footer(self, frame):
+        """Puts a copy of `frame` in the place of the last footer, which moves on."""
+        footer = self.frames.pop()
+        frame = self.append(frame)
+        footer.offset = self.end()
+        footer.header.put(40, footer.offset)
+        self.frames.append(footer)
+        self.slot[64:80] = u64(footer.offset, self.end())
+        return frame
+
+    def index_above(self, payload, at, size):
+        """Moves the entry there to an index frame of its own, and returns that."""
+        index = Frame(0, self.frames[0].header[:104] + u64(size), payload[at:at + size])
+        index.header.put(20, INDEX, 2)
+        index = self.before_footer(index)
+        payload[at:at + 24] = u64(INDEX, index.offset, size)
+        return index
+
     def split(self, block, cut):
         """Moves the payload from `cut` on to a second part at the end, and returns that."""
-        second = block.moved_to(self.end())
+        second = self.append(block)
         block.header.put(112, second.offset)
         second.header.put(104, 1)
         del block.payload[cut:], second.payload[:cut]
-        self.frames.append(second)
         return second
 
     def recode(self, block, codec, payload):
@@ -123,9 +170,7 @@ class Image:
         block.header.put(132, codec, 4)
 
     def encode(self):
-        header = Fields(self.header[:self.header.get(16)].ljust(self.header.get(16), b"\0"))
-        header[8:16] = checksum(header[16:])
-        data = Fields(2 * header)
+        data = Fields(2 * sealed_header(self.header))
         for slot in self.slots:
             data += slot[:8] + checksum(slot[16:512]) + slot[16:]
         for frame in sorted(self.frames, key=lambda frame: frame.offset):

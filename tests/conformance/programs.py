@@ -11,7 +11,7 @@ SPEC = Path(__file__).resolve().parents[2] / "spec"
 CORPUS = SPEC / "corpus"
 sys.path.insert(0, str(SPEC))
 
-from conform import difference, same  # noqa: E402
+from conform import difference, level_of, same  # noqa: E402, F401
 from verifier.encoding import File  # noqa: E402
 from verifier.header import Header  # noqa: E402
 from verifier.report import verify  # noqa: E402

@@ -1,14 +1,18 @@
 """The corpus is unchanged, both readers pass it, and its runner fails a reader that is wrong."""
 
+import fnmatch
 import hashlib
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
 from corpus_cases import CASES
-from programs import BUILD, CORPUS, SPEC, call
+from programs import BUILD, CORPUS, SPEC, call, level_of
 
+HERE = Path(__file__).parent
 VERIFIER = [sys.executable, SPEC / "verify.py", "--records"]
 # Prints the expected output, after running the statement that it is given.
 CHEAT = """
@@ -36,11 +40,40 @@ def test_no_file_has_changed():
     assert set(listed) == {name + suffix for name in CASES for suffix in (".hlog", ".json")}
 
 
-@pytest.mark.parametrize("reader", [VERIFIER, [BUILD / "read-log"]], ids=["verifier", "library"])
-def test_reader_passes(reader):
-    result = conform("--", *reader)
-    assert result.stdout == f"{len(CASES)} of {len(CASES)} files passed\n"
-    assert result.returncode == 0
+def test_readme_gives_each_file_its_level():
+    rows = re.findall(r"^\| (\d) \| .* \| (.*) \|$",
+                      (CORPUS / "README.md").read_text().split("## The files")[1], re.M)
+    listed = {(name, int(level)) for level, files in rows for pattern in re.findall("`(.+?)`", files)
+              for name in fnmatch.filter(CASES, pattern) or [pattern]}
+    assert listed == {(name, level_of(name)) for name in CASES}
+
+
+def test_library_passes():
+    result = conform("--", BUILD / "read-log")
+    assert (result.returncode, result.stdout) == (0, f"{len(CASES)} of {len(CASES)} files passed\n")
+
+
+@pytest.mark.parametrize("name", ["small", "unclosed", "damaged-block", "refused-feature"])
+def test_verifier_answers_as_the_runner_asks(name):
+    assert conform("--only", name, "--", *VERIFIER).stdout == "1 of 1 files passed\n"
+
+
+def test_verifier_passes_and_its_mutants_do_not():
+    result = call(sys.executable, HERE / "mutate.py")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_minimal_reader_of_the_spec_passes_level_1():
+    result = conform("--minimal", "--", sys.executable, HERE / "minimal_reader.py")
+    assert result.returncode == 0, result.stdout
+
+
+def test_refusals_above_the_level_are_not_passes():
+    result = conform("--minimal", "--", "sh", "-c", "exit 2")
+    easy = [name for name in CASES if level_of(name) == 1]
+    assert result.returncode == 1
+    # Only refused-not-a-log and refused-magic have nothing to name.
+    assert f"\n2 of {len(easy)} files passed\n" in result.stdout
 
 
 @pytest.mark.parametrize("name, statement, complaint", [
@@ -65,6 +98,12 @@ def test_runner_excuses_only_what_its_flags_say():
     assert conform_cheat("unclosed", "code = 2", "--minimal").returncode == 0
     assert conform_cheat("compressed-fast", "code = 2", "--minimal").returncode == 0
     assert conform_cheat("tables-keyed", "code = 2", "--minimal").returncode == 0
+    assert conform_cheat("refused-frame", "output = {}", "--minimal").returncode == 0
+    assert conform_cheat("small", "del output['digest']", "--minimal").returncode == 0
+    assert conform_cheat("small", "output['digest'] = ''", "--minimal").returncode == 1
+    assert conform_cheat("small", "del output['digest']", "--level", "2").returncode == 1
+    assert conform_cheat("tables-keyed", "code = 2", "--level", "2").returncode == 1
+    assert conform_cheat("damaged-slot-checksum", "code = 0", "--minimal").returncode == 1
     assert conform_cheat("small", "code = 2", "--minimal").returncode == 1
     assert conform_cheat("refused-feature", "output = {}", "--minimal").returncode == 1
 

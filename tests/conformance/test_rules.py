@@ -1,11 +1,13 @@
 """Each case breaks or stretches one rule of the format, under checksums that hold. The verifier
-and the library must give the verdict that the spec does."""
+and the library must give the verdict that the spec does. These add to the corpus, which has a
+fault for each rule."""
 
 import functools
 
 import pytest
 
-from forge import BLOCK, FOOTER, INDEX, MARKER, PAGE, RUN_START, SUMMARY, Image, field
+from corpus_cases.headers import BYTE, content, enumerated, two_copies
+from forge import BLOCK, FOOTER, INDEX, MARKER, PAGE, RUN_START, SUMMARY, Image, field, id_lists
 from model import Log, string, u64
 from programs import by_library, by_verifier, differences, written
 
@@ -47,31 +49,8 @@ def case(name, ending, state, lost=()):
     return add
 
 
-ID, HIT, TAG = field("id", 8, flags=1), field("hit", 11), field("tag", 12, length=2, shape=[1])
+ID, HIT = field("id", 8, flags=1), field("hit", 11)
 KIND = field("kind", 1, enumerators=[("one", 1), ("two", 2)])
-
-for name, old, new in [
-    ("an empty name", HIT, field("", 11)),
-    ("a long name", HIT, field("h" * 256, 11)),
-    ("a long unit", HIT, field("hit", 11, unit="u" * 256)),
-    ("a repeated name", HIT, field("kind", 11)),
-    ("type 14", HIT, field("hit", 14)),
-    ("a length without text", HIT, field("hit", 11, length=1)),
-    ("text without a length", TAG, field("tag", 12)),
-    ("an extent of 0", TAG, field("tag", 12, length=2, shape=[0])),
-    ("33 dimensions", TAG, field("tag", 12, length=2, shape=[1] * 33)),
-    ("a record over 1 MiB", TAG, field("tag", 12, length=2, shape=[2**19])),
-    ("two keys", HIT, field("hit", 8, flags=1)),
-    ("a key of 32 bits", ID, field("id", 7, flags=1)),
-    ("an array as key", ID, field("id", 8, flags=1, shape=[1])),
-    ("a nested key", ID, field("s", 13) + u64(1) + ID),
-    ("a structure without members", HIT, field("s", 13) + u64(0)),
-    ("33 levels", HIT, (field("s", 13) + u64(1)) * 32 + HIT),
-    ("an enumerator of a boolean", HIT, field("hit", 11, enumerators=[("on", 1)])),
-    ("a repeated enumerator", KIND, field("kind", 1, enumerators=[("a", 1), ("a", 2)])),
-]:
-    case(f"schema: {name}", "closed", "damaged", None)(
-        lambda image, old=old, new=new: image.header.swap(old, new))
 
 for name, old, new in [
     ("two names for one value", KIND, field("kind", 1, enumerators=[("a", 1), ("b", 1)])),
@@ -84,14 +63,6 @@ for name, old, new in [
         lambda image, old=old, new=new: image.header.swap(old, new))
 
 case("a key without grouping", "closed", "damaged", None)(lambda image: image.header.put(48, 2))
-
-for name, old, new in [
-    ("out of order", string("aa"), string("cc")),
-    ("repeated", string("aa"), string("bb")),
-    ("a number of 7 bytes", u64(1) + string(u64(1)), u64(1) + string(bytes(7))),
-]:
-    case(f"attributes: {name}", "closed", "damaged", None)(
-        lambda image, old=old, new=new: image.header.swap(old, new))
 
 for name, at, value in [("no ranks", 0, 0), ("2^32 writers", 8, 2**32), ("an odd extent", 24, 4097),
                         ("an extent of 2 GiB", 24, 2**31), ("rollback without a batch", 48, 1)]:
@@ -119,79 +90,17 @@ def set_tail(image, tail):
     block.header.put(120, len(block.payload))
 
 
-LENGTHS, EMPTY = bytes([2, 1, 1, 1]), bytes([7, 2, 2])
-BAD_TAILS = {
-    "a length of 0": bytes([0, 1, 3, 1]) + EMPTY,
-    "a repeat of 0": bytes([5, 0]) + LENGTHS + EMPTY,
-    "lengths short of the records": bytes([1, 2]) + EMPTY,
-    "lengths past the histories": bytes([1, 3]) + EMPTY,
-    "too few empty IDs": LENGTHS + bytes([7, 1]),
-    "too many empty IDs": LENGTHS + bytes([7, 3, 1]),
-    "a run of no empty IDs": LENGTHS + bytes([0, 0]) + EMPTY,
-    "an empty ID of 2^64": LENGTHS + b"\xff" * 9 + bytes([1, 2, 1]),
-    "a varint of 65 bits": LENGTHS + b"\x87" + b"\x80" * 8 + bytes([2, 2, 2]),
-    "a varint of 11 bytes": LENGTHS + b"\x87" + b"\x80" * 9 + bytes([0, 2, 2]),
-    "a byte after the end": LENGTHS + EMPTY + bytes(1),
-}
-for name, tail in BAD_TAILS.items():
-    case(f"payload: {name}", "synced", "damaged", [FIRST])(functools.partial(set_tail, tail=tail))
+LENGTHS = bytes([2, 1, 1, 1])
+case("payload: synced, and does not parse", "synced", "damaged", [FIRST])(
+    lambda image: set_tail(image, LENGTHS))
 case("payload: unsynced, and does not parse", "unsynced", "unclosed", [FIRST])(
     lambda image: set_tail(image, LENGTHS))
-case("payload: a varint longer than need be", "synced", "unclosed")(
-    lambda image: set_tail(image, LENGTHS + b"\x87" + b"\x80" * 8 + bytes([0, 2, 2])))
-
-
-@case("payload: histories that descend", "synced", "damaged", [SECOND])
-def swap_records(image):
-    payload = image.block(*SECOND).payload
-    payload[:] = payload[RECORD:] + payload[:RECORD]
-
-
-case("payload: two keys in a history", "synced", "damaged", [FIRST])(
-    lambda image: image.block(*FIRST).payload.put(RECORD, 2))
-
-
-@case("payload: a boolean of 2", "synced", "damaged", [SECOND])
-def boolean_of_two(image):
-    image.block(*SECOND).payload.put(RECORD + 9, 2, 1)
-    image.block(*SECOND).header.put(SUMMARY + 176, 2)
 
 
 def set_summary(image, values):
     for at, value in values.items():
         image.block(*SECOND).header.put(SUMMARY + at, value)
 
-
-# One that contradicts itself spoils the frame, so the unsynced block is torn.
-for name, values in {
-    "two blocks": {0: 2}, "more records than bytes": {8: 3}, "more histories than records": {16: 3},
-    "two batches": {48: 2}, "another block's": {64: 3, 80: 3}, "a stride of 0": {104: 0},
-    "a residue as high as the stride": {120: 2}, "a progression that does not fit": {96: 8},
-}.items():
-    case(f"summary: {name}", "unsynced", "unclosed", [SECOND])(
-        functools.partial(set_summary, values=values))
-
-
-@case("summary: contradicts itself, in the header that has the mark", "unsynced", "damaged",
-      [SECOND])
-def spoil_marked_header(image):
-    set_summary(image, {0: 2})
-    image.block(*SECOND).header.put(88, 2)
-
-
-@case("summary: contradicts itself, in the first of two claims", "synced", "unclosed")
-def spoil_first_claim(image):
-    second = image.block(*SECOND).moved_to(image.end())
-    set_summary(image, {0: 2})
-    image.frames.append(second)
-
-
-for name, values in {
-    "a wide range of IDs": {96: 8, 128: 0}, "wrong residues": {112: 1, 120: 1, 128: 0},
-    "a min too low": {152: 0}, "a max too high": {160: 2},
-}.items():
-    case(f"summary: {name}", "unsynced", "damaged", [SECOND])(
-        functools.partial(set_summary, values=values))
 
 case("summary: no stride and no flag", "unsynced", "unclosed")(
     lambda image: set_summary(image, {104: 1, 112: 0, 120: 0, 128: 0}))
@@ -287,9 +196,7 @@ def narrow_root(image):
 
 def list_ids(image, *lists):
     """The first block has the IDs 1, 3, 7 and 9, and the second 4 and 6."""
-    header = image.all(INDEX)[0].header
-    header[112:] = b"\x89IDLIST1" + b"".join(
-        len(data).to_bytes(2, "little") + data for data in map(bytes.fromhex, lists))
+    image.all(INDEX)[0].header[112:] = id_lists(*lists)
 
 
 for name, state, lists in [
@@ -320,20 +227,22 @@ def lose_index_and_block(image):
 
 
 def deepen(image, depth):
-    """Puts index frames of one entry above the root, and moves the footer past them."""
-    [index], [footer] = image.all(INDEX), image.all(FOOTER)
-    size = index.header.get(104)
+    """Puts index frames of one entry above the root."""
+    [footer] = image.all(FOOTER)
     for _ in range(depth - 1):
-        above = index.moved_to(footer.offset)
-        del above.header[112:]
-        above.payload[:] = footer.payload[48:48 + size]
-        footer.payload[56:72] = u64(above.offset, size)
-        image.frames.append(above)
-        footer.offset += PAGE
-    footer.header.put(40, footer.offset)
-    image.slot[64:80] = u64(footer.offset, footer.offset + PAGE)
+        image.index_above(footer.payload, 48, footer.payload.get(40))
 
 
+def widen(image, size):
+    """Puts an index frame of one entry of that size above the root."""
+    [footer] = image.all(FOOTER)
+    old = footer.payload.get(40)
+    footer.payload[40:48 + old] = string(footer.payload[48:48 + old].ljust(size, b"\0"))
+    image.index_above(footer.payload, 48, size)
+
+
+case("index: 1 MiB", "closed", "closed")(functools.partial(widen, size=2**20))
+case("index: over 1 MiB", "closed", "damaged")(functools.partial(widen, size=2**20 + 1))
 case("index: 64 frames deep", "closed", "closed")(functools.partial(deepen, depth=64))
 case("index: 65 frames deep", "closed", "damaged")(functools.partial(deepen, depth=65))
 
@@ -378,3 +287,19 @@ def test_verdict(read, ending, state, lost, edit, tmp_path):
     verdict = {"state": state, "records": expected["records"], "histories": expected["histories"]}
     found = read(path)
     assert not differences(verdict, found), found.get("damage")
+
+
+@pytest.mark.parametrize("read", [by_verifier, by_library])
+@pytest.mark.parametrize("over", [0, 1])
+@pytest.mark.parametrize("make", [
+    lambda over: content(*(field(f"n{at}", 5) for at in range(4096 + over))),
+    lambda over: enumerated(*map(str, range(32768 + over))),
+    lambda over: content(BYTE)[:-8] + u64(1) + string("a") + u64(99) + string(
+        bytes(2**24 - 33 + over)),
+], ids=["fields", "enumerators", "attributes"])
+def test_limit_that_is_too_large_for_the_corpus(make, over, read, tmp_path):
+    """Past the limit, the second copy of the header serves."""
+    data, second = two_copies(make(over))
+    path = tmp_path / "large.hlog"
+    path.write_bytes(data)
+    assert (read(path)["fields"] == second["output"]["fields"]) == bool(over)

@@ -30,13 +30,7 @@ std::optional<format::FrameHeader> Frames::header_at(std::uint64_t offset) const
         bytes = read_bytes(*file_, offset, *size);
     }
     bytes.resize(std::min(*size, bytes.size()));
-    auto header = format::decode_frame_header(bytes, id_, offset);
-    if (header && header->required &&
-        (header->kind < format::Kind::block || header->kind > format::Kind::footer)) {
-        raise(ErrorCode::unsupported, "it holds a required frame of the unknown kind ",
-              static_cast<int>(header->kind), "; upgrade hlog");
-    }
-    return header;
+    return format::decode_frame_header(bytes, id_, offset);
 }
 
 format::FrameHeader Frames::expect(std::uint64_t offset, format::Kind kind) const {
@@ -74,6 +68,11 @@ void Frames::scan(std::uint64_t from, std::uint64_t to, const Visit& visit,
     std::uint64_t frame_end = from;
     for (std::uint64_t at = from; at < to;) {
         if (const auto header = header_at(at)) {
+            if (header->required &&
+                (header->kind < format::Kind::block || header->kind > format::Kind::footer)) {
+                raise(ErrorCode::unsupported, "it holds a required frame of the unknown kind ",
+                      static_cast<int>(header->kind), "; upgrade hlog");
+            }
             visit(at, *header);
             at = frame_end = at + header->frame_bytes();
         } else if (by_extent) {

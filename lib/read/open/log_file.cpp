@@ -5,6 +5,7 @@
 
 #include "format/index.hpp"
 #include "model/message.hpp"
+#include "read/open/damage.hpp"
 
 namespace hlog::read {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using format::Kind;
 using format::require;
 
-Bytes intact_header_at(const io::File& file, std::uint64_t offset) {
+Bytes sealed_header_at(const io::File& file, std::uint64_t offset) {
     const auto size =
         format::declared_header_bytes(read_bytes(file, offset, format::header_prefix_bytes));
     if (!size || (offset != 0 && offset != *size) || offset + *size > file.size()) {
@@ -20,10 +21,6 @@ Bytes intact_header_at(const io::File& file, std::uint64_t offset) {
     }
     Bytes bytes = read_bytes(file, offset, *size);
     return format::is_sealed(bytes, format::header_magic) ? std::move(bytes) : Bytes();
-}
-
-format::Header decode(const Bytes& bytes) {
-    return with_context("its header", [&] { return format::decode_header(bytes); });
 }
 
 /// Whether `parent` adds up to `sum`. Strides may differ, as any true one will do.
@@ -66,19 +63,26 @@ const std::optional<format::Slot>& current(const Slots& slots) {
 }
 
 format::Header read_header(const io::File& file, std::vector<Damage>& damage) {
-    if (const Bytes first = intact_header_at(file, 0); !first.empty()) {
-        format::Header header = decode(first);
-        if (read_bytes(file, first.size(), first.size()) != first) {
+    std::optional<std::string> unparsed;
+    const std::uint64_t end = std::min(file.size(), format::largest_header + 1);
+    for (std::uint64_t at = 0; at < end; at += format::page_bytes) {
+        const Bytes copy = sealed_header_at(file, at);
+        if (copy.empty()) {
+            continue;
+        }
+        std::optional<format::Header> header;
+        unparsed = damage_in([&] {
+            header = with_context("its header", [&] { return format::decode_header(copy); });
+        });
+        if (!header) {
+            continue;
+        }
+        if (at != 0) {
+            damage.push_back({"the first copy of the header is damaged", false});
+        } else if (read_bytes(file, copy.size(), copy.size()) != copy) {
             damage.push_back({"the second copy of the header is damaged", false});
         }
-        return header;
-    }
-    const std::uint64_t end = std::min(file.size(), format::largest_header + 1);
-    for (std::uint64_t at = format::page_bytes; at < end; at += format::page_bytes) {
-        if (const Bytes second = intact_header_at(file, at); !second.empty()) {
-            damage.push_back({"the first copy of the header is damaged", false});
-            return decode(second);
-        }
+        return std::move(*header);
     }
     const Bytes prefix = read_bytes(file, 0, format::header_prefix_bytes);
     if (!format::starts_with(prefix, format::header_magic)) {
@@ -89,8 +93,8 @@ format::Header read_header(const io::File& file, std::vector<Damage>& damage) {
         format::check_version(prefix);
     }
     raise(ErrorCode::damaged,
-          "both copies of its header are damaged or cut off, so nothing can be "
-          "read; restore the file from a copy");
+          unparsed.value_or("both copies of its header are damaged or cut off, so nothing can be "
+                            "read; restore the file from a copy"));
 }
 
 bool has_file_id(const io::File& file, std::uint64_t header_bytes, const format::FileId& id) {
@@ -137,6 +141,7 @@ bool LogFile::forget_stale_pages() const {
 }
 
 format::FrameHeader LogFile::expect(std::uint64_t offset, Kind kind, std::uint64_t run) const {
+    require(offset >= format::first_frame_offset(header.bytes), "no frame can start there");
     format::FrameHeader found = frames.expect(offset, kind);
     require(found.run == run && run < format::most_runs, "it belongs to another run");
     return found;
