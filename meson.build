@@ -1,7 +1,7 @@
 project(
   'hlog',
   'cpp',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=1.0.0',
   # Compiling a target's files together halves the time. Their private names must then differ.
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3', 'unity=on', 'unity_size=1000'],

@@ -26,6 +26,8 @@ const T* find_attribute(const Attributes& attributes, const std::string& name) {
     const auto found = attributes.find(name);
     return found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
 }
+template <class T>
+const T* find_attribute(Attributes&&, const std::string&) = delete;  // The result would dangle.
 
 /// A log's attributes, and the seeds that later runs replaced: "hlog.before_run.1.attribute.seed".
 HLOG_API Attributes attributes_and_earlier_seeds(const Reader& log);

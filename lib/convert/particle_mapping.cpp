@@ -104,7 +104,8 @@ std::string openmc_unit(const Column& column) {
 
 /// Whether a log has what only the imports of OpenMC's own files have.
 bool has_marks_of_openmc(const Reader& log) {
-    const auto* const type = analysis::find_attribute<std::string>(log.attributes(), "filetype");
+    const Attributes attributes = log.attributes();
+    const auto* const type = analysis::find_attribute<std::string>(attributes, "filetype");
     return (type != nullptr && (*type == "source" || *type == "statepoint" || *type == "track")) ||
            has_field(log.schema(), "delayed_group") || has_field(log.schema(), "cell_instance");
 }
