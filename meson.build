@@ -30,10 +30,10 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'cpp')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif
-# GCC 12 raises these wrongly, inside std::variant, std::optional and std::string.
+# GCC 12 raises these wrongly, inside std::variant, std::optional, std::string and fmt.
 if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13')
   add_project_arguments(
-    ['-Wno-free-nonheap-object', '-Wno-maybe-uninitialized', '-Wno-restrict'],
+    ['-Wno-free-nonheap-object', '-Wno-maybe-uninitialized', '-Wno-restrict', '-Wno-stringop-overflow'],
     language: 'cpp',
   )
 endif

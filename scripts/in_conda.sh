@@ -1,16 +1,19 @@
 #!/usr/bin/env bash
-# The recipe "Without root" of docs/installing.md, with the tests. Run it in the activated
-# environment; the argument is the build directory.
+# The recipe "Without root" of docs/installing.md, with both adapters and the tests. Run it in the
+# activated environment. The first argument is the build directory; others go to 'meson test'.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 . scripts/setup.sh
 build=$1
+shift
+(($# > 0)) || set -- --suite conda
 
-configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dpython=enabled \
-    -Dwerror=true -Dtests=enabled -Dbench=disabled -Dhdf5=enabled -Dmcpl=enabled -Dfortran=enabled
+scripts/install_geant4.sh "$PWD/build-geant4"
+export PATH=$PATH:$PWD/build-geant4/bin
+configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dwerror=true -Dtests=enabled \
+    -Dbench=auto -D{python,hdf5,mcpl,fortran,openmc,geant4}=enabled
 status=0
-# The install suite makes its own builds, which the lines below stand in for.
-test_in "$build" --no-suite install --no-suite large --no-suite cephfs || status=$?
+test_in "$build" "$@" || status=$?
 scripts/count_tests.py "$build" || status=1
 
 meson install --quiet -C "$build"

@@ -141,16 +141,16 @@ std::string as_text(const hlog::Attribute& attribute) {
 /// A restart must agree with the log in each of these.
 hlog::Attributes describe_run(const Job& job, const Watch& watch) {
     const bool eigenvalue = settings::run_mode == openmc::RunMode::EIGENVALUE;
-    return {{"code", fmt::format("OpenMC {}", fmt::join(openmc::VERSION, "."))},
-            {"run_mode", eigenvalue ? "eigenvalue" : "fixed source"},
-            {"energy_mode", settings::run_CE ? "continuous-energy" : "multi-group"},
+    return {{"openmc.version", fmt::format("{}", fmt::join(openmc::VERSION, "."))},
+            {"openmc.run_mode", eigenvalue ? "eigenvalue" : "fixed source"},
+            {"openmc.energy_mode", settings::run_CE ? "continuous-energy" : "multi-group"},
             {"seed", openmc::openmc_get_seed()},
-            {"particles", settings::n_particles},
-            {"generations_per_batch", std::int64_t{settings::gen_per_batch}},
-            {"inactive", std::int64_t{settings::n_inactive}},
+            {"openmc.particles", settings::n_particles},
+            {"openmc.generations_per_batch", std::int64_t{settings::gen_per_batch}},
+            {"openmc.inactive", std::int64_t{settings::n_inactive}},
             {strength_attribute, watch.strength},
-            {"surfaces", as_text(job.surfaces)},
-            {"cells", as_text(job.cells)}};
+            {"openmc.surfaces", as_text(job.surfaces)},
+            {"openmc.cells", as_text(job.cells)}};
 }
 
 void require_same_run(const std::string& path, const hlog::Attributes& attributes) {

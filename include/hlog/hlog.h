@@ -199,7 +199,7 @@ HLOG_API hlog_status hlog_append_tables(hlog_writer* writer, uint64_t id, const 
  * that is open at `hlog_close` leaves nothing, and makes that fail once it has closed the log. */
 typedef struct hlog_history hlog_history;
 
-HLOG_API hlog_status hlog_history_begin(hlog_writer* writer, uint64_t id, hlog_history** history);
+HLOG_API hlog_status hlog_begin_history(hlog_writer* writer, uint64_t id, hlog_history** history);
 
 /** Copies `count` records to one table. Each must have the history's ID as key. */
 HLOG_API hlog_status hlog_history_add(hlog_history* history, size_t table, const void* records,
@@ -375,7 +375,7 @@ typedef struct hlog_whole_history {
     uint64_t batch;
     uint64_t id; /**< If `has_id`. */
     bool has_id;
-    const hlog_rows* tables; /**< One for each table of the walk's layout. */
+    const hlog_rows* rows; /**< One for each table of the walk's layout. */
 } hlog_whole_history;
 
 /** Starts to read histories, with the tables and fields of `layout`, which are matched by name. A
@@ -406,6 +406,7 @@ typedef struct hlog_damage {
     uint64_t records;
     uint64_t histories;
     hlog_range ids; /**< The least and the greatest; both `HLOG_NONE` if it has none. */
+    uint64_t reserved[4];
 } hlog_damage;
 
 typedef struct hlog_damage_list {
@@ -456,6 +457,7 @@ HLOG_API void hlog_verification_free(hlog_verification* verification);
 typedef struct hlog_recovery {
     bool was_closed;      /**< The log had its footer, and was left alone. */
     uint64_t torn_blocks; /**< Unsynced blocks that the crash left incomplete. */
+    uint64_t reserved[4];
 } hlog_recovery;
 
 /** Closes the log of a job that was killed, so that it opens without a scan. Refuses one that is

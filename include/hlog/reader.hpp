@@ -25,10 +25,8 @@ namespace hlog {
 
 namespace detail {
 class Source;
-}
-namespace read {
-struct TableSource;
-}
+struct ReaderAccess;
+}  // namespace detail
 
 enum class OnDamage : std::uint8_t {
     raise,  ///< The call that meets lost data raises `ErrorCode::damaged`.
@@ -116,14 +114,11 @@ public:
     /// compressed log the others need not be decoded, and their bytes then mean nothing.
     [[nodiscard]] Scan scan(const Query& query, std::span<const Column> columns) const;
 
-    /// The same, for a caller that converts the records to `layout`.
-    [[nodiscard]] Scan scan(const Query& query, const Schema& layout) const;
-
     /// The selected records as a described struct. `Converter` says which structs fit.
     template <class T>
     [[nodiscard]] Records<T> records(const Query& query = {}) const {
         const Schema layout = schema_of<T>();
-        return Records<T>(scan(query, layout), converter_to(layout));
+        return Records<T>(scan_for(layout, query), converter_to(layout));
     }
 
     /// The records with this ID, in every batch, in stored order.
@@ -172,10 +167,11 @@ public:
     [[nodiscard]] Liveness writer() const;
 
 private:
-    friend struct hlog::read::TableSource;
+    friend struct detail::ReaderAccess;
 
     [[nodiscard]] Converter converter_to(const Schema& layout) const;
-    [[nodiscard]] hlog::read::TableSource table_source() const;
+    /// As `scan`, for a caller that converts the records to `layout`.
+    [[nodiscard]] Scan scan_for(const Schema& layout, const Query& query) const;
 
     std::shared_ptr<detail::Source> source_;
     std::optional<std::size_t> table_;  ///< Set by `table`.

@@ -62,7 +62,7 @@ struct Statistics {
 /// `reader.schema()`. The weight's own column is not weighted. `threads` is as in `TallyOptions`.
 HLOG_API Statistics statistics(const Reader& reader, std::span<const Column> columns,
                                const std::optional<Column>& weight = {}, const Query& query = {},
-                               std::size_t threads = 0);
+                               std::size_t threads = 1);
 
 struct Binning {
     static constexpr std::size_t most_bins = 100000;  ///< Of `histogram`.

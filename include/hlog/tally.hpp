@@ -39,9 +39,9 @@ struct TallyOptions {
     ErrorsOver errors = ErrorsOver::histories;
     /// 0 picks one for each 16 MiB of records, up to the processors that are there and to 16.
     std::size_t threads = 0;
-    /// A tally whose sums would take more is refused before it starts. 0 stands for half of the
-    /// machine's memory.
-    std::size_t memory_bytes = 0;
+    /// A tally whose sums would take more bytes is refused before it starts. 0 stands for half of
+    /// the machine's memory.
+    std::size_t memory_limit = 0;
 };
 
 /// The result of `tally`.

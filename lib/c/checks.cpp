@@ -107,7 +107,7 @@ hlog_status hlog_recover(const char* path, hlog_recovery* recovery) {
     return call([&] {
         const hlog::Recovery done = hlog::recover(required(path, "path"));
         if (recovery != nullptr) {
-            *recovery = {done.was_closed, done.torn_blocks};
+            *recovery = {done.was_closed, done.torn_blocks, {}};
         }
     });
 }

@@ -11,6 +11,8 @@
 
 #include "model/message.hpp"
 
+#include "read/reader_access.hpp"
+
 namespace hlog::c {
 
 /// A scan that is read into the caller's memory in pieces of the caller's choice.
@@ -23,7 +25,8 @@ public:
     RecordStream(const Reader& reader, const Schema& layout, const Query& query,
                  Rest rest = Rest::kept, std::optional<std::span<const Column>> columns = {})
         : convert_(with_context(reader.path(), [&] { return Converter(reader.schema(), layout); })),
-          scan_(columns ? reader.scan(query, *columns) : reader.scan(query, layout)),
+          scan_(columns ? reader.scan(query, *columns)
+                        : detail::ReaderAccess::scan_for(reader, layout, query)),
           stored_bytes_(reader.schema().record_bytes()),
           record_bytes_(layout.record_bytes()),
           in_place_(rest == Rest::used && convert_.only_copies()) {}

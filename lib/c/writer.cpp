@@ -215,7 +215,7 @@ hlog_status hlog_append_tables(hlog_writer* writer, uint64_t id, const hlog_rows
     });
 }
 
-hlog_status hlog_history_begin(hlog_writer* writer, uint64_t id, hlog_history** history) {
+hlog_status hlog_begin_history(hlog_writer* writer, uint64_t id, hlog_history** history) {
     return call([&] {
         hlog_history*& made = cleared(history, "history");
         made = new hlog_history{required(writer, "writer")->appender.begin_history(id)};

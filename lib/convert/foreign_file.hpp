@@ -64,7 +64,7 @@ public:
             line += ", key=" + python_name(*options.key);
         }
         if (options.batch_field) {
-            line += ", batch=" + python_name(*options.batch_field);
+            line += ", batch_field=" + python_name(*options.batch_field);
         }
         if (options.histories) {
             line += message(", histories=", *options.histories);

@@ -45,7 +45,7 @@ module hlog_c
     type, bind(C) :: c_whole_history
         integer(c_int64_t) :: batch, id
         logical(c_bool) :: has_id
-        type(c_ptr) :: tables
+        type(c_ptr) :: rows
     end type
 
     type, bind(C) :: c_attribute
@@ -89,6 +89,7 @@ module hlog_c
         type(c_ptr) :: message
         logical(c_bool) :: loses_data, has_block
         integer(c_int64_t) :: run, rank, thread, batch, offset, records, histories, ids(2)
+        integer(c_int64_t) :: reserved(4)
     end type
 
     type, bind(C) :: c_list
@@ -110,7 +111,7 @@ module hlog_c
 
     type, bind(C) :: c_recovery
         logical(c_bool) :: was_closed = .false.
-        integer(c_int64_t) :: torn_blocks = 0
+        integer(c_int64_t) :: torn_blocks = 0, reserved(4) = 0
     end type
 
     ! The shapes that several functions share.
@@ -212,8 +213,8 @@ module hlog_c
             integer(c_int64_t), value :: id
             integer(c_size_t), value :: count
         end function
-        integer(c_int) function c_history_begin(writer, id, history) &
-            bind(C, name="hlog_history_begin")
+        integer(c_int) function c_begin_history(writer, id, history) &
+            bind(C, name="hlog_begin_history")
             import
             type(c_ptr), value :: writer
             integer(c_int64_t), value :: id

@@ -144,7 +144,7 @@ contains
         walk%batch = history%batch
         walk%id = history%id
         walk%has_id = history%has_id
-        walk%rows = history%tables
+        walk%rows = history%rows
     end function
 
     !> None where there is no current history, or no such table.

@@ -189,7 +189,7 @@ contains
         character(len=*), intent(inout), optional :: errmsg
         type(c_ptr) :: handle
 
-        call report(c_history_begin(log%handle, id, handle), stat, errmsg)
+        call report(c_begin_history(log%handle, id, handle), stat, errmsg)
         history = history_of(handle, log%record_bits)
     end function
 

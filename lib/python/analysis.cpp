@@ -51,7 +51,7 @@ py::tuple histogram_tuple(const Reader& reader, const py::dict& given, const Que
 /// The records, the histories, the sum of the weights, the arguments of `hlog.ColumnStatistics` by
 /// column, and a batch that repeats IDs or None. Without `fields`, it takes all that are numbers.
 py::tuple statistics_tuple(const Reader& reader, const py::list& fields, py::handle weight_name,
-                           const Query& query) {
+                           const Query& query, py::handle threads) {
     std::vector<Column> columns;
     for (const std::string& name : texts_of(fields)) {
         const std::vector<Column> more = reader.schema().columns(name);
@@ -62,8 +62,9 @@ py::tuple statistics_tuple(const Reader& reader, const py::list& fields, py::han
         std::erase_if(columns, [](const Column& each) { return each.field->type == Type::text; });
     }
     const auto weight = weight_column(reader, weight_name);
+    const std::size_t count = unsigned_of(threads, "threads");
     const Statistics found =
-        interruptible([&] { return statistics(reader, columns, weight, query); });
+        interruptible([&] { return statistics(reader, columns, weight, query, count); });
     py::dict by_name;
     for (const ColumnStatistics& each : found.columns) {
         by_name[to_python(each.column.name)] =

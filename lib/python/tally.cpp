@@ -48,7 +48,7 @@ BinnedTally run_tally(const Reader& reader, const py::list& given_axes, const py
     const TallyOptions options{text_of(given["weight"]), query,
                                static_cast<ErrorsOver>(unsigned_of(given["errors"], "errors")),
                                unsigned_of(given["threads"], "threads"),
-                               unsigned_of(given["memory_bytes"], "memory_bytes")};
+                               unsigned_of(given["memory_limit"], "memory_limit")};
     return interruptible([&] { return tally(reader, std::move(axes), options); });
 }
 

@@ -28,7 +28,7 @@ std::vector<ColumnSize> unmeasured_sizes(const Layout& layout) {
 }  // namespace
 
 std::vector<ColumnSize> Reader::column_sizes(const Query& query) const {
-    const read::TableSource source = table_source();
+    const auto source = read::TableSource::of(*this);
     const Layout& layout = source.layout();
     std::vector<ColumnSize> sizes = unmeasured_sizes(layout);
     std::vector<std::uint64_t> stored(sizes.size());

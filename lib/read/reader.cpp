@@ -96,10 +96,6 @@ const Schema& Reader::schema() const {
     return source_->log.layout.table(table_.value_or(0)).schema;
 }
 
-TableSource Reader::table_source() const {
-    return {source_, table_.value_or(0)};
-}
-
 TableSchemas Reader::tables() const {
     const TableSchemas& all = source_->log.header.tables;
     return table_ ? TableSchemas{all[*table_]} : all;
@@ -169,44 +165,46 @@ std::vector<Damage> Reader::damage() const {
 }
 
 Counts Reader::count(const Query& query) const {
-    return with_context(path(), [&] { return read::count_selected(table_source(), query); });
+    return with_context(path(),
+                        [&] { return read::count_selected(TableSource::of(*this), query); });
 }
 
 std::vector<Bounds> Reader::bounds() const {
-    std::vector<Extremes> all = no_extremes(table_source().layout());
+    std::vector<Extremes> all = no_extremes(TableSource::of(*this).layout());
     with_context(path(), [&] {
-        read::Planner(table_source(), {}).next([&all](const format::Summary& summary) {
+        read::Planner(TableSource::of(*this), {}).next([&all](const format::Summary& summary) {
             widen(all, summary.extremes);
             return true;
         });
     });
-    return to_bounds(table_source().layout(), all);
+    return to_bounds(TableSource::of(*this).layout(), all);
 }
 
 void Reader::blocks(const std::function<void(const BlockInfo&)>& visit, const Query& query) const {
     std::optional<read::Planner> planner;
-    with_context(path(), [&] { planner.emplace(table_source(), query); });
+    with_context(path(), [&] { planner.emplace(TableSource::of(*this), query); });
     while (const auto planned = with_context(path(), [&] { return planner->next(); })) {
         visit(read::describe_block(*planned->run, planned->entry, source_->log.layout));
     }
 }
 
 Scan Reader::scan(const Query& query) const {
-    return Scan(with_context(path(), [&] { return read::scan(table_source(), query); }));
+    return Scan(with_context(path(), [&] { return read::scan(TableSource::of(*this), query); }));
 }
 
 Scan Reader::scan(const Query& query, std::span<const Column> columns) const {
-    return Scan(with_context(path(), [&] { return read::scan(table_source(), query, columns); }));
+    return Scan(
+        with_context(path(), [&] { return read::scan(TableSource::of(*this), query, columns); }));
 }
 
-Scan Reader::scan(const Query& query, const Schema& layout) const {
+Scan Reader::scan_for(const Schema& layout, const Query& query) const {
     std::vector<Column> columns;
     add_matching_columns(schema().fields(), layout.fields(), 0, columns);
     return scan(query, columns);
 }
 
 Scan Reader::follow(const Query& query) const {
-    return Scan(with_context(path(), [&] { return read::follow(table_source(), query); }));
+    return Scan(with_context(path(), [&] { return read::follow(TableSource::of(*this), query); }));
 }
 
 Converter Reader::converter_to(const Schema& layout) const {
@@ -219,7 +217,7 @@ std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
     Query limited = query;
     limited.limit = std::min<std::uint64_t>(out.size() / layout.record_bytes(),
                                             query.limit.value_or(UINT64_MAX));
-    Scan chunks = scan(limited, layout);
+    Scan chunks = scan_for(layout, limited);
     std::uint64_t records = 0;
     while (const Chunk* chunk = chunks.next()) {
         convert(chunk->data.data(), &out[records * layout.record_bytes()], chunk->records);
@@ -231,7 +229,8 @@ std::uint64_t Reader::read(const Schema& layout, std::span<std::byte> out,
 std::vector<Range> Reader::locate(std::uint64_t batch, std::uint64_t id, Order order) const {
     Scan chunks = scan({.history = Range{id}, .batch = Range{batch}});  // Refuses a keyless log.
     if (order == Order::stored) {
-        return with_context(path(), [&] { return locate_stored(table_source(), batch, id); });
+        return with_context(path(),
+                            [&] { return locate_stored(TableSource::of(*this), batch, id); });
     }
     if (order != Order::key) {
         raise(ErrorCode::invalid_argument, path(), ": rows are located in stored or key order");

@@ -392,14 +392,14 @@ TEST_CASE_FIXTURE(CLog, "C: several tables are written at once or in steps, and 
     ok(open());
 
     hlog_history* stepwise = nullptr;
-    ok(hlog_history_begin(log, 2, &stepwise));
+    ok(hlog_begin_history(log, 2, &stepwise));
     const Hit hits[] = {{1, 14}, {1, 3}, {2, 7}};
     const hlog_rows rows[] = {{hits, 1}, {hits, 2}};
     ok(hlog_append_tables(log, 1, rows, 2));
     ok(hlog_history_add(stepwise, 1, &hits[2], 1));
     refused(HLOG_INVALID_ARGUMENT, "no table at place 2", hlog_history_add(stepwise, 2, hits, 0));
     ok(hlog_history_finish(stepwise));
-    ok(hlog_history_begin(log, 3, &stepwise));
+    ok(hlog_begin_history(log, 3, &stepwise));
     refused(HLOG_INVALID_ARGUMENT, "1 history was begun", hlog_close(log, nullptr, 0));
     hlog_history_discard(stepwise);
 
@@ -419,10 +419,10 @@ TEST_CASE_FIXTURE(CLog, "C: several tables are written at once or in steps, and 
     ok(hlog_reader_walk(reader, schema, nullptr, &walk));
     for (ok(hlog_walk_next(walk, &history)); history != nullptr;
          ok(hlog_walk_next(walk, &history))) {
-        const hlog_rows& last = history->tables[1];
-        seen.insert(seen.end(), {static_cast<double>(history->id),
-                                 static_cast<double>(history->tables[0].count),
-                                 static_cast<const Hit*>(last.records)[last.count - 1].energy});
+        const hlog_rows& last = history->rows[1];
+        seen.insert(seen.end(),
+                    {static_cast<double>(history->id), static_cast<double>(history->rows[0].count),
+                     static_cast<const Hit*>(last.records)[last.count - 1].energy});
     }
     hlog_walk_free(walk);
     CHECK(seen == std::vector<double>{1, 1, 3, 2, 0, 7});

@@ -94,7 +94,7 @@ foreach name : binding_tests
     args: [pytest_args, files('test_@0@.py'.format(name))],
     env: binding_env,
     depends: binding_targets,
-    suite: 'bindings',
+    suite: ['bindings', 'conda'],
     is_parallel: name not in ['languages', 'python_mpi'],
     timeout: 600,
   )

@@ -100,7 +100,7 @@ def test_runs_and_blocks_tell_how_a_log_was_written():
 def test_each_row_knows_its_batch_and_its_history(key, query):
     histories = make("a.hlog", key=key, histories=60)
     log = hlog.Reader("a.hlog")
-    rows = log.read(fields="E", with_batch=True, with_history="n", **query)
+    rows = log.read(fields="E", with_batch=True, with_history_index="n", **query)
     lengths = log.lengths(**query)
     assert np.array_equal(rows["n"], np.repeat(np.arange(180), lengths))
     kept = [(batch, each["E"][each["E"] > ("where" in query)]) for batch, each in histories]
@@ -135,7 +135,7 @@ def test_a_history_of_many_mebibytes_stays_whole():
     rows = np.zeros(300_001, STEP.dtype)
     rows["history"][1:] = 1
     chunks = written(rows, key="history", histories=2).chunks(
-        fields="E", records=9, whole_histories=True, with_history=True)
+        fields="E", records=9, whole_histories=True, with_history_index=True)
     assert [(len(each), set(each["history_index"])) for each in chunks] == [(1, {0}), (300000, {1})]
 
 
@@ -143,7 +143,7 @@ def test_a_log_without_grouping_refuses_to_show_histories():
     log = written(np.zeros(3, STEP.dtype), grouping_known=False, histories=9)
     assert log.batches() == log.batches("E == 0") == [hlog.Batch(0, 3, 9)]
     for call in (log.lengths, lambda: log.chunks(whole_histories=True),
-                 lambda: log.read(with_history=True)):
+                 lambda: log.read(with_history_index=True)):
         with pytest.raises(hlog.UnsupportedError, match="which records belong"):
             call()
 
@@ -165,15 +165,15 @@ def test_a_dataframe_does_not_join_batches_in_silence(log):
 
 def test_an_array_goes_into_batches(log):
     rows = log.read(with_batch=True)
-    out = written(rows, key="history", batch="batch", histories={0: 200, 1: 200, 4: 200})
+    out = written(rows, key="history", batch_field="batch", histories={0: 200, 1: 200, 4: 200})
     assert (out.digest(), out.batches()) == (log.digest(), log.batches())
     with pytest.warns(hlog.HistoriesWarning, match="all count in the last"):
-        assert written(rows, key="history", batch="batch", histories=600).digest() == log.digest()
+        assert written(rows, key="history", batch_field="batch", histories=600).digest() == log.digest()
     with pytest.warns(hlog.HistoriesWarning, match="Pass batch=COLUMN"):
         written(rows, key="history", histories=600)
     for arguments, text in [({"batch": "batch", "histories": {0: 200, 1: 200}}, "of batch 4"),
                             ({"batch": "E"}, "an integer from 0"), ({"batch": "b"}, "one of"),
-                            ({"histories": {0: 600}}, "need batch=")]:
+                            ({"histories": {0: 600}}, "need batch_field=")]:
         with pytest.raises(ValueError, match=text):
             hlog.write("never.hlog", rows, key="history", **arguments)
     assert not os.path.exists("never.hlog")
@@ -285,7 +285,7 @@ def test_diff_names_the_history_and_the_value(log):
     row = np.flatnonzero(rows["history"] < 0)[0]
     old = rows["E"][row]
     rows["E"][row] *= 1.001
-    other = written(rows, key="history", batch="batch", histories={0: 200, 1: 200, 4: 201},
+    other = written(rows, key="history", batch_field="batch", histories={0: 200, 1: 200, 4: 201},
                     units=log.units, enumerators=log.schema.enumerators)
     found = hlog.diff(log, other)
     assert (found.same, found.schema, found.histories) == (False, None, (600, 601))

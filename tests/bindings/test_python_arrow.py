@@ -110,14 +110,14 @@ def test_a_round_trip_keeps_logs_whose_key_does_not_group_them():
         writer.set_batch(2)
         writer.append(7, [])
     log = hlog.Reader("repeats.hlog")
-    with pytest.warns(hlog.HistoriesWarning, match="with_history=True"):
+    with pytest.warns(hlog.HistoriesWarning, match="with_history_index=True"):
         pa.table(log)
-    assert described(written(through_parquet(log.select(with_history=True)))) == described(log)
+    assert described(written(through_parquet(log.select(with_history_index=True)))) == described(log)
 
 
 def test_rows_in_any_order_make_the_same_histories(log, small_pieces):
     table = pa.table(log)
-    rows = log.read(with_history=True)["history_index"]
+    rows = log.read(with_history_index=True)["history_index"]
     steps = np.arange(len(rows)) - np.searchsorted(rows, rows)
     scattered = table.take(np.lexsort([np.random.default_rng(1).random(len(rows)), steps]))
     assert described(written(scattered.to_reader(50))) == described(log)
@@ -174,7 +174,7 @@ def test_duckdb_queries_a_log_and_a_selection(log, database):
                         ).fetchall() == [(log.count("E > 1").records,)] * 2
     out = written(database.sql("select history, batch, sum(kind = 'photon') as n, 1.1 as w "
                                "from log group by all"),
-                  key="history", batch="batch", histories={0: 200, 1: 200, 4: 200})
+                  key="history", batch_field="batch", histories={0: 200, 1: 200, 4: 200})
     assert out.statistics()["n"].per_history == log.count("kind == -1").records / 600
     assert set(out.read()["w"]) == {1.1}
 
@@ -193,7 +193,7 @@ def test_no_column_name_needs_quotes(database):
     names = [*words, "Order", "def", "None", "E", "e", "r.x", "r_x", "2 MeV", "µ", "a'b", "\udcff"]
     log = written(np.array([tuple(range(len(names)))], [(name, "i2") for name in names]),
                   histories=1)
-    table = pa.table(log.select(with_history=False))
+    table = pa.table(log.select(with_history_index=False))
     columns = table.column_names
     assert columns[-9:] == ["None_", "E", "e_", "r_x_", "r_x", "_2_MeV", "μ", "a_b", "_"]
     assert database.sql(f"select {', '.join(columns)} from log").fetchone() == (*range(len(names)),)

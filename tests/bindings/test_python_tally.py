@@ -114,7 +114,7 @@ def test_a_tally_by_batch_and_errors_over_batches(run):
 @pytest.mark.parametrize("errors", ["histories", "batches"])
 def test_shares_pickle_and_add_up_to_the_whole(run, errors):
     def tally(**query):
-        return run.log.tally({"E": GROUPS, "cell": range(4)}, "wgt", errors=errors, **query)
+        return run.log.tally({"E": GROUPS, "cell": range(4)}, weight="wgt", errors=errors, **query)
 
     whole = tally(threads=1)
     shares = [pickle.loads(pickle.dumps(tally(share=(i, 3)))) for i in range(3)]
@@ -138,7 +138,7 @@ def test_an_empty_selection_keeps_the_shape(log):
 
 
 def test_the_plotting_protocol(log):
-    tally = log.tally({"E": GROUPS}, "wgt")
+    tally = log.tally({"E": GROUPS}, weight="wgt")
     assert np.array_equal(tally.values(), tally.sum) and tally.kind == "COUNT"
     np.testing.assert_allclose(np.sqrt(tally.variances()) / tally.histories, tally.standard_error)
     axis, = tally.axes

@@ -36,7 +36,7 @@ test(
   args: pytest_args + convert_tests,
   env: convert_env,
   depends: convert_programs,
-  suite: 'serial',
+  suite: ['serial', 'conda'],
   timeout: 900,
 )
 
@@ -47,7 +47,7 @@ if hdf5_dep.found() and get_option('openmc').enabled()
     args: pytest_args + files('test_hdf5_in_openmc.py'),
     env: convert_env + {'OPENMC': find_program('openmc').full_path()},
     depends: convert_programs,
-    suite: 'serial',
+    suite: 'conda',
     timeout: 300,
   )
 endif

@@ -47,8 +47,8 @@ def test_sizes_show_where_precision_pays():
     full = sizes(imported("full.hlog", "--compress", "fast"))
     cut = sizes(imported("cut.hlog", "--compress", "fast", "--precision", "r=20"))
     assert plain["E"]["stored_bytes"] == full["E"]["raw_bytes"] == 15601 * 8
-    assert full["history"]["bits_a_record"] < 1 and 50 < full["r[0]"]["bits_a_record"] < 64
-    assert cut["r[0]"]["bits_a_record"] < full["r[0]"]["bits_a_record"] - 30
+    assert full["history"]["bits_per_record"] < 1 and 50 < full["r[0]"]["bits_a_record"] < 64
+    assert cut["r[0]"]["bits_per_record"] < full["r[0]"]["bits_a_record"] - 30
     assert cut["time"]["stored_bytes"] == full["time"]["stored_bytes"]
     assert "(all)" in logs.dump("cut.hlog", "--sizes")
 

@@ -161,7 +161,7 @@ def test_the_python_line_has_the_options_and_any_name_as_text():
     line = hlogtool("import", name, "out.hlog", "--key", 'i"d', "--histories", 9, "--unit", "e=eV",
                     "--batch-field", "run", code=2).stderr.split(": import hlog, pandas; ")[1]
     assert ast.unparse(ast.parse(line)) == (
-        f"hlog.write('out.hlog', pandas.read_csv({name!r}), key='i\"d', batch='run', "
+        f"hlog.write('out.hlog', pandas.read_csv({name!r}), key='i\"d', batch_field='run', "
         "histories=9, units={'e': 'eV'})")
 
 

@@ -6,14 +6,18 @@
 #   mkdir corpus && build-fuzz/tests/fuzz/fuzz-NAME -max_total_time=600 corpus tests/fuzz/seeds/NAME
 
 # The dependencies of each target.
-fuzz_targets = {}
-fuzz_targets += {'codec': [hlog_internal_dep]}
-fuzz_targets += {'egsnrc': [hlog_convert_dep]}
-fuzz_targets += {'expression': [hlog_internal_dep]}
-fuzz_targets += {'iaea': [hlog_convert_dep]}
-fuzz_targets += {'npy': [hlog_convert_dep]}
-fuzz_targets += {'reader': [sim_dep]}
-fuzz_targets += {'topas': [hlog_convert_dep]}
+fuzz_targets = {
+  'codec': hlog_internal_dep,
+  'edges': declare_dependency(sources: files('../../tools/hlogdump/edges.cpp'), dependencies: tool_common_dep),
+  'egsnrc': hlog_convert_dep,
+  'expression': hlog_internal_dep,
+  'foreign': declare_dependency(sources: files('../../lib/convert/support.cpp'), dependencies: hlog_internal_dep),
+  'iaea': hlog_convert_dep,
+  'npy': hlog_convert_dep,
+  'reader': sim_dep,
+  'topas': hlog_convert_dep,
+}
+fuzz_program = get_option('fuzz') ? on_demand : for_tests  # A search needs speed.
 
 fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=fuzzer') : declare_dependency(
   link_with: static_library('replay', 'replay.cpp', kwargs: for_tests),
@@ -21,7 +25,7 @@ fuzz_main_dep = get_option('fuzz') ? declare_dependency(link_args: '-fsanitize=f
 foreach name, dependencies : fuzz_targets
   test(
     'fuzz-' + name,
-    executable('fuzz-' + name, '@0@.cpp'.format(name), dependencies: [fuzz_main_dep, dependencies], kwargs: for_tests),
+    executable('fuzz-' + name, '@0@.cpp'.format(name), dependencies: [fuzz_main_dep, dependencies], kwargs: fuzz_program),
     args: (get_option('fuzz') ? ['-runs=0'] : []) + [meson.current_source_dir() / 'seeds' / name],
     suite: 'serial',
     timeout: 300,

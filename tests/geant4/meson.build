@@ -9,7 +9,7 @@ test(
   args: [pytest_args, files('test_recorder.py', 'test_source.py')],
   env: {'APPLICATION': geant4_application.full_path(), 'PYTHONPATH': python_path},
   depends: [geant4_application, hlog_python],
-  suite: 'geant4',
+  suite: 'conda',
   timeout: 600,
 )
 
@@ -26,7 +26,7 @@ test(
     'PYTHONPATH': python_path,
   },
   depends: [libhlog_geant4, hlog_python],
-  suite: 'geant4',
+  suite: 'conda',
   is_parallel: false,
   timeout: 1200,
 )

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).resolve().parents[1]
-# These need modules that Debian lacks, so only `./dev conda` runs them.
-NEED_CONDA = {"bindings/test_python_arrow.py", "bindings/test_python_dask.py"}
+# These need what Debian lacks, so only `./dev conda` runs them.
+NEED_CONDA = ("bindings/test_python_arrow.py", "bindings/test_python_dask.py",
+              "convert/test_hdf5_in_openmc.py", "geant4/", "openmc/")
 
 
 def is_test_file(path):
@@ -48,7 +49,7 @@ def test_every_test_file_is_registered():
         listing = Path(os.environ["FULL_BUILD"], "meson-info/intro-tests.json").read_text()
         run = {Path(word).resolve() for test in json.loads(listing) for word in test["cmd"]}
         if left_out := [name for name in unregistered(TESTS, run)
-                        if name.endswith(".py") and name not in NEED_CONDA]:
+                        if name.endswith(".py") and not name.startswith(NEED_CONDA)]:
             pytest.skip(f"this build has every feature, yet does not run {left_out}")
 
 

@@ -20,7 +20,7 @@ test(
   args: pytest_args + files('test_logging.py', 'test_manual.py', 'test_source.py'),
   env: openmc_env,
   depends: [hlog_openmc, hlog_openmc_source, hlog_python, yield_when_idle],
-  suite: 'mpi',
+  suite: 'conda',
   is_parallel: false,
   timeout: 900,
 )

@@ -162,7 +162,7 @@ def test_a_restart_needs_the_log_of_its_own_run(make_model, tmp_path):
     model = make_model(statepoint={"batches": [2, 4]})
     digest = run(model, tmp_path).log.digest()
     restart = ("-r", "statepoint.2.h5")
-    assert "it has surfaces = all, but this run has 2" in refusal(
+    assert "it has openmc.surfaces = all, but this run has 2" in refusal(
         model, tmp_path, *restart, "--surfaces", 2)
     assert "other.hlog: there is no such log" in refusal(
         model, tmp_path, *restart, "--log", "other.hlog")

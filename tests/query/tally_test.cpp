@@ -395,7 +395,7 @@ TEST_CASE("what cannot be tallied is refused by name") {
     refused("with skip or limit", {{"sum(E)"}}, {.query = {.limit = 5}});
     refused("edge 3 is not above edge 2", {{"E", {.edges = {0, 1, 1}}}});
     refused("up to 4 axes", std::vector<Axis>(5, {"E"}), {}, ErrorCode::limit);
-    refused("may have 1 MiB", {{"E", {.bins = 10000}}}, {.memory_bytes = 1 << 20},
+    refused("may have 1 MiB", {{"E", {.bins = 10000}}}, {.memory_limit = 1 << 20},
             ErrorCode::limit);
     refused("use fewer bins", std::vector<Axis>(4, {"E", {.bins = SIZE_MAX}}), {},
             ErrorCode::limit);

@@ -92,7 +92,7 @@ def test_a_pulse_height_spectrum(job):
     heights = job.sums(job.hits["dE"] * (job.hits["cell"] == 2))
     result = job.check(["--hist", "sum(dE * (cell == 2))", "--edges", "0,1e-9,0.5,1"],
                        [(heights, [0, 1e-9, 0.5, 1])], owner=np.arange(job.histories))
-    assert (result["counts"], result["unit"]) == ("histories", "MeV")
+    assert (result["counts_histories"], result["unit"]) == (True, "MeV")
 
 
 def test_a_coincidence_rate(job):
@@ -153,11 +153,11 @@ def column_log(path, values, dtype="f8", **options):
 def test_several_logs_share_their_bins(tmp_path, dtype, flags, edges):
     values = [[1, 2], [], [2, 5, 5]]
     paths = [column_log(tmp_path / str(at), each, dtype) for at, each in enumerate(values)]
-    results = dump_json(*paths, "--hist", "x", *flags)["logs"]
+    results = dump_json(*paths, "--hist", "x", *flags)["files"]
     for result, path, each in zip(results, paths, values, strict=True):
-        assert (result["log"], result["edges"], result["histories"]) == (str(path), edges, len(each))
+        assert (result["file"], result["edges"], result["histories"]) == (str(path), edges, len(each))
         assert [tally["records"] for tally in result["bins"]] == list(np.histogram(each, edges)[0])
-    assert [row["log"] for row in dump_csv(*paths, "--total")] == list(map(str, paths))
+    assert [row["file"] for row in dump_csv(*paths, "--total")] == list(map(str, paths))
 
 
 def test_logs_that_do_not_compare_are_refused(tmp_path):

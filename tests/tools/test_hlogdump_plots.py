@@ -46,7 +46,7 @@ def test_an_overlay_draws_its_logs_on_one_scale(draw, tracks, tmp_path):
     assert paths[0].get("stroke") != paths[1].get("stroke")
     steps = np.array([re.findall(r"V([\d.]+)", path.get("d")) for path in paths], float)
     heights = steps[:, -1:] - steps[:, :-1]
-    values = np.array([[tally["per_history"] for tally in log["bins"]] for log in result["logs"]])
+    values = np.array([[tally["per_history"] for tally in log["bins"]] for log in result["files"]])
     assert heights / heights.max() == approx(values / values.max(), abs=1e-3)
 
 

@@ -124,9 +124,10 @@ std::optional<Numbers> edges_in_columns(std::vector<Numbers> columns) {
 
 class EdgeFile {
 public:
-    explicit EdgeFile(const std::filesystem::path& path) : name_(path.string()) {
-        std::string text = contents();
-        std::string_view rest = text;
+    EdgeFile(std::string_view rest, std::string name) : name_(std::move(name)) {
+        if (rest.find('\0') != nowhere) {
+            tool::refuse(name_ + " is binary or UTF-16; save the edges as ASCII or UTF-8 text");
+        }
         rest.remove_prefix(rest.starts_with("\xEF\xBB\xBF") ? 3 : 0);
         for (; !rest.empty(); ++line_) {
             const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
@@ -168,23 +169,6 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string contents() const {
-        std::ifstream file(name_, std::ios::binary);
-        std::string text(most_edge_file_bytes + 1, '\0');
-        file.read(text.data(), static_cast<std::streamsize>(text.size()));
-        if (!file.is_open() || file.bad()) {
-            tool::refuse(name_ + ": " + std::generic_category().message(errno));
-        }
-        text.resize(static_cast<std::size_t>(file.gcount()));
-        if (text.find('\0') != nowhere) {
-            tool::refuse(name_ + " is binary or UTF-16; save the edges as ASCII or UTF-8 text");
-        }
-        if (text.size() > most_edge_file_bytes) {
-            tool::refuse(name_ + ": a file of edges may have 16 MiB at most");
-        }
-        return text;
-    }
-
     [[nodiscard]] std::string at_line(const std::string& fault) const {
         return fmt::format("{}, line {}: {}", name_, line_, fault);
     }
@@ -281,8 +265,22 @@ std::vector<double> parse_edges(std::string_view list) {
     return as_rising(std::move(edges), "--edges");
 }
 
+std::vector<double> edges_in_file(std::string_view text, const std::string& name) {
+    return EdgeFile(text, name).edges();
+}
+
 std::vector<double> read_edges(const std::filesystem::path& path) {
-    return EdgeFile(path).edges();
+    std::ifstream file(path, std::ios::binary);
+    std::string text(most_edge_file_bytes + 1, '\0');
+    file.read(text.data(), static_cast<std::streamsize>(text.size()));
+    if (!file.is_open() || file.bad()) {
+        tool::refuse(path.string() + ": " + std::generic_category().message(errno));
+    }
+    text.resize(static_cast<std::size_t>(file.gcount()));
+    if (text.size() > most_edge_file_bytes) {
+        tool::refuse(path.string() + ": a file of edges may have 16 MiB at most");
+    }
+    return edges_in_file(text, path.string());
 }
 
 }  // namespace hlog::dump

@@ -114,7 +114,7 @@ void print_tally(const Binned& result, const Request& request, tool::Output& out
 
 void write_bin_rows(const std::vector<Binned>& results, Format format, tool::Output& out) {
     const Binned& first = results[0];
-    std::vector<Heading> headings(results.size() > 1 ? 1 : 0, {"log"});
+    std::vector<Heading> headings(results.size() > 1 ? 1 : 0, {"file"});
     for (std::size_t at = 1; at <= first.axes.size(); ++at) {
         const std::string number = first.axes.size() == 1 ? "" : fmt::format("_{}", at);
         headings.insert(headings.end(), {{"low" + number}, {"high" + number}});

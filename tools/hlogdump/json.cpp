@@ -179,21 +179,22 @@ Json binned_json(const Binned& result) {
     const BinnedTally& tally = result.tally;
     Json json = sample_json(tally.sample());
     json.update(
-        object({{"log", result.reader.path()},
-                {"counts", tally.counts_histories() ? "histories" : "records"},
+        object({{"file", result.reader.path()},
+                {"counts_histories", tally.counts_histories()},
                 {"errors", tally.errors() == ErrorsOver::batches ? "batches" : "histories"}}));
     json["outside"] = tally_json(tally.outside());
     json["shape"] = array(result.axes, [](const BinnedAxis& axis) { return axis.bins(); });
     json["axes"] = Json::array();
     for (std::size_t at = 0; at < result.axes.size(); ++at) {
         const BinnedAxis& axis = result.axes[at];
-        Json entry = object({{"column", axis.quantity.text}, {"unit", axis.quantity.unit}});
+        Json entry = object({{"expression", axis.quantity.text}, {"unit", axis.quantity.unit}});
         entry["edges"] = array(axis.edges, json_of);
         entry["below"] = tally_json(tally.below(at));
         entry["above"] = tally_json(tally.above(at));
         entry["nans"] = tally_json(tally.nans(at));
         if (result.axes.size() == 1) {
             json.update(entry);
+            json["column"] = axis.quantity.text;
         }
         json["axes"].push_back(std::move(entry));
     }
@@ -267,7 +268,7 @@ std::string to_json(const Statistics& statistics) {
 }
 
 void write_json(const std::vector<Binned>& results, tool::Output& out) {
-    out.buffer() += results.size() > 1 ? "{\"logs\": [\n" : "";
+    out.buffer() += results.size() > 1 ? "{\"files\": [\n" : "";
     for (const Binned& result : results) {
         // The bins come last, one at a time: a tree of millions would take gigabytes.
         const std::string head = document(binned_json(result));

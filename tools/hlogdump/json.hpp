@@ -22,7 +22,7 @@ std::string summary_json(const Reader& reader, const Query& query);
 std::string to_json(const Verification& verification);
 std::string to_json(const Statistics& statistics);
 
-/// One object, which for several logs holds theirs in "logs".
+/// One object, which for several logs holds theirs in "files".
 void write_json(const std::vector<Binned>& results, tool::Output& out);
 
 /// `listed` holds results of the last overload.

@@ -69,7 +69,7 @@ std::vector<Action> actions() {
         {"--diff", show_diff, "--json --rtol --fields --limit --memory" + filters},
         {"--digest", show_digest, filters},
         {"--count", show_count, rows},
-        {"--stats", show_statistics, "--json --format --weight --fields" + rows},
+        {"--stats", show_statistics, "--json --format --weight --fields --threads" + rows},
         {"--hist", show_histogram,
          sums + " --bins --range --log --edges --edges-file --integers --scale --log-y --log-z"
                 " --svg --title --x-label --y-label --z-label --legend --value-range"},

@@ -44,7 +44,7 @@ tool::ExitCode show_sizes(const Reader& reader, const Request& request, tool::Ou
                                          {"raw_bytes"},
                                          {"stored_bytes"},
                                          {"ratio"},
-                                         {"bits_a_record"},
+                                         {"bits_per_record"},
                                          {"percent"}});
     for (const ColumnSize& size : sizes) {
         writer->write(std::vector<Cell>{size.name, size.raw_bytes, size.stored_bytes,

@@ -86,7 +86,8 @@ tool::ExitCode show_statistics(const Reader& reader, const Request& request, too
     }
     const std::optional<Column> weight =
         request.weight ? std::optional(reader.schema().column(*request.weight)) : std::nullopt;
-    const Statistics result = statistics(reader, columns, weight, request.selection.query);
+    const Statistics result =
+        statistics(reader, columns, weight, request.selection.query, request.threads);
     warn_of_repeats(reader, result.sample);
     if (request.json) {
         out.buffer() += to_json(result);

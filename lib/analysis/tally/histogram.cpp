@@ -28,7 +28,7 @@ Histogram histogram(const Reader& reader, const Column& column, const Binning& b
     }
     const BinnedTally found =
         tally(reader, {{backquoted(reader, column), binning}},
-              {.weight = weight ? backquoted(reader, *weight) : "", .query = query});
+              {.weight = weight ? backquoted(reader, *weight) : "", .query = query, .threads = 1});
     Histogram result{
         found.sample(), found.axes()[0].binning.edges, {}, found.below(0), found.above(0),
         found.nans(0)};

@@ -114,7 +114,7 @@ void TallyJob::choose_threads() {
         for_a_thread += 4 * bytes;
     }
     const double allowed =
-        options_.memory_bytes == 0 ? half_of_memory() : static_cast<double>(options_.memory_bytes);
+        options_.memory_limit == 0 ? half_of_memory() : static_cast<double>(options_.memory_limit);
     threads_ = read::threads_for_pass(source_, query, options_.threads);
     if (options_.threads == 0) {  // A thread must have more to add than to set up.
         const double most = std::min(items / bins, (allowed - shared) / for_a_thread);

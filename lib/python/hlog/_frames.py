@@ -22,16 +22,16 @@ Enumerators = Mapping[str, Mapping[str, int]]
 
 
 def read_frame(log: Reader, where: str | None, fields: Names, with_batch: Added,
-               with_history: Added, query: dict[str, Any]) -> pandas.DataFrame:
+               with_history_index: Added, query: dict[str, Any]) -> pandas.DataFrame:
     import pandas
 
     names = log.schema.columns() if fields is None else [
         column for name in field_names(fields) for column in log.schema.columns(name)]
     parts = {name: log.schema._part(name) for name in names}
     key = log.schema.key
-    checks_ids = not with_batch and not with_history and key in parts and log._has_batches()
-    batch, index = added_names(parts, with_batch or checks_ids, with_history)
-    records = log.read(where, list(parts), with_batch=batch, with_history=index, **query)
+    checks_ids = not with_batch and not with_history_index and key in parts and log._has_batches()
+    batch, index = added_names(parts, with_batch or checks_ids, with_history_index)
+    records = log.read(where, list(parts), with_batch=batch, with_history_index=index, **query)
     columns = {name: _series(part, records[name]) for name, part in parts.items()}
     columns.update({name: records[name] for name in (with_batch and batch, index) if name})
 
@@ -48,7 +48,7 @@ def read_frame(log: Reader, where: str | None, fields: Names, with_batch: Added,
     if with_batch:
         frame.attrs["batch_column"] = batch
         frame.attrs["batches"] = [[each.number, each.histories] for each in log.batches(**query)]
-    if with_history:
+    if with_history_index:
         frame.attrs["history_column"] = index
     if checks_ids and key and batch and _batches_share_ids(records[batch], records[key]):
         frame.attrs["needs_batch"] = True

@@ -44,7 +44,7 @@ class Reader:
       memory_bytes: what `order="key"` may use before it sorts through temporary files
     `fields` names fields or parts of them, such as `["E", "r.x", "u[2]"]` or "E,r.x".
 
-    `with_batch=True` adds a column "batch". `with_history=True` adds "history_index", which rises
+    `with_batch=True` adds a column "batch". `with_history_index=True` adds "history_index", which rises
     from one history to the next, also in a log without a key. A str gives either another name.
 
     A reader pickles as its absolute path, and the copy opens the log when it is first used. Arrow's
@@ -206,9 +206,9 @@ class Reader:
         return lengths if histories is None else np.pad(lengths, (0, histories - len(lengths)))
 
     def read(self, where: str | None = None, fields: Names = None, *, with_batch: Added = False,
-             with_history: Added = False, **query: Any) -> Array:
+             with_history_index: Added = False, **query: Any) -> Array:
         """The selected records as one structured array."""
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history)
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index)
         # Counting what a filter keeps would read everything twice.
         return scan.read_all(0 if where else self.count(**query).records)
 
@@ -218,7 +218,7 @@ class Reader:
 
     def chunks(self, where: str | None = None, fields: Names = None, *, records: int | None = None,
                whole_histories: bool = False, with_batch: Added = False,
-               with_history: Added = False, **query: Any) -> Iterator[Array]:
+               with_history_index: Added = False, **query: Any) -> Iterator[Array]:
         """The selection in new arrays of `records` rows (64 MiB by default), for logs of any size.
 
         The last may be shorter, and a history may go on in the next. With `whole_histories` none
@@ -226,7 +226,7 @@ class Reader:
         """
         if whole_histories:
             require_grouping(self)
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history,
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index,
                     whole=whole_histories)
         if records is not None and records < 1:
             raise InvalidArgumentError(f"records is {records}; a chunk needs at least 1")
@@ -238,7 +238,7 @@ class Reader:
         self._describe()
 
     def follow(self, where: str | None = None, fields: Names = None, *, interval: float = 0.2,
-               timeout: float | None = None, with_batch: Added = False, with_history: Added = False,
+               timeout: float | None = None, with_batch: Added = False, with_history_index: Added = False,
                **query: Any) -> Iterator[Array]:
         """Arrays of whole histories: first what is there, and then what a job flushes.
 
@@ -248,7 +248,7 @@ class Reader:
         """
         if not interval >= 0:
             raise InvalidArgumentError(f"interval is {interval}; it must be 0 seconds or more")
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history=with_history,
+        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index,
                     whole=True, follow=True)
 
         def arrays() -> Iterator[Array]:
@@ -275,23 +275,23 @@ class Reader:
         return arrays()
 
     def dataframe(self, where: str | None = None, fields: Names = None, *, with_batch: Added = None,
-                  with_history: Added = False, **query: Any) -> pandas.DataFrame:
+                  with_history_index: Added = False, **query: Any) -> pandas.DataFrame:
         """The selection with flat columns such as "r.x" and "u[2]".
 
         Text becomes str, and integers that have enumerators become categories. `attrs` has
         "histories" as `count` gives them, "units" and "enumerators" by column, and "source".
         Unless `with_batch` is given, a `HistoriesWarning` tells if batches reuse the rows' IDs.
         """
-        return read_frame(self, where, fields, with_batch, with_history, query)
+        return read_frame(self, where, fields, with_batch, with_history_index, query)
 
     def select(self, where: str | None = None, fields: Names = None, *, with_batch: Added = None,
-               with_history: Added = None, **query: Any) -> Selection:
+               with_history_index: Added = None, **query: Any) -> Selection:
         """The selection for pyarrow, DuckDB or `hlog.write`. Nothing is read before they ask.
 
         By default there is a column for the batch if the log has batches, and one for the
         history's index if it has no key. With `fields`, only the key brings the batch along.
         """
-        return Selection(copy.copy(self), where, fields, with_batch, with_history, query)
+        return Selection(copy.copy(self), where, fields, with_batch, with_history_index, query)
 
     def __arrow_c_schema__(self) -> object:
         return self.select().__arrow_c_schema__()
@@ -310,31 +310,32 @@ class Reader:
         return dask_frame(self.select(where, fields, **arguments), partitions)
 
     def statistics(self, fields: Names = None, where: str | None = None, *,
-                   weight: str | None = None, **query: Any) -> Statistics:
+                   weight: str | None = None, threads: int | None = None,
+                   **query: Any) -> Statistics:
         """Sums, bounds and moments of `fields`, or of all numeric columns, in bounded memory.
 
-        Gives a `HistoriesWarning` as `histogram` does.
+        `threads` is as for `tally`. Gives a `HistoriesWarning` as `histogram` does.
         """
         records, histories, weights, columns, repeats = _hlog.statistics(
-            self._log, field_names(fields), weight, self._query(where, **query))
+            self._log, field_names(fields), weight, self._query(where, **query), threads or 0)
         self._warn_of_repeats(repeats)
         return Statistics(records, histories, Sum(*weights),
                           {name: ColumnStatistics(*found) for name, found in columns.items()})
 
-    def tally(self, axes: Mapping[str, Bins] | None = None, weight: str | None = None,
-              where: str | None = None, *, errors: ErrorsOver = "histories",
-              threads: int | None = None, memory_bytes: int | None = None, **query: Any) -> Tally:
+    def tally(self, axes: Mapping[str, Bins] | None = None, *, weight: str | None = None,
+              where: str | None = None, errors: ErrorsOver = "histories",
+              threads: int | None = None, memory_limit: int | None = None, **query: Any) -> Tally:
         """Sums the expression `weight`, or 1, in the bins of up to four axes, with standard errors.
 
         `axes` maps each expression to its bins: edges, a `range` of whole numbers, a number of
         bins, `Regular` or `Logarithmic`. If the axes and the weight use only functions of whole
         histories, such as "sum(dE)", each history counts once. `errors="batches"` takes the errors
         from the spread of the batches. By default a large log gets several `threads`, and a tally
-        is refused if it would take half of the machine's memory; `memory_bytes` sets that limit.
+        is refused if it would take half of the machine's memory; `memory_limit` is that, in bytes.
         Gives a `HistoriesWarning` as `histogram` does.
         """
         found = tally(self._log, self._query(where, **query), axes, weight, errors, threads,
-                      memory_bytes)
+                      memory_limit)
         self._warn_of_repeats(found._batch_with_repeats)
         return found
 

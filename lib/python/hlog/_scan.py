@@ -60,10 +60,10 @@ def field_names(fields: Names) -> list[str]:
 
 
 def added_names(taken: Collection[str], with_batch: Added,
-                with_history: Added) -> tuple[str | None, str | None]:
+                with_history_index: Added) -> tuple[str | None, str | None]:
     """Of the columns for a row's batch and for the index of its history."""
     names: list[str | None] = []
-    for given, name in (with_batch, "batch"), (with_history, "history_index"):
+    for given, name in (with_batch, "batch"), (with_history_index, "history_index"):
         if isinstance(given, str):
             if given in taken or given in names:
                 raise InvalidArgumentError(f"a column is named {given!r} already")
@@ -84,7 +84,7 @@ class Scan:
     """One pass over a selection, keeping `fields`."""
 
     def __init__(self, reader: Reader, where: str | None, fields: Names, query: dict[str, Any], *,
-                 with_batch: Added = False, with_history: Added = False, whole: bool = False,
+                 with_batch: Added = False, with_history_index: Added = False, whole: bool = False,
                  follow: bool = False, find_repeats: bool = False) -> None:
         parts = [reader.schema._part(name) for name in field_names(fields)]
         self.native = _hlog.Scan(reader._log, reader._query(where, **query), dict(
@@ -93,7 +93,7 @@ class Scan:
         self.dtype = reader.dtype
         self._whole = whole
         self._piece: Array | None = None
-        if not (parts or with_batch or with_history):
+        if not (parts or with_batch or with_history_index):
             return
 
         parts = parts or [Part(field.name, field, field.shape, field.offset)
@@ -103,12 +103,12 @@ class Scan:
         self._piece = np.empty(self.piece_records, np.dtype({
             "names": self._kept, "formats": formats, "offsets": [part.offset for part in parts],
             "itemsize": reader.dtype.itemsize}))
-        self.batch_name, self.history_name = added_names(self._kept, with_batch, with_history)
+        self.batch_name, self.history_name = added_names(self._kept, with_batch, with_history_index)
         self.dtype = np.dtype([*zip(self._kept, formats), *(
             (name, "u8") for name in (self.batch_name, self.history_name) if name is not None)])
         self._batches = np.empty(self.piece_records if with_batch else 0, "u8")
-        self._indexes = np.empty(self.piece_records if with_history else 0, "u8")
-        if with_history:
+        self._indexes = np.empty(self.piece_records if with_history_index else 0, "u8")
+        if with_history_index:
             require_grouping(reader)
             share = int(query.get("share", (0, 1))[0])  # No two shares use one index.
             self._first_index = np.uint64(share and share * reader.count().records)

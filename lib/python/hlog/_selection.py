@@ -32,7 +32,7 @@ class Selection:
     """
 
     def __init__(self, log: Reader, where: str | None, fields: Names, with_batch: Added,
-                 with_history: Added, query: dict[str, Any]) -> None:
+                 with_history_index: Added, query: dict[str, Any]) -> None:
         self._reader, self._where, self._query = log, where, query
         Scan(log, where, fields, {**query, "order": "stored"})  # Refuses what is wrong at once.
         chosen = {field.name: field for name in field_names(fields)
@@ -42,15 +42,15 @@ class Selection:
         self._key = log.schema.key if any(field.key for field in self._fields) else None
         if with_batch is None:
             with_batch = (fields is None or self._key is not None) and log._has_batches()
-        if with_history is None:
-            with_history = fields is None and self._key is None and log.grouping_known
-        if with_history:
+        if with_history_index is None:
+            with_history_index = fields is None and self._key is None and log.grouping_known
+        if with_history_index:
             require_grouping(log)
 
         found = [leaf for field in self._fields for leaf in leaves(field)]
         self._leaves = dict(zip(plain_names([leaf.name for leaf in found]), found))
         self._batch, self._index = added_names(
-            {*self._leaves, *map(str.lower, self._leaves)}, with_batch, with_history)
+            {*self._leaves, *map(str.lower, self._leaves)}, with_batch, with_history_index)
         self.columns: list[str] = [*self._leaves, *filter(None, (self._batch, self._index))]
 
     @functools.cached_property
@@ -104,7 +104,7 @@ class Selection:
         fields = [leaf.name for leaf in wanted or self._leaves.values()] if some else self._names
         scan = Scan(log, self._where, fields or None, query, whole=True,
                     with_batch=self._batch in schema.names,
-                    with_history=self._index in schema.names,
+                    with_history_index=self._index in schema.names,
                     find_repeats=self._key is not None and self._index is None)
         places = self._places(scan, some)
         encoders = {name: encoder(self._leaves[name].field) for name in schema.names
@@ -116,7 +116,7 @@ class Selection:
                 for name in schema.names], schema=schema)
         if self._index is None and (batch := scan.native.batch_with_repeats()) is not None:
             warnings.warn(f"{log.path} repeats history IDs in batch {batch}, so its key does not "
-                          "tell histories apart; use select(with_history=True)", HistoriesWarning)
+                          "tell histories apart; use select(with_history_index=True)", HistoriesWarning)
 
     def _places(self, scan: Scan, some: bool) -> dict[str, Leaf]:
         """Where each column lies in the rows of `scan`."""

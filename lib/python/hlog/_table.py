@@ -18,7 +18,7 @@ from ._sources import Source, are_whole, source_of
 from ._writer import Writer, on_all_ranks
 
 
-def write(path: Path, records: Any, *, key: str | None = None, batch: str | None = None,
+def write(path: Path, records: Any, *, key: str | None = None, batch_field: str | None = None,
           units: Mapping[str, str] | None = None, enumerators: Enumerators | None = None,
           histories: int | Mapping[int, int] | None = None, **options: Any) -> None:
     """Makes a log of a table. If it refuses that, no file is touched.
@@ -27,8 +27,8 @@ def write(path: Path, records: Any, *, key: str | None = None, batch: str | None
     A stream takes bounded memory, and room in TMPDIR. What a table from a log has in its metadata
     or `attrs` stands in for the arguments that are not given.
 
-    Rows with one `key` are one history; without a key, each row is. `batch` names a column that
-    gives each row's batch, and is no field of the log. `histories` is the number of finished
+    Rows with one `key` are one history; without a key, each row is. `batch_field` is a column
+    that gives each row's batch, and is no field of the log. `histories` is the number of finished
     histories that the rows stand for, those without a row included, or a dict of that by batch;
     with `comm`, this rank's. If nothing states it, it is the number that have a row, with a
     `HistoriesWarning`. `Schema` and `Writer` explain the other arguments.
@@ -37,7 +37,7 @@ def write(path: Path, records: Any, *, key: str | None = None, batch: str | None
         with on_all_ranks(options.get("comm")):
             if histories is not None and not options.get("histories_known", True):
                 raise InvalidArgumentError("give histories or histories_known=False, not both")
-            source = source_of(records, batch, enumerators or {}, cleanup)
+            source = source_of(records, batch_field, enumerators or {}, cleanup)
             schema = _schema(source, key, units or {}, enumerators or {})
             origin = source.origin
             indexed = source.history_column is not None and (key is None or not origin.fields
@@ -134,7 +134,7 @@ class _Census:
         if joins_batches and schema.key is not None and source.batch_column is None:
             self.doubts.append(
                 f"the rows come from several batches, but all with one {schema.key!r} become one "
-                "history in one batch. Pass batch=COLUMN; with_batch=True reads that from a log")
+                "history in one batch. Pass batch_field=; with_batch=True reads that from a log")
 
     def stated_count(self) -> int | Mapping[int, Any] | None:
         """It may no longer hold: pandas and Arrow keep it as rows come and go."""
@@ -160,7 +160,7 @@ class _Census:
             return {}
         if isinstance(histories, Mapping):
             if source.batch_column is None:
-                raise InvalidArgumentError("histories by batch need batch=, the name of a column")
+                raise InvalidArgumentError("histories by batch need batch_field=, the name of a column")
             return self._by_batch(histories)
         missing = _checked("histories", histories) - with_rows
         if missing < 0:

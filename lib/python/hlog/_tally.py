@@ -223,13 +223,13 @@ def _axis(expression: str, bins: Any) -> tuple[Any, ...]:
 
 def tally(log: _hlog.Reader, query: _hlog.Query, axes: Mapping[str, Bins] | None,
           weight: str | None, errors: ErrorsOver, threads: int | None,
-          memory_bytes: int | None) -> Tally:
+          memory_limit: int | None) -> Tally:
     """The work of `Reader.tally`."""
     if axes is not None and not isinstance(axes, Mapping):
         raise InvalidArgumentError('axes map expressions to bins, as in {"E": [0, 1e3, 2e7]}')
     given = [_axis(expression, bins) for expression, bins in (axes or {}).items()]
     options = dict(weight=weight or "", errors=choice("errors", errors, _ERRORS),
-                   threads=threads or 0, memory_bytes=memory_bytes or 0)
+                   threads=threads or 0, memory_limit=memory_limit or 0)
     found = Tally(_hlog.tally(log, given, options, query))
     if 0 in found.shape:  # No value gave an axis its limits. NumPy too takes any, for the shape.
         for index in np.flatnonzero(np.array(found.shape) == 0):

@@ -49,7 +49,8 @@ def source(path: str | os.PathLike[str], where: str | None = None, *, table: str
         if histories is None and particles.count().histories is None:
             raise InvalidArgumentError(f"{os.fspath(path)} does not say how many primaries it "
                                        "stands for; give that as histories=N")
-        if not where and table in (None, "crossings") and log.attributes.get("surfaces") == "all":
+        all_surfaces = log.attributes.get("openmc.surfaces") == "all"
+        if all_surfaces and not where and table in (None, "crossings"):
             warnings.warn(f"{os.fspath(path)} has the crossings of all surfaces, so a particle "
                           'may be played once for each; choose some, as with where="surface == 2"',
                           stacklevel=2)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "read/open/source.hpp"
+#include "read/reader_access.hpp"
 
 namespace hlog::read {
 
@@ -13,7 +14,9 @@ struct TableSource {
     TableSource(std::shared_ptr<detail::Source> opened, std::size_t place = 0)
         : log(std::move(opened)), table(place) {}
 
-    static TableSource of(const Reader& reader) { return reader.table_source(); }
+    static TableSource of(const Reader& reader) {
+        return {detail::ReaderAccess::source(reader), detail::ReaderAccess::table(reader)};
+    }
 
     detail::Source* operator->() const { return log.get(); }
 

@@ -49,7 +49,7 @@ private:
 }  // namespace
 
 std::string Reader::digest(const Query& query) const {
-    const read::TableSource source = table_source();
+    const auto source = read::TableSource::of(*this);
     const TableSchemas all = tables();
     const Task task(read::records_to_read(*this, query), Task::Units::records_loaded);
     HistoryHashes hashes;

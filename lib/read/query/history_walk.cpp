@@ -263,7 +263,8 @@ HistoryWalk Reader::histories(const Query& query, std::string_view where_table) 
         }
         const TableSchemas all = tables();
         return std::make_unique<detail::Walker>(
-            table_source(), all, query, where_table.empty() ? 0 : find_table(all, where_table));
+            read::TableSource::of(*this), all, query,
+            where_table.empty() ? 0 : find_table(all, where_table));
     }));
 }
 
