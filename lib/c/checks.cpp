@@ -17,14 +17,22 @@ hlog_damage damage_in_c(const Damage& damage) {
     const char* const message = damage.message.c_str();
     if (!damage.block) {
         return {message, damage.loses_data, false, none, none, none, none, none, none,
-                none,    {none, none}};
+                none,    {none, none},      {}};
     }
     const BlockInfo& block = *damage.block;
     const Range ids = block.ids.value_or(Range{none, none});
-    return {message,         damage.loses_data,    true,
-            block.run,       block.rank,           block.thread,
-            block.batch,     block.offset,         block.records,
-            block.histories, {ids.first, ids.last}};
+    return {message,
+            damage.loses_data,
+            true,
+            block.run,
+            block.rank,
+            block.thread,
+            block.batch,
+            block.offset,
+            block.records,
+            block.histories,
+            {ids.first, ids.last},
+            {}};
 }
 
 /// The caller gets the base of each of these two, which points into the rest.

@@ -168,11 +168,13 @@ def test_an_array_goes_into_batches(log):
     out = written(rows, key="history", batch_field="batch", histories={0: 200, 1: 200, 4: 200})
     assert (out.digest(), out.batches()) == (log.digest(), log.batches())
     with pytest.warns(hlog.HistoriesWarning, match="all count in the last"):
-        assert written(rows, key="history", batch_field="batch", histories=600).digest() == log.digest()
-    with pytest.warns(hlog.HistoriesWarning, match="Pass batch=COLUMN"):
+        out = written(rows, key="history", batch_field="batch", histories=600)
+    assert out.digest() == log.digest()
+    with pytest.warns(hlog.HistoriesWarning, match="Pass batch_field="):
         written(rows, key="history", histories=600)
-    for arguments, text in [({"batch": "batch", "histories": {0: 200, 1: 200}}, "of batch 4"),
-                            ({"batch": "E"}, "an integer from 0"), ({"batch": "b"}, "one of"),
+    for arguments, text in [({"batch_field": "batch", "histories": {0: 200, 1: 200}}, "of batch 4"),
+                            ({"batch_field": "E"}, "an integer from 0"),
+                            ({"batch_field": "b"}, "one of"),
                             ({"histories": {0: 600}}, "need batch_field=")]:
         with pytest.raises(ValueError, match=text):
             hlog.write("never.hlog", rows, key="history", **arguments)

@@ -112,7 +112,8 @@ def test_a_round_trip_keeps_logs_whose_key_does_not_group_them():
     log = hlog.Reader("repeats.hlog")
     with pytest.warns(hlog.HistoriesWarning, match="with_history_index=True"):
         pa.table(log)
-    assert described(written(through_parquet(log.select(with_history_index=True)))) == described(log)
+    indexed = log.select(with_history_index=True)
+    assert described(written(through_parquet(indexed))) == described(log)
 
 
 def test_rows_in_any_order_make_the_same_histories(log, small_pieces):

@@ -33,7 +33,8 @@ def is_sealed(data, magic):
 def frame(file, offset, kind, run):
     """Its header and its payload."""
     h, n = number(file, offset + 16, 4), number(file, offset + 48)
-    header, padded = file[offset:offset + h], file[offset + h:offset + math.ceil((h + n) / 4096) * 4096]
+    header = file[offset:offset + h]
+    padded = file[offset + h:offset + math.ceil((h + n) / 4096) * 4096]
     check(is_sealed(header, b"\x89HLFRAME") and header[24:40] == file[32:48]
           and (number(header, 20, 2), number(header, 64)) == (kind, run)
           and number(header, 40) in (0, offset) and number(header, 56) == checksum(padded))
@@ -85,7 +86,8 @@ def read(file):
     rows = [[number(header, 176), *(json_value(v.rstrip(b"\0") if isinstance(v, bytes) else v)
                                     for v in row)]
             for header, payload in found
-            for row in schema.record.iter_unpack(payload[:number(header, 144) * schema.record.size])]
+            for row in schema.record.iter_unpack(
+                payload[:number(header, 144) * schema.record.size])]
     histories = sum(number(header, 168 if flags & 2 else 152) for header, _ in found)
     return {"state": "closed", "records": len(rows), "histories": None if flags & 1 else histories,
             "fields": list(map(json_field, schema.fields)), "rows": rows,

@@ -38,7 +38,8 @@ MISREADINGS = [
     ("a varint wraps around", "invalid-trailers", "encoding",
      "(byte & 0x7F) << shift", "(byte & 0x7F) << shift & U64_MAX"),
     ("a varint has at most 9 bytes", "strays", "encoding", "(0, 70, 7)", "(0, 63, 7)"),
-    ("an ID has its key's sign", "signed-key", "block", "row[schema.key] & U64_MAX", "row[schema.key]"),
+    ("an ID has its key's sign", "signed-key", "block", "row[schema.key] & U64_MAX",
+     "row[schema.key]"),
     ("a gap counts from 0", "empty-histories", "block", " + (ids[-1] if ids else 0)", ""),
     ("a text ends at its first NUL", "types", "report", 'v.rstrip(b"\\0")', 'v.split(b"\\0")[0]'),
     ("-0.0 equals 0.0", "zeros", "summary", "math.copysign(1, value)", "0"),
@@ -62,7 +63,8 @@ MISREADINGS = [
      "if entry.summary.batches[0] >=", "if entry.kind == BLOCK and entry.summary.batches[0] >="),
     ("a closed log is scanned", "strays", "log",
      "self.runs = self._committed_runs()", "self.runs = self._scanned_runs()"),
-    ("a scan looks inside frames", "unknown-frame", "frames", "offset = frame.end", "offset += PAGE"),
+    ("a scan looks inside frames", "unknown-frame", "frames", "offset = frame.end",
+     "offset += PAGE"),
     ("a scan ends at a hole", "holes", "frames", "offset += PAGE", "offset = end"),
     ("an open run starts with the file", "unclosed-strays", "log",
      "self._scan(slot.run_start,", "self._scan(0,"),
@@ -96,7 +98,8 @@ MISREADINGS = [
      "RUN_START and not run.footer", "RUN_START and not run.description"),
     ("the digest has the key's own type", "signed-key", "schema",
      "UINT64 if field.key else field.type", "field.type"),
-    ("the digest leaves out the batch", "threads", "report", "u64s(block.batch, id_)", "u64s(0, id_)"),
+    ("the digest leaves out the batch", "threads", "report", "u64s(block.batch, id_)",
+     "u64s(0, id_)"),
 ]
 
 # By the reason, the mutants that no file of the corpus can make fail.

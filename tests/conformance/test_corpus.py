@@ -43,7 +43,8 @@ def test_no_file_has_changed():
 def test_readme_gives_each_file_its_level():
     rows = re.findall(r"^\| (\d) \| .* \| (.*) \|$",
                       (CORPUS / "README.md").read_text().split("## The files")[1], re.M)
-    listed = {(name, int(level)) for level, files in rows for pattern in re.findall("`(.+?)`", files)
+    listed = {(name, int(level)) for level, files in rows
+              for pattern in re.findall("`(.+?)`", files)
               for name in fnmatch.filter(CASES, pattern) or [pattern]}
     assert listed == {(name, level_of(name)) for name in CASES}
 

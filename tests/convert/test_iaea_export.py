@@ -15,7 +15,8 @@ UNITS = {"ekin": "MeV", "x": "cm", "y": "cm", "z": "cm", "time": "ms"}
 
 def exported(*flags):
     """The notices, the header and the records."""
-    return hlogtool("export", "in.hlog", "out.IAEAphsp", "--force", *flags).stderr, *read_iaea("out")
+    result = hlogtool("export", "in.hlog", "out.IAEAphsp", "--force", *flags)
+    return result.stderr, *read_iaea("out")
 
 
 def write_particles(ids=(0, 1, 2), rows=PARTICLES, **options):
@@ -132,7 +133,8 @@ def write_openmc(*more, particle=(0, 1, 2, 3), **options):
     vector = [(axis, "f8") for axis in "xyz"]
     rows = np.zeros(4, [("r", vector), ("u", vector), ("E", "f8"), ("time", "f8"), ("wgt", "f8"),
                         ("particle", np.array(particle).dtype), *more])
-    rows["r"]["y"], rows["u"]["z"], rows["E"], rows["wgt"], rows["particle"] = 2, 1, 2e6, 3, particle
+    rows["r"]["y"], rows["u"]["z"], rows["E"], rows["wgt"] = 2, 1, 2e6, 3
+    rows["particle"] = particle
     logs.write("in.hlog", rows, **options)
 
 

@@ -26,7 +26,8 @@ def source(work):
 def old(source):
     """Its build directory."""
     run("meson", "setup", "build", QUICK, f"-Dmpi_package={os.environ['MPI_PACKAGE']}",
-        *[f"-D{part}=disabled" for part in ("tests", "bench", "hdf5", "mcpl", "fortran")], cwd=source)
+        *[f"-D{part}=disabled" for part in ("tests", "bench", "hdf5", "mcpl", "fortran")],
+        cwd=source)
     run("ninja", "-C", "build", "tools/hlogdump/hlogdump", "examples/hlog-slab", cwd=source)
     return source / "build"
 
@@ -40,7 +41,8 @@ def rebuilt(source, from_archive):
     cpp, fortran = ["c++", "-std=c++20", "-Itools", "-Iexamples"], ["gfortran", f"-J{folder}"]
 
     def build(name, compiler, sources, *packages):
-        flags = [flag for each in packages for flag in from_archive.flags(each, "--cflags", "--libs")]
+        flags = [flag for each in packages
+                 for flag in from_archive.flags(each, "--cflags", "--libs")]
         run(*compiler, *sources, *flags, "-o", folder / name, cwd=source)
 
     def build_tool(name, *packages):

@@ -54,7 +54,8 @@ class Run:
         assert (result["histories"], result["shape"]) == (self.histories, list(counts.shape))
         assert found["records"] == counts.ravel().tolist()
         assert found["per_history"] == approx(sums.mean(axis=0), rel=1e-9)
-        assert found["standard_error"] == approx(sums.std(axis=0, ddof=1) / len(sums)**0.5, rel=1e-9)
+        errors = sums.std(axis=0, ddof=1) / len(sums)**0.5
+        assert found["standard_error"] == approx(errors, rel=1e-9)
         assert result["outside"]["records"] == len(owner) - counts.sum()
         for axis, (values, edges) in zip(result["axes"], axes):
             assert [axis["below"]["records"], axis["above"]["records"]] == [
@@ -155,7 +156,8 @@ def test_several_logs_share_their_bins(tmp_path, dtype, flags, edges):
     paths = [column_log(tmp_path / str(at), each, dtype) for at, each in enumerate(values)]
     results = dump_json(*paths, "--hist", "x", *flags)["files"]
     for result, path, each in zip(results, paths, values, strict=True):
-        assert (result["file"], result["edges"], result["histories"]) == (str(path), edges, len(each))
+        assert (result["file"], result["edges"]) == (str(path), edges)
+        assert result["histories"] == len(each)
         assert [tally["records"] for tally in result["bins"]] == list(np.histogram(each, edges)[0])
     assert [row["file"] for row in dump_csv(*paths, "--total")] == list(map(str, paths))
 

@@ -44,8 +44,8 @@ class Reader:
       memory_bytes: what `order="key"` may use before it sorts through temporary files
     `fields` names fields or parts of them, such as `["E", "r.x", "u[2]"]` or "E,r.x".
 
-    `with_batch=True` adds a column "batch". `with_history_index=True` adds "history_index", which rises
-    from one history to the next, also in a log without a key. A str gives either another name.
+    `with_batch=True` adds a column "batch". `with_history_index=True` adds "history_index", which
+    rises from one history to the next, also in a log without a key. A str renames either.
 
     A reader pickles as its absolute path, and the copy opens the log when it is first used. Arrow's
     consumers take a reader as they take `select()`.
@@ -208,7 +208,8 @@ class Reader:
     def read(self, where: str | None = None, fields: Names = None, *, with_batch: Added = False,
              with_history_index: Added = False, **query: Any) -> Array:
         """The selected records as one structured array."""
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index)
+        scan = Scan(self, where, fields, query, with_batch=with_batch,
+                    with_history_index=with_history_index)
         # Counting what a filter keeps would read everything twice.
         return scan.read_all(0 if where else self.count(**query).records)
 
@@ -226,8 +227,8 @@ class Reader:
         """
         if whole_histories:
             require_grouping(self)
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index,
-                    whole=whole_histories)
+        scan = Scan(self, where, fields, query, with_batch=with_batch,
+                    with_history_index=with_history_index, whole=whole_histories)
         if records is not None and records < 1:
             raise InvalidArgumentError(f"records is {records}; a chunk needs at least 1")
         return scan.chunks(records or CHUNK_BYTES // scan.dtype.itemsize)
@@ -238,8 +239,8 @@ class Reader:
         self._describe()
 
     def follow(self, where: str | None = None, fields: Names = None, *, interval: float = 0.2,
-               timeout: float | None = None, with_batch: Added = False, with_history_index: Added = False,
-               **query: Any) -> Iterator[Array]:
+               timeout: float | None = None, with_batch: Added = False,
+               with_history_index: Added = False, **query: Any) -> Iterator[Array]:
         """Arrays of whole histories: first what is there, and then what a job flushes.
 
         It refreshes every `interval` seconds. It ends once the log is closed, or with a
@@ -248,8 +249,8 @@ class Reader:
         """
         if not interval >= 0:
             raise InvalidArgumentError(f"interval is {interval}; it must be 0 seconds or more")
-        scan = Scan(self, where, fields, query, with_batch=with_batch, with_history_index=with_history_index,
-                    whole=True, follow=True)
+        scan = Scan(self, where, fields, query, with_batch=with_batch,
+                    with_history_index=with_history_index, whole=True, follow=True)
 
         def arrays() -> Iterator[Array]:
             rows, blocks, last_news = 0, 0, time.monotonic()

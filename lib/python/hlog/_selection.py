@@ -116,7 +116,8 @@ class Selection:
                 for name in schema.names], schema=schema)
         if self._index is None and (batch := scan.native.batch_with_repeats()) is not None:
             warnings.warn(f"{log.path} repeats history IDs in batch {batch}, so its key does not "
-                          "tell histories apart; use select(with_history_index=True)", HistoriesWarning)
+                          "tell histories apart; use select(with_history_index=True)",
+                          HistoriesWarning)
 
     def _places(self, scan: Scan, some: bool) -> dict[str, Leaf]:
         """Where each column lies in the rows of `scan`."""

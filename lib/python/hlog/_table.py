@@ -160,7 +160,7 @@ class _Census:
             return {}
         if isinstance(histories, Mapping):
             if source.batch_column is None:
-                raise InvalidArgumentError("histories by batch need batch_field=, the name of a column")
+                raise InvalidArgumentError("histories by batch need batch_field=, a column's name")
             return self._by_batch(histories)
         missing = _checked("histories", histories) - with_rows
         if missing < 0:

@@ -24,6 +24,7 @@ import hlog
 
 Array = NDArray[Any]
 Answer = tuple[Array, Array]  # Each bin's mean and standard error.
+Work = Callable[[Path], Answer | None]
 
 GROUPS = np.geomspace(0.01, 2e7, 41)
 RINGS = np.linspace(0, 12.6, 22)
@@ -39,8 +40,8 @@ def write_files(tracks: Array, records: int, folder: Path) -> int:
     small = np.zeros(len(tracks), [("history", "u8"), ("E", "f4")])
     small["E"] = tracks["E"]
     ids = tracks["history"].copy()
-    with (hlog.Writer(folder / "tracks.hlog", tracks.dtype, key="history") as whole,
-          hlog.Writer(folder / "small.hlog", small.dtype, key="history") as narrow):
+    with (hlog.Writer(folder / "tracks.hlog", hlog.Schema(tracks.dtype, key="history")) as whole,
+          hlog.Writer(folder / "small.hlog", hlog.Schema(small.dtype, key="history")) as narrow):
         for copy in range(copies):
             tracks["history"] = small["history"] = ids + np.uint64(copy * int(ids.max()))
             whole.append_grouped(tracks)
@@ -104,7 +105,7 @@ def with_statistics(threads: int, folder: Path) -> None:
     hlog.Reader(folder / "small.hlog").statistics(threads=threads)
 
 
-def timed(work: Callable[[Path], Answer | None], folder: Path) -> tuple[float, float, Answer | None]:
+def timed(work: Work, folder: Path) -> tuple[float, float, Answer | None]:
     """Seconds, the process's peak memory in MiB, and the answer."""
     start = time.perf_counter()
     answer = work(folder)
@@ -127,7 +128,7 @@ def main() -> None:
     parser.add_argument("--records", type=float, default=1e8)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    contenders: dict[str, tuple[str, Callable[[Path], Answer | None]]] = {
+    contenders: dict[str, tuple[str, Work]] = {
         "Map, hlog, 2 threads": ("tracks.hlog", partial(with_hlog, 2)),
         "Map, hlog, 1 thread": ("tracks.hlog", partial(with_hlog, 1)),
         "Map, DuckDB, 2 threads": ("tracks.parquet", partial(with_duckdb, 2)),
