@@ -442,7 +442,7 @@ TEST_CASE_FIXTURE(CLog, "C: recovery closes a log once its writer is gone") {
     hlog_writer_free(std::exchange(log, nullptr));
     CHECK(state() == HLOG_STATE_UNCLOSED);
 
-    hlog_recovery done{true, 1};
+    hlog_recovery done{true, 1, {}};
     ok(hlog_recover(path.c_str(), &done));
     CHECK((!done.was_closed && done.torn_blocks == 0));
     CHECK((state() == HLOG_STATE_CLOSED && counts().histories == 10));
