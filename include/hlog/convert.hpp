@@ -82,10 +82,10 @@ struct Outcome {
     std::vector<std::string> notes{};  ///< What was assumed or not carried over, for the user.
 };
 
-/// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart, or of what
-/// `open_phase_space` opens. The log appears under its name only when complete. An HDF5 export of
-/// several tables gives a log of them all, unless `dataset` names one. For CSV, Parquet, .npz and
-/// pandas' HDF5 layouts, the error says how Python converts them.
+/// Makes a log of a .npy, HDF5 or MCPL file, which its content tells apart, or of an EGSnrc file,
+/// or of an IAEA or TOPAS pair by either of its files. The log appears under its name only when
+/// complete. An HDF5 export of several tables gives a log of them all, unless `dataset` names one.
+/// For CSV, Parquet, .npz and pandas' HDF5 layouts, the error says how Python converts them.
 HLOG_API Outcome import_file(const std::filesystem::path& in, const std::filesystem::path& out,
                              const ImportOptions& options = {});
 
@@ -164,16 +164,6 @@ HLOG_API std::unique_ptr<Table> open_hdf5(const std::filesystem::path& path,
 /// attributes whose names begin with "mcpl.". Its number of histories is the stat:sum value
 /// `hlog_histories`, or else `openmc_np1` or `initial_ray_count`.
 HLOG_API std::unique_ptr<Table> open_mcpl(const std::filesystem::path& path);
-
-/// Opens an EGSnrc file, or an IAEA or TOPAS pair by either of its files. The rows have the fields
-/// of `Particle`, without `history` if the file marks none, and then the file's own. Reads all the
-/// data once, and refuses it if it disagrees with the header.
-HLOG_API std::unique_ptr<Table> open_phase_space(const std::filesystem::path& path);
-
-/// The same from streams that can seek. `header` is null for EGSnrc. Messages call them `name`.
-HLOG_API std::unique_ptr<Table> open_phase_space(std::unique_ptr<std::istream> data,
-                                                 std::unique_ptr<std::istream> header,
-                                                 const std::string& name);
 
 /// `table` with the top-level integer `field` as its key, widened to 64 bits.
 HLOG_DEPRECATED("use import_file")

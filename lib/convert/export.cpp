@@ -214,7 +214,7 @@ std::vector<Batch> Export::batches() {
 }
 
 void Export::note_lost_batches() {
-    if (rows_by_batch_.size() > 1) {
+    if (has_several_batches()) {
         note("the rows come from " + std::to_string(rows_by_batch_.size()) +
              " batches, which the output does not tell apart");
     }

@@ -71,6 +71,8 @@ public:
     /// Empty if all is in batch 0, or if the rows did not come batch by batch, which is noted.
     [[nodiscard]] std::vector<Batch> batches();
 
+    [[nodiscard]] bool has_several_batches() const { return rows_by_batch_.size() > 1; }
+
     /// For a format that cannot hold batches: notes their loss, if there were several.
     void note_lost_batches();
 

@@ -33,7 +33,8 @@ void copy(const std::filesystem::path& from, const std::filesystem::path& to, co
             break;
         }
         if (!piece.starts_with(magic)) {
-            raise(ErrorCode::not_a_log, "what it unpacks to is not " + std::string(magic));
+            raise(ErrorCode::not_a_log, "what it unpacks to is not ", magic,
+                  "; gunzip a file of any other format first");
         }
         if (gzwrite(out.get(), piece.data(), bytes) != bytes) {
             fail_with_errno();

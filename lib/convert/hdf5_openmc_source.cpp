@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <map>
 #include <vector>
 
 #include "analysis/provenance.hpp"
@@ -88,7 +87,13 @@ void write_version(hid_t file, Attributes& attributes) {
     attributes.erase("version[1]");
 }
 
-/// Makes OpenMC's source sites of the rows of an export, and has that skip the other particles.
+/// The index in `openmc_types`, or its size.
+std::int32_t openmc_type_of(std::int32_t pdgcode) {
+    return static_cast<std::int32_t>(std::ranges::find(openmc_types, pdgcode) -
+                                     openmc_types.begin());
+}
+
+/// Makes OpenMC's source sites of the rows of an export.
 class SiteMaker {
 public:
     explicit SiteMaker(Export& job)
@@ -96,47 +101,43 @@ public:
           mapping_(job, {.name = "OpenMC",
                          .energy_unit = "eV",
                          .time_unit = "s",
-                         .needs_time = field_named("time") != nullptr}),
+                         .needs_time = field_named("time") != nullptr,
+                         .holds =
+                             [](std::int32_t code) {
+                                 return openmc_type_of(code) < std::ssize(openmc_types);
+                             }}),
           delayed_group_(integer_column("delayed_group")),
-          surface_(integer_column("surf_id")) {
-        job.keep_only([this](const std::byte* row) { return is_wanted(row); });
-    }
-    SiteMaker(const SiteMaker&) = delete;
-    SiteMaker& operator=(const SiteMaker&) = delete;
-    ~SiteMaker() { job_.keep_only({}); }
+          surface_(integer_column("surf_id")) {}
 
-    Site operator()(const std::byte* row) {
-        const MappedParticle from = mapping_(row);
-        // Directions that were once floats would lead OpenMC's geometry astray.
-        double length = std::hypot(from.ux, from.uy, from.uz);
-        length = std::abs(length - 1) > 1e-12 ? length : 1;
-        polarised_ = polarised_ || from.polx != 0 || from.poly != 0 || from.polz != 0;
-        flagged_ = flagged_ || from.userflags != 0;
-        return {{from.x, from.y, from.z},
-                {from.ux / length, from.uy / length, from.uz / length},
-                from.ekin,
-                from.time,
-                from.weight,
-                integer_in(delayed_group_, row),
-                integer_in(surface_, row),
-                static_cast<std::int32_t>(std::ranges::find(openmc_types, from.pdgcode) -
-                                          openmc_types.begin())};
-    }
-
-    /// After the scan, says what the file lacks.
-    void note_losses() {
-        if (left_out_ != 0) {
-            std::string codes;
-            std::uint64_t shown = 0;
-            for (const auto& [code, count] : left_out_by_code_) {
-                codes += message(codes.empty() ? "" : ", ", count, " of PDG code ", code);
-                shown += count;
+    /// `append_ids` is for a log with a key.
+    void write(const Append& append_sites, const Append& append_ids) {
+        const Field* const key = job_.schema().key();
+        std::vector<Site> sites;
+        Bytes ids;
+        const auto append = [&] {
+            append_sites(std::as_bytes(std::span(sites)));
+            if (key != nullptr) {
+                append_ids(ids);
             }
-            const bool listed_all = shown == left_out_;
-            job_.note(message(
-                "OpenMC transports only neutrons, photons, electrons and positrons, so ", left_out_,
-                " other particles are left out: ", codes, listed_all ? "" : ", ..."));
+            sites.clear();
+            ids.clear();
+        };
+        mapping_.scan([&](const MappedParticle& particle, const std::byte* row) {
+            if (sites.size() == piece_rows(sizeof(Site))) {
+                append();
+            }
+            sites.push_back(site_of(particle, row));
+            if (key != nullptr) {
+                ids.insert(ids.end(), row + key->offset, row + key->offset + key->size);
+            }
+        });
+        if (!sites.empty()) {
+            append();
         }
+    }
+
+    /// After `write`, says what the file lacks.
+    void note_losses() {
         std::vector<std::string> lost;
         for (const Field& field : mapping_.unused_fields()) {
             if (!(delayed_group_ && field.name == delayed_group_->name) &&
@@ -144,15 +145,7 @@ public:
                 lost.push_back(field.name);
             }
         }
-        if (polarised_) {
-            lost.emplace_back("polarisation");
-        }
-        if (flagged_) {
-            lost.emplace_back("userflags");
-        }
-        if (!lost.empty()) {
-            job_.note("a source file for OpenMC has no place for " + listed(lost));
-        }
+        mapping_.note_losses(std::move(lost));
     }
 
 private:
@@ -177,34 +170,24 @@ private:
         return static_cast<std::int32_t>(value);
     }
 
-    bool is_wanted(const std::byte* row) {
-        constexpr std::size_t most_codes = 10;
-        std::int32_t code = 0;
-        try {
-            code = mapping_(row).pdgcode;
-        } catch (const Error& error) {
-            raise(error.code(), "row ", rows_, ": ", error.what());
-        }
-        ++rows_;
-        if (std::ranges::find(openmc_types, code) != openmc_types.end()) {
-            return true;
-        }
-        ++left_out_;
-        if (left_out_by_code_.size() < most_codes || left_out_by_code_.contains(code)) {
-            ++left_out_by_code_[code];
-        }
-        return false;
+    Site site_of(const MappedParticle& from, const std::byte* row) const {
+        // Directions that were once floats would lead OpenMC's geometry astray.
+        double length = std::hypot(from.ux, from.uy, from.uz);
+        length = std::abs(length - 1) > 1e-12 ? length : 1;
+        return {{from.x, from.y, from.z},
+                {from.ux / length, from.uy / length, from.uz / length},
+                from.ekin,
+                from.time,
+                from.weight,
+                integer_in(delayed_group_, row),
+                integer_in(surface_, row),
+                openmc_type_of(from.pdgcode)};
     }
 
     Export& job_;
     ParticleMapping mapping_;
     std::optional<Column> delayed_group_;
     std::optional<Column> surface_;
-    std::uint64_t rows_ = 0;
-    std::uint64_t left_out_ = 0;
-    std::map<std::int32_t, std::uint64_t> left_out_by_code_;  ///< The first few.
-    bool polarised_ = false;
-    bool flagged_ = false;
 };
 
 /// OpenMC draws particles from the file, and divides its tallies by the number drawn.
@@ -225,25 +208,10 @@ std::string note_on_strength(const Counts& counts) {
 
 /// `append_ids` is for a log with a key.
 void write_sites(Export& job, Handle& file, const Append& append_ids) {
-    SiteMaker site_of(job);
+    SiteMaker sites(job);
     const Schema schema = site_schema();
     write_dataset(file, source_bank, compound_of(schema), [&](hid_t dataset, const Append& append) {
-        const Field* const key = job.schema().key();
-        job.scan([&](std::span<const std::byte> rows) {
-            std::vector<Site> sites;
-            Bytes ids;
-            for (std::size_t at = 0; at < rows.size(); at += job.schema().record_bytes()) {
-                sites.push_back(site_of(&rows[at]));
-                if (key != nullptr) {
-                    const auto id = rows.subspan(at + key->offset, key->size);
-                    ids.insert(ids.end(), id.begin(), id.end());
-                }
-            }
-            append(std::as_bytes(std::span(sites)));
-            if (key != nullptr) {
-                append_ids(ids);
-            }
-        });
+        sites.write(append, append_ids);
         Attributes attributes = annotate(dataset, schema, job);
         // Without a version, every OpenMC takes `particle` for its own types, not for PDG codes.
         if (attributes.erase("version") != 0 && !comes_from_source(attributes)) {
@@ -255,7 +223,7 @@ void write_sites(Export& job, Handle& file, const Append& append_ids) {
         write_filetype(file, "source");
         write_attributes(file, attributes, job);
     });
-    site_of.note_losses();
+    sites.note_losses();
     job.note(note_on_strength(job.outcome().counts));
 }
 

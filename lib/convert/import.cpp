@@ -240,8 +240,9 @@ Outcome import_table(const Input& in, const std::filesystem::path& path,
     const Description& description = table->description();
 
     // What the file says of its histories holds for its own key and batches, and unless the caller
-    // knows better.
-    const bool regrouped = description.key && (key != description.key || rebatched);
+    // knows better. A phase space counts primaries, whatever the key.
+    const bool regrouped = in.format != Format::phase_space && description.key &&
+                           (key != description.key || rebatched);
     const bool use_stated =
         !regrouped && (!options.histories || options.histories == description.histories);
     const std::optional<std::uint64_t> total =

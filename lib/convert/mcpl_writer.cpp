@@ -99,7 +99,7 @@ void abandon(void* file) {
 
 void write_plain(Export& job, const std::filesystem::path& path) {
     // The header comes first, so a first pass finds what it must say.
-    ParticleMapping mapping(job, {"MCPL"});
+    ParticleMapping mapping(job, {.name = "MCPL", .holds_extras = true});
     Storage storage(job.log().attributes());
     const double imported_weight = storage.weight;
     for_each_particle(mapping,
@@ -116,6 +116,11 @@ void write_plain(Export& job, const std::filesystem::path& path) {
     });
     mcpl_close_outfile({file.release()});
     require_whole_mcpl(path);  // MCPL does not check its last write.
+    std::vector<std::string> lost;
+    for (const Field& field : mapping.unused_fields()) {
+        lost.push_back(field.name);
+    }
+    mapping.note_losses(std::move(lost));
 }
 
 }  // namespace
@@ -129,12 +134,19 @@ void write_mcpl(Export& job, const std::filesystem::path& path) {
         write_plain(job, path);
     }
     job.note_lost_batches();
-    if (const Field* const key = job.schema().key(); key != nullptr && job.log().grouping_known() &&
-                                                     !job.options().mapping.contains("userflags")) {
+    const Field* const key = job.schema().key();
+    if (key == nullptr || !job.log().grouping_known()) {
+        return;
+    }
+    if (job.has_several_batches()) {
         job.note(
-            "MCPL does not say which particles share a history; to keep that, use --map "
-            "userflags=" +
-            key->name + " and import with --key userflags");
+            message("MCPL does not say which particles share a history, and userflags=", key->name,
+                    " would join those of different batches that have one ID; to keep them apart, "
+                    "export each --batch by itself"));
+    } else if (!job.options().mapping.contains("userflags")) {
+        job.note(message(
+            "MCPL does not say which particles share a history; to keep that, use --map userflags=",
+            key->name, " and import with --key userflags"));
     }
 }
 

@@ -297,7 +297,7 @@ std::int32_t ParticleMapping::pdgcode_of(const std::byte* row) {
     return code;
 }
 
-MappedParticle ParticleMapping::operator()(const std::byte* row) {
+MappedParticle ParticleMapping::particle_of(const std::byte* row) {
     MappedParticle particle;
     particle.pdgcode = pdgcode_of(row);
     for (std::size_t at = pdgcode_target + 1; at < userflags_target; ++at) {
@@ -353,7 +353,7 @@ void ParticleMapping::scan(const Visit& visit) {
     job_.scan_histories([&](std::span<const std::byte> rows) {
         for (std::size_t at = 0; at < rows.size(); at += job_.schema().record_bytes(), ++visited) {
             naming_row([&] {
-                MappedParticle particle = (*this)(&rows[at]);
+                MappedParticle particle = particle_of(&rows[at]);
                 particle.starts_history = at == 0;
                 has_time_ |= particle.time != 0;
                 has_polarisation_ |= particle.polx != 0 || particle.poly != 0 || particle.polz != 0;
@@ -379,8 +379,8 @@ void ParticleMapping::note_losses(std::vector<std::string> fields) {
                           " has no type for them: ", codes, shown == left_out_ ? "" : ", ..."));
     }
     for (const auto& [met, name] : {std::pair{has_time_ && !format_.needs_time, "time"},
-                                    {has_polarisation_, "polarisation"},
-                                    {has_userflags_, "userflags"}}) {
+                                    {has_polarisation_ && !format_.holds_extras, "polarisation"},
+                                    {has_userflags_ && !format_.holds_extras, "userflags"}}) {
         if (met) {
             fields.emplace_back(name);
         }
@@ -397,7 +397,8 @@ void ParticleMapping::note_losses(std::vector<std::string> fields) {
 std::vector<Field> ParticleMapping::unused_fields() const {
     std::vector<Field> unused = job_.schema().fields();
     std::erase_if(unused, [&](const Field& field) {
-        return field.key || std::ranges::any_of(formulas_, [&](const auto& formula) {
+        return field.key || job_.options().mapping.contains(field.name) ||
+               std::ranges::any_of(formulas_, [&](const auto& formula) {
                    return formula && formula->column && lies_in(field, formula->column->offset);
                });
     });

@@ -32,6 +32,7 @@ struct ParticleFormat {
     std::string energy_unit = "MeV";
     std::string time_unit = "ms";
     bool needs_time = true;
+    bool holds_extras = false;  ///< The polarisation and the user flags.
     /// Whether it has a type for a PDG code. If set, `scan` leaves the other particles out.
     bool (*holds)(std::int32_t pdgcode) = nullptr;
 };
@@ -47,16 +48,14 @@ public:
     /// units that it has to assume. `job` must outlive this.
     ParticleMapping(Export& job, ParticleFormat format);
 
-    /// The particle of a row that is laid out as `Export::schema`. Refuses, by the field's name, a
-    /// direction that is no unit vector, a negative energy and a code that is no integer.
-    MappedParticle operator()(const std::byte* row);
-
     using Visit = std::function<void(const MappedParticle&, const std::byte* row)>;
 
-    /// Scans the export. Puts the row's number in front of the message of a refusal.
+    /// Scans the export. Refuses, by the row's number and the field's name, a direction that is no
+    /// unit vector, a negative energy and a code that is no integer.
     void scan(const Visit& visit);
 
-    /// The log's fields that give no part of a particle, without its key.
+    /// The log's fields that give no part of a particle, without its key and those that the
+    /// mapping replaces.
     [[nodiscard]] std::vector<Field> unused_fields() const;
 
     /// After `scan`, notes the particles that it left out, and that the format has no place for
@@ -81,6 +80,7 @@ private:
     [[nodiscard]] std::string unit_of(std::size_t target) const;
     [[nodiscard]] double value_of(std::size_t target, const std::byte* row) const;
     std::int32_t pdgcode_of(const std::byte* row);
+    MappedParticle particle_of(const std::byte* row);
     bool keeps(const std::byte* row);
 
     Export& job_;

@@ -30,7 +30,7 @@ def test_real_tracks_halve_and_read_the_same():
         assert (f"compressed ({how}) to {stored[how] / 1024:.1f} KiB, a ratio of "
                 f"{15601 * 88 / stored[how]:.2f}\n") in logs.dump(log)
         assert records_of(log).tobytes() == np.load(TRACKS).tobytes()
-        for words in (["--digest"], ["--stats", "--fields", "E", "--weight", "wgt", "--json"],
+        for words in (["--digest"], ["--stats", "--fields", "E", "--weight", "wgt"],
                       ["--hist", "time", "--where", "u[2] < 0", "--format", "csv"],
                       ["--count", "--where", "cell_id == 20 && r[0] > 1.5"],
                       ["--fields", "u[1]", "--history", "373..400", "--ordered", "--format",
@@ -47,8 +47,8 @@ def test_sizes_show_where_precision_pays():
     full = sizes(imported("full.hlog", "--compress", "fast"))
     cut = sizes(imported("cut.hlog", "--compress", "fast", "--precision", "r=20"))
     assert plain["E"]["stored_bytes"] == full["E"]["raw_bytes"] == 15601 * 8
-    assert full["history"]["bits_per_record"] < 1 and 50 < full["r[0]"]["bits_a_record"] < 64
-    assert cut["r[0]"]["bits_per_record"] < full["r[0]"]["bits_a_record"] - 30
+    assert full["history"]["bits_per_record"] < 1 and 50 < full["r[0]"]["bits_per_record"] < 64
+    assert cut["r[0]"]["bits_per_record"] < full["r[0]"]["bits_per_record"] - 30
     assert cut["time"]["stored_bytes"] == full["time"]["stored_bytes"]
     assert "(all)" in logs.dump("cut.hlog", "--sizes")
 

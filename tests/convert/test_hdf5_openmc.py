@@ -73,7 +73,7 @@ def test_any_particle_log_becomes_a_source_that_keeps_its_histories():
         log.close()
     done = hlogtool("export", "in.hlog", "out.h5", "--as", "OpenMC")
     assert done.stdout == "out.h5: 8 records from 16 histories\n"
-    assert "6 other particles are left out" in done.stderr and "4 of PDG code 2212" in done.stderr
+    assert "6 particles are left out" in done.stderr and "4 of PDG code 2212" in done.stderr
     assert "strength=0.5," in done.stderr
     assert source_in("out.h5").tolist() == 2 * [
         ((0.1, 2, 3), (0, 0.6, 0.8), 2e6, 0.005, 0.5, 0, 0, kind) for kind in range(4)]

@@ -103,6 +103,15 @@ def test_an_unknown_count_and_grouping_stay_unknown():
     assert counts("back.hlog") == (4, None) and "history" not in records_of("back.hlog").dtype.names
 
 
+def test_particles_of_unknown_grouping_make_no_more_histories_than_there_are():
+    np.save("in.npy", np.resize(PARTICLES, 10))
+    hlogtool("import", "in.npy", "in.hlog", "--histories", 4)
+    notices, header, records = exported("--map", "z=90")
+    assert np.flatnonzero(records["E"] < 0).tolist() == [0, 3, 5, 8]
+    assert header["ORIG_HISTORIES"] == ["4"] and "dealt evenly" in notices
+    assert "no place for 'history'\n" in notices  # Not for z, which the mapping replaces.
+
+
 def test_a_particle_at_rest_keeps_its_mark_and_its_time_is_noted():
     rows = PARTICLES.copy()
     rows["ekin"], rows["time"] = 0, 1

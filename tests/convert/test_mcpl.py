@@ -168,10 +168,11 @@ def test_a_source_without_a_unit_is_noted_unless_it_has_a_factor():
     mapping = MAP.replace("time=0", "time=history")
     notices = hlogtool("export", "bare.hlog", "bare.mcpl", "--map", mapping).stderr.splitlines()
     assert [re.search(r"'(\w+)' has no unit.* in (\w+), as", line).groups()
-            for line in notices] == [("E", "MeV"), ("r", "cm"), ("history", "ms")]
+            for line in notices[:-1]] == [("E", "MeV"), ("r", "cm"), ("history", "ms")]
+    assert notices[-1] == "hlogtool: MCPL has no place for 'name'"
     hlogtool("import", "hits.npy", "known.hlog", "--unit", "E=eV,r=m")
     mapping = MAP.replace("time=0", "time=history*1")
-    assert hlogtool("export", "known.hlog", "known.mcpl", "--map", mapping).stderr == ""
+    assert "unit" not in hlogtool("export", "known.hlog", "known.mcpl", "--map", mapping).stderr
     assert particles("known.mcpl")[0][1:4] == pytest.approx((500e-6, 0, 200))
 
 
@@ -226,6 +227,15 @@ def test_a_log_in_the_vocabulary_needs_no_mapping_and_can_keep_its_grouping():
     hlogtool("import", "out.mcpl", "back.hlog", "--key", "userflags")
     assert records_of("back.hlog")["userflags"].tolist() == [4, 4, 7]
     assert counts("back.hlog") == (3, 10)
+
+
+def test_ids_that_restart_with_each_batch_and_lost_fields_are_noted():
+    rows = np.zeros(2, [("id", "u8"), ("run", "u8"), *((name, "f4") for name in FIELDS[:10])])
+    rows["run"], rows["pdgcode"], rows["uy"] = [0, 1], 22, 1
+    np.save("in.npy", rows)
+    hlogtool("import", "in.npy", "in.hlog", "--key", "id", "--batch-field", "run")
+    notices = hlogtool("export", "in.hlog", "out.mcpl", "--map", "userflags=id").stderr
+    assert "export each --batch by itself" in notices and "no place for 'run'" in notices
 
 
 def test_a_merge_by_mcpltool_never_keeps_the_count_of_one_part():
@@ -300,7 +310,8 @@ def test_openmcs_neutrons_get_their_pdg_code_and_doubtful_numbers_a_notice():
                         ("particle", "i4"), ("delayed_group", "i4")])
     rows["u"], rows["E"], rows["time"], rows["wgt"] = [1, 0, 0], 2e6, 3, 0.5
     logs.write("in.hlog", rows)
-    assert hlogtool("export", "in.hlog", "out.mcpl", "--map", "pdgcode=particle").stderr == ""
+    notice = hlogtool("export", "in.hlog", "out.mcpl", "--map", "pdgcode=particle").stderr
+    assert notice == "hlogtool: MCPL has no place for 'delayed_group'\n"
     assert particles("out.mcpl")[0][:10] == (2112, 2, 0, 0, 0, 1, 0, 0, 3000, 0.5)
     notice = hlogtool("export", "in.hlog", "0.mcpl", "--map", "pdgcode=delayed_group").stderr
     assert notice.count("pdgcode=delayed_group:openmc") == 1 and particles("0.mcpl")[0][0] == 0

@@ -90,6 +90,29 @@ def test_a_file_without_marks_has_no_grouping_and_its_first_particle_needs_none(
     assert imported(write(marks=[False, False, True, True]))["history"].tolist() == [0, 0, 1, 2]
 
 
+def test_one_mark_for_a_long_file_is_no_grouping():
+    rows = changed(np.resize(PARTICLES, 2000), history=0)
+    assert "only one particle is marked" in hlogtool("import", write_iaea(rows), "a.hlog").stderr
+    assert "history" not in records_of("a.hlog").dtype.names
+    assert "history" in imported(write_iaea(rows, ORIG_HISTORIES=1)).dtype.names
+
+
+@pytest.mark.parametrize("flags", [["--batch-field", "run_id"], ["--key", "event_id"]])
+def test_the_count_of_primaries_outlasts_another_key_or_batches(flags):
+    imported(write_topas("text", extras=[("i4", "Run ID", [0, 0, 1, 1]),
+                                         ("i4", "Event ID", [7, 7, 8, 9])]), *flags)
+    assert counts("out.hlog") == (4, 50000)
+
+
+def test_a_topas_header_may_have_rules_remarks_and_equals_signs():
+    write_topas("text")
+    for old, new in [(b"follows:", b"follows:\n-----"), (b"Histories:", b"Histories ="),
+                     (b"Energy [MeV]", b"Energy (kinetic) [keV]")]:
+        edit("in.header", replacing(old, new))
+    assert_same(imported("in.phsp"), changed(ekin=PARTICLES["ekin"] / 1000))
+    assert counts("out.hlog") == (4, 50000)
+
+
 @pytest.mark.parametrize("stated", [0, None])
 def test_a_header_without_a_count_leaves_it_unknown(stated):
     notice = hlogtool("import", write_iaea(ORIG_HISTORIES=stated), "a.hlog").stderr
@@ -208,7 +231,7 @@ def test_an_iaea_header_may_have_comments_and_blocks_of_its_own():
     write_iaea(TITLE="See http://example.org/*.dat // not this", MD5SUM="2896a0",
                PARTICLES="// all\n4 // of them")
     edit("in.IAEAheader", lambda text: b"/* $PARTICLES:\n9 */\n" + text.replace(
-        b"$ORIG_HISTORIES:\n", b"$ORIG_HISTORIES: "))
+        b"$ORIG_HISTORIES:\n", b"$ORIG_HISTORIES ") + b"/* The end */")
     assert_same(imported("in.IAEAphsp"))
     assert counts("out.hlog") == (4, 50000)
     assert attributes_of("out.hlog")["iaea.title"] == "See http://example.org/*.dat"
@@ -229,6 +252,9 @@ def test_an_iaea_header_may_have_comments_and_blocks_of_its_own():
     ({"ORIG_HISTORIES": "50 000"}, "'50 000'"),
     ({"ORIG_HISTORIES": "5\n$ORIG_HISTORIES:\n6"}, "twice"),
     ({"RECORD_CONSTANT": "80,5"}, "constant Z is '80,5'"),
+    ({"RECORD_CONSTANT": "1 // Constant Weight"}, "'Constant Weight' where the line for Z is due"),
+    ({"RECORD_CONTENTS": "1\n0 // Z is stored ?\n" + "1\n" * 5 + "0\n0"}, "line for Y is due"),
+    ({"constants": ["z", "uz"], "RECORD_CONSTANT": "80\n1"}, "record 1: .*constant W of 1"),
     ({"RECORD_CONSTANT": None}, "has 0 values, but 1 are not stored: Z"),
     ({"RECORD_CONTENTS": "1\n" * 8}, "has 8 lines, but needs 9"),
     ({"RECORD_CONTENTS": "1\n" * 8 + "1e9"}, "past the limit"),
@@ -263,6 +289,8 @@ def test_an_egsnrc_header_that_is_wrong_is_refused(options, message):
     ("text", "in.header", replacing(b"Weight", b"Dose"), "no column 'weight'"),
     ("text", "in.header", lambda text: text + b"Byte order of each record:", "two lists"),
     ("text", "in.header", replacing(b"[MeV]", b"[J]"), "unknown unit"),
+    ("text", "in.header", replacing(b"[cm]", b"[in mm]"), "unknown unit"),
+    ("text", "in.header", lambda text: re.sub(rb"(\d):", rb"\1.", text), "no line such as '1: "),
     ("text", "in.header", lambda text: text.decode().encode("utf-16"), "in.header: it is UTF-16"),
     ("text", "in.phsp", lambda data: data[:-14], "line 4: it has 9 values .* 10 columns"),
     ("text", "in.phsp", replacing(b"0.25", b"0,25"), "line 2: .*Energy.* is '0,25'"),

@@ -10,13 +10,14 @@
 #include <sstream>
 #include <string>
 
-#include <hlog/convert.hpp>
+#include "convert/phase_space/formats.hpp"
 
 inline void read_phase_space(const std::optional<std::string>& header,
                              const std::string& data) try {
-    const auto table = hlog::convert::open_phase_space(
+    const auto table = hlog::convert::phase_space::open_streams(
         std::make_unique<std::istringstream>(data),
-        header ? std::make_unique<std::istringstream>(*header) : nullptr, "fuzz");
+        header ? std::make_unique<std::istringstream>(*header) : nullptr, {"fuzz", "fuzz"},
+        std::nullopt);
     const hlog::Schema& schema = table->schema();
     const std::size_t row_bytes = schema.record_bytes();
     hlog::Bytes whole(table->rows() * row_bytes);

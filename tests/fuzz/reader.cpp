@@ -80,8 +80,7 @@ std::uint64_t exercise_table(const Reader& reader, bool intact) {
     return all;
 }
 
-void exercise(const Reader& reader, const Verification& verified) {
-    const bool intact = verified.state != State::damaged;
+void exercise(const Reader& reader, const Verification& verified, bool intact) {
     std::uint64_t records = 0;
     for (const TableSchema& table : reader.tables()) {
         records += exercise_table(reader.table(table.name), intact);
@@ -101,10 +100,14 @@ void try_log(const Bytes& log) {
     std::optional<Verification> verified;
     bool recovering = false;
     try {
-        verified = disk.reader("log", {.on_damage = OnDamage::skip}).verify();
+        const Reader verifier = disk.reader("log", {.on_damage = OnDamage::skip});
+        verified = verifier.verify();
         const bool intact = verified->state != State::damaged;
+        // A scan of one table may miss that another's section makes a block a torn one.
+        const bool hides_tears =
+            verifier.tables().size() > 1 && verifier.runs().back().torn_blocks != 0;
         exercise(disk.reader("log", {.on_damage = intact ? OnDamage::raise : OnDamage::skip}),
-                 *verified);
+                 *verified, intact && !hides_tears);
         recovering = true;
         sim::run(disk, {}, [](sim::Rank& rank) { rank.recover("log"); });
         const Verification recovered = disk.reader("log", {.on_damage = OnDamage::skip}).verify();

@@ -73,22 +73,6 @@ std::unique_ptr<Source> source_of(Input data, const std::vector<std::string>& he
                        : "its header has neither IAEA's $RECORD_CONTENTS nor TOPAS's title");
 }
 
-std::unique_ptr<Table> open_streams(std::unique_ptr<std::istream> data,
-                                    std::unique_ptr<std::istream> header, const Files& names,
-                                    std::optional<std::uint64_t> histories) {
-    std::optional<std::vector<std::string>> lines;
-    if (header) {
-        lines = with_context(names.header.string(),
-                             [&] { return header_lines(Input(std::move(header))); });
-    }
-    return with_context(names.data.string(), [&] {
-        Input input(std::move(data));
-        return table_of(
-            lines ? source_of(std::move(input), *lines) : egsnrc_source(std::move(input)),
-            names.data.string(), histories);
-    });
-}
-
 }  // namespace
 
 std::optional<Files> iaea_names(const fs::path& path) {
@@ -115,28 +99,25 @@ std::optional<Files> files_of(const fs::path& path) {
     return std::nullopt;
 }
 
+std::unique_ptr<Table> open_streams(std::unique_ptr<std::istream> data,
+                                    std::unique_ptr<std::istream> header, const Files& names,
+                                    std::optional<std::uint64_t> histories) {
+    std::optional<std::vector<std::string>> lines;
+    if (header) {
+        lines = with_context(names.header.string(),
+                             [&] { return header_lines(Input(std::move(header))); });
+    }
+    return with_context(names.data.string(), [&] {
+        Input input(std::move(data));
+        return table_of(
+            lines ? source_of(std::move(input), *lines) : egsnrc_source(std::move(input)),
+            names.data.string(), histories);
+    });
+}
+
 std::unique_ptr<Table> open(const Files& files, std::optional<std::uint64_t> histories) {
     return open_streams(stream_of(files.data),
                         files.header.empty() ? nullptr : stream_of(files.header), files, histories);
 }
 
 }  // namespace hlog::convert::phase_space
-
-namespace hlog::convert {
-
-std::unique_ptr<Table> open_phase_space(const std::filesystem::path& path) {
-    const std::optional<phase_space::Files> files = phase_space::files_of(path);
-    if (!files) {
-        raise(ErrorCode::not_a_log, path.string(), " is not an IAEA, EGSnrc or TOPAS phase space");
-    }
-    return phase_space::open(*files, std::nullopt);
-}
-
-std::unique_ptr<Table> open_phase_space(std::unique_ptr<std::istream> data,
-                                        std::unique_ptr<std::istream> header,
-                                        const std::string& name) {
-    return phase_space::open_streams(std::move(data), std::move(header), {name, name},
-                                     std::nullopt);
-}
-
-}  // namespace hlog::convert

@@ -31,6 +31,12 @@ std::optional<Files> iaea_names(const std::filesystem::path& path);
 /// `histories` is as for `table_of`.
 std::unique_ptr<Table> open(const Files& files, std::optional<std::uint64_t> histories);
 
+/// The same from streams that can seek. `header` is null for EGSnrc. Exported for the fuzzers.
+HLOG_API std::unique_ptr<Table> open_streams(std::unique_ptr<std::istream> data,
+                                             std::unique_ptr<std::istream> header,
+                                             const Files& names,
+                                             std::optional<std::uint64_t> histories);
+
 std::unique_ptr<Source> egsnrc_source(Input data);
 
 /// Also for TOPAS's limited format, which is IAEA's with less in the header.

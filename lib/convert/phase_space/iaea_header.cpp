@@ -21,7 +21,12 @@ std::vector<IaeaHeader::Line> without_comments(const std::vector<std::string>& l
     for (std::size_t at = 0; at < all.size(); ++at) {
         const std::string_view rest = std::string_view(all).substr(at);
         std::string& text = result.back().text;
-        if (rest.starts_with("/*") && last_close != std::string::npos && last_close > at + 1) {
+        // A "/*" within a word is a path's, as in "data/*.phsp".
+        const bool in_word = !text.empty() &&
+                             white_space.find(text.back()) == std::string_view::npos &&
+                             (text.back() < '0' || text.back() > '9') && text.back() != ':';
+        if (rest.starts_with("/*") && !in_word && last_close != std::string::npos &&
+            last_close > at + 1) {
             at += rest.find("*/", 2) + 1;
         } else if (rest.starts_with("//") && !text.ends_with("http:") &&
                    !text.ends_with("https:")) {
@@ -55,7 +60,9 @@ IaeaHeader::IaeaHeader(const std::vector<std::string>& lines) {
     for (Line& line : without_comments(lines)) {
         std::string_view text = trimmed(line.text);
         if (text.starts_with('$')) {
-            const std::size_t colon = std::min(text.find(':'), text.size());
+            const std::size_t colon = text.find(':') != std::string_view::npos
+                                          ? text.find(':')
+                                          : std::min(text.find_first_of(" \t="), text.size());
             const std::string name = lower_case(trimmed(text.substr(1, colon - 1)));
             block = &blocks_.emplace(name, std::vector<Line>())->second;
             text = trimmed(text.substr(std::min(colon + 1, text.size())));

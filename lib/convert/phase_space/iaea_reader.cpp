@@ -19,6 +19,19 @@ namespace {
 constexpr std::size_t w_column = 5;
 constexpr std::uint64_t most_extras = 100;  ///< Of each kind. IAEA's library takes 10.
 
+/// Refuses a line whose comment, such as "Constant Z", says that it is of another column.
+void require_label(const IaeaHeader::Line& line, std::string_view column) {
+    const std::string comment = lower_case(trimmed(line.comment));
+    for (const std::string_view other : iaea_columns) {
+        const std::string name = lower_case(other);
+        if (other != column &&
+            (comment == "constant " + name || comment.starts_with(name + " is stored"))) {
+            refuse_content("the header has ", in_quotes(trimmed(line.comment)),
+                           " where the line for ", column, " is due");
+        }
+    }
+}
+
 class IaeaSource : public Source {
 public:
     IaeaSource(Input input, const IaeaHeader& header) : Source(std::move(input)) {
@@ -69,6 +82,11 @@ public:
                            .weight = weight};
         record.set_direction(u, v, type < 0);
         if (has_constant_w_) {
+            if (std::abs(u * u + v * v + w * w - 1) > 0.01) {
+                refuse_content("its U and V are ", shortest(u), " and ", shortest(v),
+                               ", which make no unit vector with the header's constant W of ",
+                               shortest(w));
+            }
             record.particle.uz = w;
         }
         record.new_histories = std::signbit(energy) && has_true_marks_ ? 1 : 0;
@@ -101,6 +119,7 @@ private:
                            " lines, but needs ", fixed);
         }
         for (std::size_t at = 0; at < stored_.size(); ++at) {
+            require_label(lines[at], iaea_columns[at]);
             if (numbers[at] > 1) {
                 refuse_content("the header's $RECORD_CONTENTS gives ", numbers[at], " for whether ",
                                iaea_columns[at], " is stored, which must be 0 or 1");
@@ -158,6 +177,7 @@ private:
                 return lower_case(trimmed(line.comment)) == "constant " + lower_case(name);
             });
             const IaeaHeader::Line& line = labelled != lines.end() ? *labelled : lines[index];
+            require_label(line, name);
             if (&line != &lines[index]) {
                 notes.push_back(message("the constant ", name, " is taken from the line whose ",
                                         "comment names it, though it is out of its place"));

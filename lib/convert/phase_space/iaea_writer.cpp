@@ -69,6 +69,20 @@ private:
     std::uint64_t histories_ = 0;
 };
 
+/// Deals particles of unknown grouping evenly among fewer histories. Readers stop after N marks.
+struct Dealer {
+    std::uint64_t particles = 0;
+    std::uint64_t histories = 0;
+    std::uint64_t dealt = 0;  ///< The particles so far times `histories`, modulo `particles`.
+
+    [[nodiscard]] bool joins() const { return histories != 0 && histories < particles; }
+
+    /// For each particle in turn.
+    bool starts_history() {
+        return !joins() || std::exchange(dealt, (dealt + histories) % particles) < histories;
+    }
+};
+
 /// The index in `iaea_kinds`, or its size.
 std::size_t kind_of(std::int32_t pdgcode) {
     return std::ranges::find(iaea_kinds, pdgcode, &IaeaKind::pdgcode) - iaea_kinds.begin();
@@ -134,8 +148,14 @@ public:
             });
             with_increments_ = numbering.needs_increments(job_.outcome().counts.histories);
         }
+        if (!grouped_) {
+            mapping_.scan([](const MappedParticle& /*particle*/, const std::byte* /*row*/) {});
+            const Counts counts = job_.outcome().counts;
+            dealer_ = {counts.records, counts.histories.value_or(0)};
+        }
         std::ofstream file(path, std::ios::binary);
-        mapping_.scan([&](const MappedParticle& particle, const std::byte* row) {
+        mapping_.scan([&](MappedParticle particle, const std::byte* row) {
+            particle.starts_history &= dealer_.starts_history();
             encode(particle, row);
             file.write(record_.data(), std::ssize(record_));
             require_written(file);
@@ -179,7 +199,7 @@ public:
                                   iaea_kinds[at].block, "\n");
         }
         if (!grouped_) {
-            block(iaea_ungrouped_block, "Each particle is marked as a history of its own.\n");
+            block(iaea_ungrouped_block, "The marks do not tell which particles share a history.\n");
         }
         block("STATISTICAL_INFORMATION_PARTICLES", statistics);
         block("STATISTICAL_INFORMATION_GEOMETRY", " ", extent_[0].text(), "\n ", extent_[1].text(),
@@ -193,9 +213,9 @@ public:
             job_.note("the number of histories is unknown, so $ORIG_HISTORIES is 0");
         }
         if (!grouped_) {
-            job_.note(
-                "the log does not know which particles share a history, so each is marked as "
-                "a history of its own");
+            job_.note(message("the log does not know which particles share a history, so ",
+                              dealer_.joins() ? "they are dealt evenly among its histories"
+                                              : "each is marked as a history of its own"));
         }
         mapping_.note_losses(left_out_);
         job_.note_lost_batches();
@@ -309,6 +329,7 @@ private:
     std::vector<Extra> longs_;
     std::vector<std::string> left_out_;
     bool with_increments_ = false;
+    Dealer dealer_;
 
     std::string record_;
     std::uint64_t histories_begun_ = 0;

@@ -22,6 +22,8 @@ struct Place {
 /// A history's ID depends on all the records before it, so a read starts from a known place.
 constexpr std::uint64_t rows_between_places = 1 << 14;
 
+constexpr std::uint64_t longest_lone_history = 1000;
+
 /// Reads the record at `place`, and moves that on. False at the end.
 bool advance(Source& source, Place& place, Record& record) {
     record.particle = {};
@@ -191,7 +193,11 @@ void Source::require_records(std::size_t record_bytes) const {
 std::unique_ptr<Table> table_of(std::unique_ptr<Source> source, const std::string& name,
                                 std::optional<std::uint64_t> histories) {
     Census census = take_census(*source);
-    const bool grouped = census.has_marks || census.end.rows == 0;
+    // Some writers mark only the file's first particle.
+    const bool one_mark_for_all =
+        census.histories_with_particles == 1 && census.end.rows > longest_lone_history &&
+        !source->histories_with_particles && (!source->histories || source->histories->count != 1);
+    const bool grouped = (census.has_marks && !one_mark_for_all) || census.end.rows == 0;
     require_claim(source->particles, census.end.rows);
     for (const auto& [code, claim] : source->particles_by_code) {
         require_claim(claim, census.particles_by_code[code]);
@@ -202,8 +208,9 @@ std::unique_ptr<Table> table_of(std::unique_ptr<Source> source, const std::strin
         require_claim(source->histories_with_particles, census.histories_with_particles);
         description.key = "history";
     } else {
-        source->notes.emplace_back(
-            "no particle is marked as the first of a history, so their grouping is unknown");
+        source->notes.push_back(
+            message(census.has_marks ? "only one" : "no",
+                    " particle is marked as the first of a history, so their grouping is unknown"));
     }
     // A count of 0 is how these formats say that they have none.
     const std::optional<Claim>& stated = source->histories;

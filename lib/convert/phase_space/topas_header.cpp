@@ -75,9 +75,9 @@ void set_claim(std::optional<Claim>& claim, Claim value) {
 }  // namespace
 
 TopasHeader::TopasHeader(const std::vector<std::string>& lines) {
-    bool in_columns = false;
+    bool has_list = false;
     for (const std::string_view line : lines) {
-        const std::size_t colon = std::min(line.find(':'), line.size());
+        const std::size_t colon = std::min(line.find_first_of(":="), line.size());
         const std::string_view key = trimmed(line.substr(0, colon));
         const std::string_view value = trimmed(line.substr(std::min(colon + 1, line.size())));
         const std::string words = snake_case(key);
@@ -92,13 +92,16 @@ TopasHeader::TopasHeader(const std::vector<std::string>& lines) {
                 refuse_content("the header has two lists of columns");
             }
             binary = words.starts_with("byte");
-            in_columns = true;
-        } else if (!in_columns || !add_column(lower_case(key), value)) {
-            in_columns = false;
-            if (words.starts_with("number_of_")) {
-                add_count(key, value);
-            }
+            has_list = true;
+        } else if (words.starts_with("number_of_")) {
+            add_count(key, value);
+        } else if (has_list) {
+            add_column(lower_case(key), value);
         }
+    }
+    if (has_list && columns.empty()) {
+        refuse_content("the header's list of columns has no line such as ", binary ? "'f4" : "'1",
+                       ": Position X [cm]'");
     }
     // TOPAS's source does not read the list, so the headers that people write for it may have none.
     if (columns.empty()) {
@@ -108,12 +111,12 @@ TopasHeader::TopasHeader(const std::vector<std::string>& lines) {
     }
 }
 
-bool TopasHeader::add_column(const std::string& key, std::string_view title) {
+void TopasHeader::add_column(const std::string& key, std::string_view title) {
     // A unit is in round or square brackets, depending on the release.
     const std::size_t bracket = std::min(title.find_first_of("(["), title.size());
     Field field{.name = snake_case(title.substr(0, bracket))};
-    if (const auto inside = split(title.substr(bracket), "()[] \t"); inside.size() == 1) {
-        field.unit = inside[0];
+    if (const auto inside = split(title.substr(bracket), "()[]"); !inside.empty()) {
+        field.unit = trimmed(inside.back());
     }
     // The flags' titles are whole sentences, which people shorten.
     const auto mentions = [&](const char* word) {
@@ -126,7 +129,7 @@ bool TopasHeader::add_column(const std::string& key, std::string_view title) {
         const std::string old = type_of_bytes(key, field.name);
         const std::string& type = old.empty() ? key : old;
         if (type.size() < 2 || type.find_first_not_of("0123456789", 1) != std::string::npos) {
-            return false;
+            return;
         }
         const auto* const known = std::ranges::find_if(
             topas_types, [&](const auto& entry) { return std::get<0>(entry) == type; });
@@ -138,7 +141,7 @@ bool TopasHeader::add_column(const std::string& key, std::string_view title) {
     } else {
         const std::optional<std::size_t> number = parse_number<std::size_t>(key);
         if (!number) {
-            return false;
+            return;
         }
         if (*number != columns.size() + 1) {
             refuse_content("the header lists column ", *number, " where ", columns.size() + 1,
@@ -150,7 +153,6 @@ bool TopasHeader::add_column(const std::string& key, std::string_view title) {
         raise(ErrorCode::limit, "its header is past the limit of ", limits::fields, " columns");
     }
     columns.push_back({std::string(title), std::move(field)});
-    return true;
 }
 
 void TopasHeader::add_count(std::string_view name, std::string_view value) {

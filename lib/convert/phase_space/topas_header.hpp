@@ -33,8 +33,8 @@ struct TopasHeader {
     std::map<std::int32_t, Claim> particles_by_code{};
 
 private:
-    /// False if `key` is not how the next column would be listed.
-    bool add_column(const std::string& key, std::string_view title);
+    /// Does nothing if `key` is not how a column is listed.
+    void add_column(const std::string& key, std::string_view title);
     void add_count(std::string_view name, std::string_view value);
 };
 

@@ -152,6 +152,9 @@ private:
                 field.type = Type::text;
                 field.size = 32;  // TOPAS cuts them to 22 characters.
             }
+            if (field.unit.find(' ') != std::string::npos) {
+                field.unit.clear();  // It is a remark.
+            }
             extras.push_back(field);
             const Schema vocabulary = particle_schema();
             if (field.name.empty() || std::ranges::count(extras, field.name, &Field::name) > 1 ||
