@@ -123,6 +123,7 @@ EXCUSED = {
         "encoding.File.read: len(data) == size -> True",
         "encoding.File.read: offset + size <= self.size -> True",
         "header.find_header: file.size >= 32 -> True",
+        "summary.read_index: step <= size -> True",
     ],
     "they change only the messages about a log that is damaged anyway": [
         "log.Log._scanned_runs: frame.kind in (BLOCK, MARKER) -> True",

@@ -263,9 +263,9 @@ def attributes_lookalike():
     given = [[f"a{at}", "bytes", {"hex": value.hex()}] for at, value in enumerate(values)]
     log = Log([ENERGY])
     given.append(["real", "int64[]", [5]])
-    log.open(attributes=given + [["b", "text", "8 bytes."], ["some.table", "text", "9"]]).close()
+    log.open(attributes=given + [["b", "text", "8 bytes."], ["hlog.tabl_", "text", "9"]]).close()
     image = Image(written(log))
-    image.header.swap(b"some.table", b"hlog.table")
+    image.header.swap(b"hlog.tabl_", b"hlog.table")
     image.header.swap(b"8 bytes.", ARRAY_TAG + b"\1")
     log.runs[0].options["attributes"][3:] = [["b", "text", {"hex": ARRAY_TAG.hex() + "01"}],
                                              ["hlog.table", "text", "9"]]
