@@ -20,8 +20,9 @@
 namespace hlog {
 
 namespace analysis {
+class TallyJob;
 struct TallySums;
-}
+}  // namespace analysis
 
 struct Axis {
     std::string expression;  ///< In the language of `Query::where`.
@@ -40,15 +41,13 @@ struct TallyOptions {
     /// 0 picks one for each 16 MiB of records, up to the processors that are there and to 16.
     std::size_t threads = 0;
     /// A tally whose sums would take more bytes is refused before it starts. 0 stands for half of
-    /// the machine's memory.
+    /// the machine's memory, which the ranks of `mpi::tally` on one host divide.
     std::size_t memory_limit = 0;
 };
 
 /// The result of `tally`.
 class HLOG_API BinnedTally {
 public:
-    explicit BinnedTally(std::shared_ptr<analysis::TallySums> sums);
-
     /// Each has `Binning::edges` in place of its bins and limits. They are empty if there were
     /// neither limits nor values to take them from.
     [[nodiscard]] const std::vector<Axis>& axes() const;
@@ -76,7 +75,8 @@ public:
     [[nodiscard]] Tally above(std::size_t axis) const;
     [[nodiscard]] Tally nans(std::size_t axis) const;
 
-    /// Adds a tally of other histories. Refuses one with other axes, weight, filter or errors.
+    /// Adds a tally of other histories. Refuses one with other axes, weight, filter, units or
+    /// errors.
     BinnedTally& operator+=(const BinnedTally& other);
     friend BinnedTally operator+(BinnedTally a, const BinnedTally& b) { return a += b; }
 
@@ -85,6 +85,9 @@ public:
     static BinnedTally from_bytes(std::span<const std::byte> bytes);
 
 private:
+    friend class analysis::TallyJob;
+    explicit BinnedTally(std::shared_ptr<analysis::TallySums> sums);
+
     std::shared_ptr<analysis::TallySums> sums_;  ///< Copies share it until one is added to.
 };
 

@@ -12,9 +12,9 @@
 
 #include "analysis/comparison.hpp"
 #include "analysis/history_stream.hpp"
-#include "analysis/tally/scores.hpp"
 #include "model/message.hpp"
 #include "model/tables.hpp"
+#include "read/query/counts.hpp"
 #include "read/query/records_to_read.hpp"
 
 namespace hlog {
@@ -75,7 +75,8 @@ public:
         result_.schema = comparison_.schema_difference();
         result_.columns = comparison_.differing_columns();
         for (const std::size_t side : sides) {
-            result_.histories[side] = finished_histories(*readers_[side], query_);
+            result_.histories[side] =
+                read::finished_histories(read::TableSource::of(*readers_[side]), query_);
         }
         return result_;
     }
@@ -289,8 +290,8 @@ Diff diff_tables(const Reader& first, const Reader& second, DiffOptions options,
         }
         options.query.where.clear();
     }
-    all.histories = {finished_histories(first, options.query),
-                     finished_histories(second, options.query)};
+    all.histories = {read::finished_histories(read::TableSource::of(first), options.query),
+                     read::finished_histories(read::TableSource::of(second), options.query)};
     return all;
 }
 

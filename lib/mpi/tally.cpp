@@ -35,6 +35,18 @@ TallyOptions for_rank(TallyOptions options, const write::Group& group) {
     return options;
 }
 
+/// Collective.
+std::size_t ranks_on_this_host(MpiGroup& group) {
+    MPI_Comm local = MPI_COMM_NULL;
+    int ranks = 1;
+    if (MPI_Comm_split_type(group.comm(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local) ==
+        MPI_SUCCESS) {
+        MPI_Comm_size(local, &ranks);
+        MPI_Comm_free(&local);
+    }
+    return static_cast<std::size_t>(ranks);
+}
+
 /// Collective. Adds the ranks' tallies up a binary tree, and gives all the result.
 void add_up(write::Group& group, std::optional<BinnedTally>& tally) {
     const std::uint64_t rank = group.rank();
@@ -69,16 +81,19 @@ BinnedTally tally(MPI_Comm comm, const Reader& reader, std::vector<Axis> axes,
         std::optional<analysis::TallyJob> job;
         std::vector<Binning::Limits> found;
         std::uint64_t blocks = 0;
+        const std::size_t sharers = ranks_on_this_host(group);
         write::on_all_ranks(group, [&] {
-            job.emplace(reader, std::move(axes), for_rank(options, group));
+            job.emplace(reader, std::move(axes), for_rank(options, group), sharers);
             blocks = job->blocks_seen();
         });
         // Ranks that opened a growing log apart would cut it into shares that overlap.
         const std::uint64_t most = group.max(blocks);
-        if (group.max(most - blocks) != 0) {
-            raise(ErrorCode::invalid_argument, reader.path(),
-                  ": the ranks see different parts of it; open it with mpi::open");
-        }
+        write::on_all_ranks(group, [&] {
+            if (blocks != most) {
+                raise(ErrorCode::invalid_argument, reader.path(),
+                      ": the ranks see different parts of it; open it with mpi::open");
+            }
+        });
         write::on_all_ranks(group, [&] { found = job->find_limits(); });
         found.resize(limits::axes);  // The same collectives, even if the ranks' axes differ.
         for (Binning::Limits& limits : found) {

@@ -259,3 +259,25 @@ def test_the_code_of_the_guide_runs(capsys):
     for code in re.findall("^```python\n(.*?)^```$", guide, re.DOTALL | re.MULTILINE)[:-1]:
         exec(code, {})
     assert capsys.readouterr().out.splitlines() == ["4", "1.5", "True"]
+
+
+def test_rows_that_lose_or_share_their_history_index_get_a_warning():
+    with hlog.Writer("keyless.hlog", np.dtype([("E", "f8")])) as out:
+        out.append(np.ones(2, [("E", "f8")]))
+    table = pa.table(hlog.Reader("keyless.hlog"))
+    with pytest.warns(hlog.HistoriesWarning, match="hlog.merge"):
+        written(pa.concat_tables([table, table]), histories=2)
+    with pytest.warns(hlog.HistoriesWarning, match="key='history_index'"):
+        written(table.replace_schema_metadata(), histories=2)
+
+
+def test_a_selection_counts_what_a_refresh_took_in():
+    with hlog.Writer("live.hlog", np.dtype([("E", "f8")])) as out:
+        log = hlog.Reader("live.hlog")
+        selection = log.select()
+        for histories in (1, 2):
+            out.append(np.ones(1, [("E", "f8")]))
+            out.flush()
+            log.refresh()
+            described = json.loads(pa.table(selection).schema.metadata[b"hlog"])
+            assert described["histories"] == histories

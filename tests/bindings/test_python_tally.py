@@ -131,6 +131,23 @@ def test_unlike_tallies_do_not_add(log):
         log.tally(where="cell == 1") + log.tally(where="cell == 2")
 
 
+@pytest.mark.parametrize("use", [{"weight": "E"}, {"where": "E > 0"}, {"weight": "sum(E)"}])
+def test_tallies_in_other_units_do_not_add(tmp_path, use):
+    def tally(**units):
+        hlog.write(tmp_path / "log", {"x": [1.0], "E": [1.0]}, units=units, histories=1,
+                   mode="replace")
+        return pickle.loads(pickle.dumps(hlog.Reader(tmp_path / "log").tally(**use)))
+
+    assert (tally(E="eV", x="m") + tally(E="eV", x="cm")).histories == 2
+    with pytest.raises(ValueError, match="one has 'E' in eV, and one in MeV"):
+        tally() + tally(E="eV") + tally(E="MeV")
+
+
+def test_integers_that_doubles_cannot_tell_apart_are_refused(log):
+    with pytest.raises(ValueError, match="below 2"):
+        log.tally({"history": range(2**60, 2**60 + 1000)})
+
+
 def test_an_empty_selection_keeps_the_shape(log):
     tally = log.tally({"E": GROUPS, "dE": 7, "wgt": hlog.Logarithmic(2)}, where="cell > 9")
     for array in tally.records, tally.sum, tally.per_history, tally.standard_error:

@@ -10,6 +10,7 @@
 #include <numeric>
 #include <random>
 
+#include <hlog/progress.hpp>
 #include <hlog/tally.hpp>
 #include <hlog/writer.hpp>
 
@@ -408,6 +409,30 @@ TEST_CASE("what cannot be tallied is refused by name") {
         check_error(ErrorCode::damaged, "not a tally",
                     [&] { BinnedTally::from_bytes(std::span(bytes).first(size)); });
     }
+}
+
+TEST_CASE("a refresh during a tally changes neither its records nor its N") {
+    const TempDir directory;
+    RawWriter log(directory / "log", deposit_schema(true), {.sync_on_close = false});
+    Reader reader(directory / "log");
+    std::uint64_t id = 0;
+    const auto grow = [&] {
+        const Deposit deposit{id++, 0, 1};
+        log.append_each(&deposit, 1);
+        log.flush();
+        reader.refresh();
+    };
+    grow();
+    const ProgressScope scope([&](std::uint64_t /*done*/, std::uint64_t /*total*/) {
+        const ProgressScope quiet([](std::uint64_t /*done*/, std::uint64_t /*total*/) {});
+        grow();
+    });
+    const std::uint64_t before = id;
+    const Sample tallied = tally(reader, {{"E"}}).sample();
+    CHECK(id > before);
+    CHECK(tallied.histories == tallied.records);
+    const Sample surveyed = statistics(reader, {}).sample;
+    CHECK(surveyed.histories == surveyed.records);
 }
 
 }  // namespace

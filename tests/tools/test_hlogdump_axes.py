@@ -172,6 +172,11 @@ def test_logs_that_do_not_compare_are_refused(tmp_path):
     assert "several logs" in run(ev, mev, "--stats", code=2).stderr
 
 
+def test_csv_says_which_weights_are_left_out(tmp_path):
+    path = column_log(tmp_path / "log", [1, np.nan, np.inf])
+    assert "Left out: 2 records" in run(path, "--total", "--weight", "x", "--format", "csv").stderr
+
+
 def test_damage_in_a_later_log_sets_the_exit_code(tracks, tmp_path):
     logs.damage_block(tracks.rewrite(tmp_path / "b.hlog"), 1)
     assert "b.hlog" in run(tracks.path, tmp_path / "b.hlog", "--total", code=3).stderr
@@ -184,8 +189,9 @@ def test_damage_in_a_later_log_sets_the_exit_code(tracks, tmp_path):
     "3 groups\nEnergy [eV]\n2.0D+07 1.0D+02\n6.25D-01 1.0D-05\n",
     "3\n 1.000000-5 6.250000-1 1.000000+2\n 2.000000+7\n",
     "edges = np.array([1e-5, 0.625,\n    100, 2e7])\n",
+    "edges = [1e-5, 0.625,\n100,20000000];\n",
     '"group","upper"\n"1","2e7"\n"2","100"\n"3","0.625"\n"4","1e-5"\n',
-    "Table 2\ngroup\tlower\tupper\n1\t100\t2e7\n2\t0.625\t100\n3\t1e-5\t0.625\n",
+    "# Table 2\ngroup\tlower\tupper\n1\t100\t2e7\n2\t0.625\t100\n3\t1e-5\t0.625\n",
     "from;to;flux\n1E-05;0,625;7\n0,625;100;3\n100;20000000;9\n",
 ])
 def test_edges_are_read_as_people_save_them(tracks, tmp_path, text):
@@ -205,6 +211,9 @@ def test_edges_are_read_as_people_save_them(tracks, tmp_path, text):
     (b"0.5\n1,000.5\n", "comma inside a number"),
     (b"e4 0.1 0.2\n0.3 0.4\n", "remove 'e4'"),
     (b"2\n1.5\n1.0\n0.5\n", "may be a count or an edge"),
+    (b"2\n1\n0.5\n0.25\n", "may be a count or an edge"),
+    (b"E0 1\n2 5 10\n", "remove 'E0'"),
+    (b"1.0e-5 0.1 0.5 (group bounds)\n1 2\n", "'group' is not a number"),
     (b"1 20.0 0.1\n2 10.0 0.8\n3 1.0 3.1\n", "which of its 3 columns"),
     ("1\n2\n".encode("utf-16"), "UTF-16"),
 ])

@@ -12,7 +12,9 @@ namespace hlog::dump {
 
 namespace {
 
-constexpr double most_default_integers = 50;
+// As the library bins the integers of one log.
+constexpr double most_single_integers = 50;
+constexpr double default_bins = 20;
 
 bool is_default(const Binning& binning) {
     return !binning.bins && !binning.limits && !binning.logarithmic && binning.edges.empty();
@@ -52,8 +54,10 @@ Binning spanning(const std::vector<Reader>& readers, const Request& request, std
     }
     if (span.low < span.high) {
         if (integers) {
-            const double width = std::ceil((span.high - span.low) / most_default_integers);
-            const double bins = std::ceil((span.high - span.low) / width);
+            const double values = span.high - span.low;
+            const double width =
+                values <= most_single_integers ? 1 : std::ceil(values / default_bins);
+            const double bins = std::ceil(values / width);
             binning.bins = static_cast<std::size_t>(bins);
             span.high = span.low + bins * width;
         }
@@ -237,6 +241,9 @@ std::string Binned::counts() const {
 
 std::vector<std::string> Binned::outside() const {
     std::vector<std::string> lines;
+    if (const Sample sample = tally.sample(); sample.weight.records < sample.records) {
+        lines.push_back(left_out_for_weight(counted(sample.records - sample.weight.records)));
+    }
     for (std::size_t at = 0; at < axes.size(); ++at) {
         const std::uint64_t below = tally.below(at).records;
         const std::uint64_t above = tally.above(at).records;

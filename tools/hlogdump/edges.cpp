@@ -179,11 +179,11 @@ private:
             list != nowhere && numbers_.empty()) {
             line.erase(0, list);  // "edges = np.array(["
         }
-        if (line.find(';') != nowhere && line.find('.') == nowhere) {
+        if (line.find(';') < line.find_last_of(numerals) && line.find('.') == nowhere) {
             std::ranges::replace(line, ',', '.');  // A spreadsheet with decimal commas.
         }
         const Words words = words_of(line);
-        if (words.empty() || (numbers_.empty() && is_heading(line, words))) {
+        if (words.empty() || (numbers_.empty() && is_heading(words))) {
             return;
         }
         check_commas(line);
@@ -192,24 +192,24 @@ private:
             if (!number) {
                 tool::refuse(at_line(cited(word) + " is not a number; put # before a remark"));
             }
+            starts_whole_ = numbers_.empty() ? is_whole(word) : starts_whole_;
             numbers_.push_back(*number);
-            if (spelt_whole_.size() < 2) {
-                spelt_whole_.push_back(is_whole(word));
-            }
         }
         widths_.push_back(words.size());
     }
 
     /// Refuses one that may hold the first edges.
-    [[nodiscard]] bool is_heading(std::string_view line, const Words& words) const {
-        if (words[0].find_first_of(numerals) == words[0].find_first_not_of("+-.") ||
-            number_in(words[0])) {
-            return line.find("roup") != nowhere || line.find("ROUP") != nowhere;  // "175 groups"
+    [[nodiscard]] bool is_heading(const Words& words) const {
+        const bool states_count = words.size() > 1 && is_whole(words[0]) &&
+                                  (words[1] == "groups" || words[1] == "GROUPS");
+        if (!states_count &&
+            (words[0].find_first_of(numerals) == words[0].find_first_not_of("+-.") ||
+             number_in(words[0]))) {
+            return false;
         }
-        if (number_in(words.back()) &&
-            (!is_whole(words.back()) || number_in(words[words.size() - 2]))) {
+        if (std::any_of(words.begin() + 1, words.end(), number_in)) {
             tool::refuse(at_line("words and numbers are mixed; put # before a heading, or remove " +
-                                 cited(words[0])));
+                                 cited(words[states_count ? 1 : 0])));
         }
         return true;
     }
@@ -236,8 +236,7 @@ private:
     /// Whether the first line may hold the number of groups or of edges.
     [[nodiscard]] bool starts_with_count() const {
         const auto rest = static_cast<double>(numbers_.size()) - 1;
-        return rest >= 3 && widths_[0] == 1 && spelt_whole_[0] &&
-               (!spelt_whole_[1] || !in_order(numbers_)) &&
+        return rest >= 3 && widths_[0] == 1 && starts_whole_ &&
                (numbers_[0] == rest || numbers_[0] == rest - 1);
     }
 
@@ -245,7 +244,7 @@ private:
     std::size_t line_ = 1;
     Numbers numbers_;
     std::vector<std::size_t> widths_;  ///< How many numbers each line has.
-    std::vector<bool> spelt_whole_;    ///< Whether the first two are digits alone.
+    bool starts_whole_ = false;        ///< Whether the first number is digits alone.
     std::string doubtful_comma_;       ///< The message for the first.
     bool has_points_ = false;
 };

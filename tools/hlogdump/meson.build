@@ -17,6 +17,7 @@ hlogdump = executable(
   'statistics.cpp',
   'summary.cpp',
   'svg.cpp',
+  'svg_destination.cpp',
   'table.cpp',
   'tallies.cpp',
   link_with: static_library('hlogdump-main', 'main.cpp', dependencies: tool_common_dep, kwargs: unoptimised),

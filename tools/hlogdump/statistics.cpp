@@ -52,6 +52,10 @@ void print_statistics(const Reader& reader, const Statistics& result,
     }
     out.print("\n");
     std::vector<std::string> notes = caveats(reader, result.sample);
+    if (const std::uint64_t left_out = result.sample.records - result.sample.weight.records;
+        left_out > 0) {
+        notes.push_back(left_out_for_weight(tool::counted(left_out, "record")));
+    }
     Table table(out, {{"column", "", true},
                       {"unit", "", true},
                       {"min"},

@@ -25,12 +25,11 @@ std::vector<std::string> caveats(const Reader& reader, const Sample& sample, Err
         notes.push_back(fmt::format("History IDs repeat in batch {}: these results may be wrong.",
                                     *sample.batch_with_repeats));
     }
-    if (sample.weight.records < sample.records) {
-        notes.push_back(
-            fmt::format("Left out: {} whose weight is NaN or infinite.",
-                        tool::counted(sample.records - sample.weight.records, "record")));
-    }
     return notes;
+}
+
+std::string left_out_for_weight(const std::string& counted) {
+    return "Left out: " + counted + " whose weight is NaN or infinite.";
 }
 
 void warn_of_repeats(const Reader& reader, const Sample& sample) {

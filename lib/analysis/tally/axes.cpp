@@ -150,11 +150,9 @@ Binner make_binner(const Binning& binning, std::span<const double> edges) {
                 // An axis works its edges out anew, and may round otherwise. These ones decide.
                 auto bin =
                     std::min(static_cast<std::uint32_t>(std::max(guess(value), 0)), bins - 1);
-                while (value < edges[bin]) {
-                    --bin;
-                }
-                while (value >= edges[bin + 1] && bin + 1 < bins) {
-                    ++bin;
+                if (value < edges[bin] || value >= edges[bin + 1]) [[unlikely]] {
+                    const auto above = std::ranges::upper_bound(edges.first(bins), value);
+                    bin = static_cast<std::uint32_t>(above - edges.begin() - 1);
                 }
                 places[i] = bin;
             }

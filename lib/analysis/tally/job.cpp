@@ -38,11 +38,21 @@ std::string mebibytes(double bytes) {
                           : "more than any machine has";
 }
 
+void add_units(const Field& field, const std::string& name, Units& units) {
+    if (!field.unit.empty()) {
+        units[name] = field.unit;
+    }
+    for (const Field& member : field.fields) {
+        add_units(member, name + '.' + member.name, units);
+    }
+}
+
 }  // namespace
 
-TallyJob::TallyJob(const Reader& reader, std::vector<Axis> axes, TallyOptions options)
+TallyJob::TallyJob(const Reader& reader, std::vector<Axis> axes, TallyOptions options,
+                   std::size_t sharers)
     : reader_(reader),
-      source_(read::TableSource::of(reader)),
+      source_(read::TableSource::of(reader).pinned()),
       axes_(std::move(axes)),
       options_(std::move(options)) {
     options_.query.find_repeats = true;
@@ -55,7 +65,7 @@ TallyJob::TallyJob(const Reader& reader, std::vector<Axis> axes, TallyOptions op
             with_context(role_of(axis), [&] { check(axis.binning); });
         }
         choose_items(compile());
-        choose_threads();
+        choose_threads(sharers);
     });
 }
 
@@ -92,7 +102,7 @@ void TallyJob::choose_items(const std::vector<Expression>& expressions) {
     }
 }
 
-void TallyJob::choose_threads() {
+void TallyJob::choose_threads(std::size_t sharers) {
     const Query& query = options_.query;
     const Query ranges{.batch = query.batch, .rank = query.rank, .share = query.share};
     const Counts counts = read::count_selected(source_, ranges);
@@ -113,8 +123,9 @@ void TallyJob::choose_threads() {
         shared += 2 * bytes;
         for_a_thread += 4 * bytes;
     }
-    const double allowed =
-        options_.memory_limit == 0 ? half_of_memory() : static_cast<double>(options_.memory_limit);
+    const double allowed = options_.memory_limit == 0
+                               ? half_of_memory() / static_cast<double>(sharers)
+                               : static_cast<double>(options_.memory_limit);
     threads_ = read::threads_for_pass(source_, query, options_.threads);
     if (options_.threads == 0) {  // A thread must have more to add than to set up.
         const double most = std::min(items / bins, (allowed - shared) / for_a_thread);
@@ -131,9 +142,29 @@ void TallyJob::choose_threads() {
     }
 }
 
+Units TallyJob::units() const {
+    std::vector<Expression> expressions = compile();
+    if (!options_.query.where.empty()) {
+        expressions.emplace_back(options_.query.where, read::names_of(source_));
+    }
+    Units units;
+    for (const Expression& expression : expressions) {
+        expression.for_each_column([&](std::size_t index, std::size_t offset, std::size_t bytes) {
+            const TableSchema& table = source_->log.header.tables[index];
+            const std::vector<Field>& fields = table.schema.fields();
+            const auto after = std::ranges::upper_bound(fields, offset, {}, &Field::offset);
+            if (bytes != 0 && after != fields.begin()) {
+                const std::string prefix = index == source_.table ? "" : table.name + '.';
+                add_units(after[-1], prefix + after[-1].name, units);
+            }
+        });
+    }
+    return units;
+}
+
 std::uint64_t TallyJob::blocks_seen() const {
     std::uint64_t blocks = 0;
-    const auto catalog = source_->catalog();
+    const auto catalog = source_.catalog();
     for (const read::Run& run : catalog->runs) {
         for (const format::Entry& entry : run.top) {
             blocks += entry.summary.blocks;
@@ -182,6 +213,7 @@ BinnedTally TallyJob::run(const std::vector<Binning::Limits>& limits) const {
         TallySums{.weight = options_.weight,
                   .where = query.where,
                   .table = source_->log.header.tables[source_.table].name,
+                  .units = units(),
                   .errors = options_.errors,
                   .counts_histories = each_ == Each::history,
                   .grouping_known = reader_.grouping_known()});
@@ -239,7 +271,8 @@ BinnedTally TallyJob::run(const std::vector<Binning::Limits>& limits) const {
     for (Accumulator& part : parts) {
         part.add_to(*sums);
     }
-    sums->histories = finished_histories(reader_, query);  // Only now are the lost blocks known.
+    // Only now are the lost blocks known.
+    sums->histories = read::finished_histories(source_, query);
     return BinnedTally(sums);
 }
 

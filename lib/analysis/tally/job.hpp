@@ -6,6 +6,7 @@
 
 #include <hlog/tally.hpp>
 
+#include "analysis/tally/sums.hpp"
 #include "read/open/table_source.hpp"
 #include "read/query/filter/expression.hpp"
 
@@ -14,8 +15,10 @@ namespace hlog::analysis {
 /// A tally in its two steps, between which ranks can agree on the limits.
 class HLOG_API TallyJob {
 public:
-    /// Refuses what cannot be tallied, without reading a record.
-    TallyJob(const Reader& reader, std::vector<Axis> axes, TallyOptions options);
+    /// Refuses what cannot be tallied, without reading a record. `sharers` is the number of ranks
+    /// that draw on this machine's memory.
+    TallyJob(const Reader& reader, std::vector<Axis> axes, TallyOptions options,
+             std::size_t sharers = 1);
 
     /// The blocks that shares are cut from, lost ones included.
     [[nodiscard]] std::uint64_t blocks_seen() const;
@@ -33,7 +36,10 @@ private:
     [[nodiscard]] std::vector<read::Expression> compile() const;
 
     void choose_items(const std::vector<read::Expression>& expressions);
-    void choose_threads();
+    void choose_threads(std::size_t sharers);
+
+    /// Of the fields that the axes, the weight and the filter read.
+    [[nodiscard]] Units units() const;
 
     Reader reader_;
     read::TableSource source_;

@@ -6,4 +6,5 @@ core_sources += files(
   'scores.cpp',
   'statistics.cpp',
   'sums.cpp',
+  'sums_bytes.cpp',
 )

@@ -142,13 +142,6 @@ Tally Moments::tally(std::optional<std::uint64_t> histories, bool grouping_known
     return tally;
 }
 
-Query without_needless_order(Query query) {
-    if (query.skip == 0 && !query.limit) {
-        query.order = Order::stored;
-    }
-    return query;
-}
-
 void require_numeric(const Reader& reader, const Column& column) {
     const auto refuse = [&](const std::string& why) {
         raise(ErrorCode::invalid_argument, reader.path() + ": column '" + column.name + "' " + why);
@@ -160,14 +153,6 @@ void require_numeric(const Reader& reader, const Column& column) {
     if (column.field->type == Type::text) {
         refuse("is text; choose one that holds numbers");
     }
-}
-
-std::optional<std::uint64_t> finished_histories(const Reader& reader, Query query) {
-    if (query.skip > 0 || query.limit) {
-        return std::nullopt;
-    }
-    query.where.clear();
-    return reader.count(query).histories;
 }
 
 }  // namespace hlog::analysis

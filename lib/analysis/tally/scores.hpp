@@ -118,10 +118,4 @@ private:
 /// Refuses a column that is text, or that lies outside the reader's records.
 void require_numeric(const Reader& reader, const Column& column);
 
-/// Sorting changes no sum, unless it decides which rows are taken.
-Query without_needless_order(Query query);
-
-/// N for a selection, without reading the records that its filter would.
-std::optional<std::uint64_t> finished_histories(const Reader& reader, Query query);
-
 }  // namespace hlog::analysis

@@ -9,6 +9,7 @@
 #include "analysis/tally/scores.hpp"
 #include "model/element.hpp"
 #include "model/message.hpp"
+#include "read/query/counts.hpp"
 #include "read/query/pass.hpp"
 #include "read/query/records_to_read.hpp"
 
@@ -203,7 +204,7 @@ Statistics statistics(const Reader& reader, std::span<const Column> columns,
     Query finding_repeats = query;
     finding_repeats.find_repeats = true;
     const Task task(read::records_to_read(reader, query), Task::Units::records_loaded);
-    const auto source = read::TableSource::of(reader);
+    const auto source = read::TableSource::of(reader).pinned();
     Statistics result;
     with_context(reader.path(), [&] {
         std::vector<Totals> parts(read::threads_for_pass(source, query, threads));
@@ -225,7 +226,7 @@ Statistics statistics(const Reader& reader, std::span<const Column> columns,
 
     Sample& sample = result.sample;
     sample.records = all.records;
-    sample.histories = finished_histories(reader, query);
+    sample.histories = read::finished_histories(source, query);
     for (ColumnAccumulator& column : all.columns) {
         result.columns.push_back(column.finish(sample.histories, reader.grouping_known()));
     }

@@ -38,6 +38,9 @@ struct BatchSum {
 /// Sorts by slot and batch, and leaves one sum for each pair.
 void combine(std::vector<BatchSum>& sums);
 
+/// By the name of the field.
+using Units = std::map<std::string, std::string>;
+
 /// What a `BinnedTally` holds.
 struct TallySums {
     // What was tallied. Tallies that differ in any of these cannot be added.
@@ -45,6 +48,7 @@ struct TallySums {
     std::string weight{};
     std::string where{};
     std::string table{};
+    Units units{};
     ErrorsOver errors = ErrorsOver::histories;
     bool counts_histories = false;
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import functools
 import json
 import re
 import warnings
@@ -52,10 +51,17 @@ class Selection:
         self._batch, self._index = added_names(
             {*self._leaves, *map(str.lower, self._leaves)}, with_batch, with_history_index)
         self.columns: list[str] = [*self._leaves, *filter(None, (self._batch, self._index))]
+        self._described: tuple[object, pyarrow.Schema] | None = None
 
-    @functools.cached_property
+    @property
     def schema(self) -> pyarrow.Schema:
         """With N, the key, units, batches and attributes in its metadata."""
+        counts = self._reader.count()  # A refresh may have changed them.
+        if self._described is None or self._described[0] != counts:
+            self._described = counts, self._full_schema()
+        return self._described[1]
+
+    def _full_schema(self) -> pyarrow.Schema:
         described = self._describe()
         text = json.dumps(described, allow_nan=False)
         attrs = {"histories": described["histories"], "units": described["units"], "hlog": text}

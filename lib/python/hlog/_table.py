@@ -135,6 +135,19 @@ class _Census:
             self.doubts.append(
                 f"the rows come from several batches, but all with one {schema.key!r} become one "
                 "history in one batch. Pass batch_field=; with_batch=True reads that from a log")
+        if schema.key is None and grouped:
+            self._doubt_indexes(schema)
+
+    def _doubt_indexes(self, schema: Schema) -> None:
+        """Without a key, only the column of history indexes holds a history's rows together."""
+        source, read = self._source, self._source.origin.records
+        if source.history_column is None and "history_index" in (schema.dtype.names or ()):
+            self.doubts.append("each row becomes a history of its own; to keep the rows of one "
+                               "'history_index' together, pass key='history_index'")
+        elif source.history_column is not None and read is not None and self._rows > read:
+            self.doubts.append(
+                f"all rows with one {source.history_column!r} become one history, which is wrong "
+                "if they come from several logs; join those with hlog.merge")
 
     def stated_count(self) -> int | Mapping[int, Any] | None:
         """It may no longer hold: pandas and Arrow keep it as rows come and go."""

@@ -208,6 +208,8 @@ def _axis(expression: str, bins: Any) -> tuple[Any, ...]:
         if bins.step != 1:
             raise refuse("a range gives each whole number a bin, so its step must be 1; for edges, "
                          "give a list")
+        if max(-bins.start, bins.stop) > 2**51:
+            raise refuse("values are binned as doubles, so a range must stay below 2**51")
         bins = Regular(max(bins.stop - bins.start, 0), bins.start - 0.5, bins.stop - 0.5)
     if isinstance(bins, Regular):
         if (bins.low is None) != (bins.high is None):

@@ -18,12 +18,26 @@ struct TableSource {
         return {detail::ReaderAccess::source(reader), detail::ReaderAccess::table(reader)};
     }
 
+    /// A copy that sees no later `refresh`, so that several passes and counts agree.
+    [[nodiscard]] TableSource pinned() const {
+        TableSource copy = *this;
+        copy.pinned_ = catalog();
+        return copy;
+    }
+
+    [[nodiscard]] std::shared_ptr<const Catalog> catalog() const {
+        return pinned_ ? pinned_ : log->catalog();
+    }
+
     detail::Source* operator->() const { return log.get(); }
 
     [[nodiscard]] const Layout& layout() const { return log->log.layout.table(table); }
 
     std::shared_ptr<detail::Source> log;
     std::size_t table;
+
+private:
+    std::shared_ptr<const Catalog> pinned_;
 };
 
 }  // namespace hlog::read

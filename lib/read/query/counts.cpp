@@ -90,6 +90,14 @@ Counts count_selected(const TableSource& source, const Query& query) {
     return counts;
 }
 
+std::optional<std::uint64_t> finished_histories(const TableSource& source, Query query) {
+    if (query.skip > 0 || query.limit) {
+        return std::nullopt;
+    }
+    query.where.clear();
+    return with_context(source->path, [&] { return count_selected(source, query).histories; });
+}
+
 std::map<std::uint64_t, std::uint64_t> histories_by_batch(const TableSource& source,
                                                           const Query& query) {
     std::map<std::uint64_t, std::uint64_t> batches;

@@ -35,7 +35,7 @@ Fraction portion_of(std::uint64_t at, std::uint64_t size, std::uint64_t begin, s
 }  // namespace
 
 Planner::Planner(const TableSource& source, const Query& query, Unit unit)
-    : Planner(source, checked(query, source.layout()), unit, source->catalog()) {}
+    : Planner(source, checked(query, source.layout()), unit, source.catalog()) {}
 
 Planner::Planner(const TableSource& source, const Query& query, Unit unit,
                  const std::shared_ptr<const Catalog>& catalog)
