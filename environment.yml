@@ -16,7 +16,7 @@ dependencies:
   - mpich
   # The programs
   - cli11
-  - fmt
+  - fmt=11.0.2  # OpenMC's package overwrites fmt's headers with those of this release.
   - nlohmann_json
   - hdf5
   - mcpl

@@ -63,6 +63,8 @@ programs_wanted = get_option('tools')
 fmt_dep = dependency('fmt', required: programs_wanted, include_type: 'system', disabler: true)
 if cxx.get_id() == 'clang'  # It spells one of the names in a libfmt from GCC differently.
   fmt_dep = declare_dependency(compile_args: '-DFMT_HEADER_ONLY', dependencies: fmt_dep)
+elif cxx.get_id() == 'gcc' and cxx.version().version_compare('>=13')  # It too raises this wrongly.
+  fmt_dep = declare_dependency(compile_args: '-Wno-stringop-overflow', dependencies: fmt_dep)
 endif
 cli11_dep = dependency('CLI11', required: programs_wanted, include_type: 'system', disabler: true)
 json_dep = dependency(

@@ -52,6 +52,9 @@ if hdf5_dep.found()
   )
 endif
 
+# For unoptimised programs. The flags of HDF5's compiler wrapper may ask for what needs the optimiser.
+unoptimised_hdf5_dep = [hdf5_dep, declare_dependency(compile_args: '-Wp,-U_FORTIFY_SOURCE')]
+
 # MCPL has no pkg-config file.
 mcpl_dep = cxx.find_library('mcpl', has_headers: 'mcpl.h', required: get_option('mcpl'))
 zlib_dep = dependency('zlib', required: get_option('mcpl'))

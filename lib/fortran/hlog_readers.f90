@@ -344,7 +344,9 @@ contains
         type(c_ptr) :: first
         integer(c_size_t) :: count, i
         type(outcome) :: searched
+        integer(c_int8_t), target, save :: none(0)
 
+        bytes => none
         searched = outcome_of(c_reader_attributes(reader%handle, first, count))
         if (searched%status == hlog_ok) then
             searched = outcome(hlog_not_found, "the log has no attribute '"//trim(name)//"'")

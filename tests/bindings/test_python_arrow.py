@@ -263,7 +263,7 @@ def test_the_code_of_the_guide_runs(capsys):
 
 def test_rows_that_lose_or_share_their_history_index_get_a_warning():
     with hlog.Writer("keyless.hlog", np.dtype([("E", "f8")])) as out:
-        out.append(np.ones(2, [("E", "f8")]))
+        out.append(0, np.ones(2, [("E", "f8")]))
     table = pa.table(hlog.Reader("keyless.hlog"))
     with pytest.warns(hlog.HistoriesWarning, match="hlog.merge"):
         written(pa.concat_tables([table, table]), histories=2)

@@ -21,7 +21,7 @@ fuzz_targets = {
   'topas': convert_parts_dep,
 }
 if hdf5_dep.found()
-  fuzz_targets += {'hdf5': [convert_parts_dep, hdf5_dep]}
+  fuzz_targets += {'hdf5': [convert_parts_dep, unoptimised_hdf5_dep]}
 endif
 fuzz_program = get_option('fuzz') ? on_demand : for_tests  # A search needs speed.
 

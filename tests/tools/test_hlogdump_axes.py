@@ -206,6 +206,7 @@ def test_edges_are_read_as_people_save_them(tracks, tmp_path, text):
     (b"1\n5\n5\n", "5 follows 5"),
     (b"1\n2\n20 MeV\n", "line 3: 'MeV' is not a number"),
     (b"1.O\n2\n3\n", "line 1: '1.O' is not a number"),
+    (b"#N/A\n1\n2\n", "line 1: '#N/A' is a spreadsheet's error"),
     (b"1\nnan\n", "'nan' is not a number"),
     (b"0,5\n6,7\n", "'0,5' may be one number or two"),
     (b"0.5\n1,000.5\n", "comma inside a number"),

@@ -174,6 +174,11 @@ private:
     }
 
     void take(std::string line) {
+        for (const char* fault : {"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!"}) {
+            if (line.find(fault) != nowhere) {
+                tool::refuse(at_line(cited(fault) + " is a spreadsheet's error, not a number"));
+            }
+        }
         line.resize(std::min({line.find_first_of("#!$%"), line.find("//"), line.size()}));
         if (const std::size_t list = line.find('[', line.find('='));
             list != nowhere && numbers_.empty()) {
