@@ -14,6 +14,7 @@ configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dwerror=true -Dtests=e
     -Dbench=auto -D{python,hdf5,mcpl,fortran,openmc,geant4}=enabled
 status=0
 test_in "$build" "$@" || status=$?
+[[ ! -v BUILD_ONLY ]] || exit "$status"
 scripts/count_tests.py "$build" || status=1
 
 meson install --quiet -C "$build"

@@ -9,6 +9,13 @@ packages=(
     python3-mpi4py openmpi-bin python3-pytest python3-mesonpy python3-pip python3-venv
     python3-matplotlib python3-zstandard
 )
+# What single commands need beside those.
+# shellcheck disable=SC2034
+{
+    ceph_packages=(ceph-mon ceph-osd ceph-mds ceph-fuse iproute2)
+    variant_packages=(libopenmpi-dev clang libclang-rt-dev)
+    lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)
+}
 
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then
@@ -35,16 +42,20 @@ configure() {
     if [[ -f $1/build.ninja ]]; then meson configure "$@"; else meson setup "$@"; fi
 }
 
-# set_up [OPTION...]: the main build, with every feature on.
+# [BUILD=DIRECTORY] set_up [OPTION...]: the main build, with every feature on.
 set_up() {
     install_missing "${packages[@]}"
     # Without dpkg-dev, Meson would pick lib64, which Debian does not search.
-    configure build --libdir=lib -Dwerror=true -Dhdf5=enabled -Dmcpl=enabled -Dfortran=enabled \
-        -Dpython=enabled "$@"
+    configure "${BUILD:-build}" --libdir=lib -Dwerror=true -Dhdf5=enabled -Dmcpl=enabled \
+        -Dfortran=enabled -Dpython=enabled "$@"
 }
 
-# [LOG=NAME] test_in DIRECTORY [ARG...]
+# [LOG=NAME] test_in DIRECTORY [ARG...]. With BUILD_ONLY set, it only builds what those tests need.
 test_in() {
     rm -f "$1/meson-logs/${LOG:-testlog}.json"
-    meson test --print-errorlogs --logbase "${LOG:-testlog}" -C "$@"
+    if [[ -v BUILD_ONLY ]]; then
+        meson test --quiet --wrapper true --logbase built -C "$@"
+    else
+        meson test --print-errorlogs --logbase "${LOG:-testlog}" -C "$@"
+    fi
 }
