@@ -6,7 +6,10 @@
 #include <vector>
 
 #include <G4Event.hh>
+#include <G4LogicalVolume.hh>
 #include <G4RunManager.hh>
+#include <G4TransportationManager.hh>
+#include <G4VSolid.hh>
 #include <G4VUserPrimaryGeneratorAction.hh>
 
 #include <hlog/geant4.hpp>
@@ -18,6 +21,25 @@
 #include "runs.hpp"
 
 namespace hlog::geant4 {
+
+namespace {
+
+/// Geant4 drops such a primary in silence.
+bool is_outside_the_world(const G4PrimaryVertex& vertex) {
+    const G4VPhysicalVolume& world = *G4TransportationManager::GetTransportationManager()
+                                          ->GetNavigatorForTracking()
+                                          ->GetWorldVolume();
+    return world.GetLogicalVolume()->GetSolid()->Inside(vertex.GetPosition()) == kOutside;
+}
+
+Reader open_log(const std::filesystem::path& path) try {
+    return Reader(path);
+} catch (const Error& error) {
+    raise(error.code(), error.what(),
+          error.code() == ErrorCode::not_a_log ? "; make one of it with hlogtool import" : "");
+}
+
+}  // namespace
 
 class Source::Replay : public Listener {
 public:
@@ -85,7 +107,7 @@ public:
 
     void generate(G4Event& event) {
         guarded([&] {
-            auto& [maker, window, events] = workers_[this_worker()];
+            auto& [maker, window, events, inside, outside] = workers_[this_worker()];
             ++events;
             const auto& [batch, first, end] = left_.front();
             const std::uint64_t number = first + event.GetEventID();
@@ -95,7 +117,9 @@ public:
             const std::span<const std::byte> records = window.records(number);
             for (std::size_t at = 0; at < records.size(); at += log_.schema().record_bytes()) {
                 try {
-                    event.AddPrimaryVertex(maker(&records[at]));
+                    G4PrimaryVertex* const vertex = maker(&records[at]);
+                    event.AddPrimaryVertex(vertex);
+                    ++(is_outside_the_world(*vertex) ? outside : inside);
                 } catch (const Error& error) {
                     raise(error.code(), log_.path(), ": batch ", batch.batch(), ", ",
                           name_of(&records[at], number), ": ", error.what());
@@ -105,13 +129,27 @@ public:
     }
 
     void end_run(const std::exception_ptr& /*failure*/) override {
+        std::uint64_t outside = 0;
         for (const Worker& worker : workers_) {
             generated += worker.events;
+            outside += worker.outside;
+            inside_ += worker.inside;
         }
+        if (outside != 0) {
+            G4Exception("hlog::geant4::Source", "hlog", JustWarning,
+                        starts_outside(message(outside)).c_str());
+        }
+        outside_ += outside;
         workers_.clear();
         left_.front().next += run_events_;
         if (left_.front().next == left_.front().end) {
             left_.pop_front();
+        }
+    }
+
+    void require_some_inside() const {
+        if (outside_ != 0 && inside_ == 0) {
+            raise(ErrorCode::invalid_argument, starts_outside("all"));
         }
     }
 
@@ -131,7 +169,15 @@ private:
         VertexMaker maker;
         EventWindow window{};
         std::uint64_t events = 0;
+        std::uint64_t inside = 0;  ///< The particles that started in the world.
+        std::uint64_t outside = 0;
     };
+
+    [[nodiscard]] std::string starts_outside(const std::string& how_many) const {
+        return message(log_.path(), ": ", how_many,
+                       " of its particles start outside the world, and score nothing; move them "
+                       "with the source's option placement");
+    }
 
     [[nodiscard]] std::string name_of(const std::byte* record, std::uint64_t event) const {
         const Field* const key = log_.schema().key();
@@ -144,11 +190,13 @@ private:
     VertexMaker maker_;
     std::deque<Rest> left_;
     std::uint64_t run_events_ = 0;
+    std::uint64_t inside_ = 0;  ///< As in a `Worker`, of the runs that have ended.
+    std::uint64_t outside_ = 0;
     std::vector<Worker> workers_;
 };
 
 Source::Source(const std::filesystem::path& path, const SourceOptions& options) {
-    const Reader log(path);
+    const Reader log = open_log(path);
     replay_ = std::make_unique<Replay>(
         log.table(options.table.empty() ? log.tables().front().name : options.table), options);
 }
@@ -178,6 +226,7 @@ void Source::replay() {
                   "or its generator action does not use the source");
         }
     }
+    replay_->require_some_inside();
 }
 
 std::optional<std::uint64_t> Source::histories() const {

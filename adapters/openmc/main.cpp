@@ -81,8 +81,13 @@ int main(int argc, char** argv) {
     return example::run_mpi_program("hlog-openmc", [&](hlog::Share rank) {
         std::optional<hlog_openmc::Job> job;
         example::all_or_none([&] { job = parse(argc, argv, rank.index != 0); });
-        if (job) {
-            hlog_openmc::run(*job);
+        try {
+            if (job) {
+                hlog_openmc::run(*job);
+            }
+        } catch (const hlog::Error& error) {
+            // OpenMC's Python API passes on only what follows this mark.
+            throw hlog::Error(error.code(), std::string("ERROR: ") + error.what());
         }
     });
 }

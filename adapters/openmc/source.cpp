@@ -219,6 +219,13 @@ public:
         if (const double* value = std::get_if<double>(&scale); value != nullptr && *value > 0) {
             weight_scale_ = *value;
         }
+        const hlog::Attribute seed = table.attributes()["seed"];
+        if (const auto* const value = std::get_if<std::int64_t>(&seed);
+            value != nullptr && *value == openmc::openmc_get_seed() && openmc::mpi::master) {
+            openmc::warning(
+                "Both stages have the same seed, so they repeat each other's random numbers. Give "
+                "this one another.");
+        }
         strength_ = weight_scale_ * static_cast<double>(particles_.size()) /
                     static_cast<double>(*histories);
         openmc::write_message(

@@ -52,7 +52,8 @@ FormatWriter writer_for(const std::string& name, const ExportOptions& options) {
     }
     refuse_if(!hdf5 && !mcpl && !iaea && !has_ending(name, ".npy"),
               "its ending names no format; use .npy, .h5, .mcpl, .mcpl.gz or .IAEAphsp (or .csv in "
-              "hlogtool)");
+              "hlogtool). TOPAS and EGSnrc read .IAEAphsp; for Parquet, use pyarrow.table(log) in "
+              "Python");
     refuse_if(!hdf5 && !options.dataset.empty(), "only an HDF5 file has a data set to name");
     refuse_if(!mcpl && !iaea && !options.mapping.empty(),
               "only MCPL, IAEA and --as openmc take a mapping");

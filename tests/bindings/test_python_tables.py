@@ -28,6 +28,8 @@ def test_tables_share_their_histories(path):
 
     log = hlog.Reader(path)
     assert log.tables() == ["source", "hits"] and log.dtype.names == ("history", "E")
+    with pytest.raises(ValueError, match="no field 'cell'; it is in table 'hits'"):
+        log.tally(weight="cell")
     hits = log.table("hits")
     assert (hits.count().records, hits.count().histories) == (300, 301)
     assert hits.history(5).tolist() == [(0, 5, 0.5), (1, 5, 0.5)]

@@ -156,6 +156,14 @@ def test_a_bad_particle_ends_the_run_and_is_named(manager):
     Application(INIT, *commands, manager=manager, errors=errors)
 
 
+def test_particles_that_start_outside_the_world_are_noticed():
+    write("some.hlog", photons(range(3), z=[-5, 80, 80]))
+    assert "2 of its particles start outside" in Application("source some.hlog", INIT,
+                                                             "replay").output
+    write("all.hlog", photons(range(3), z=80))
+    Application("source all.hlog", INIT, "replay", errors=["all of its .* option placement"])
+
+
 def test_a_log_that_cannot_be_replayed_is_refused_by_name():
     rows = photons(range(3))
     write("good.hlog", rows)

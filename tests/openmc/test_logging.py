@@ -178,7 +178,7 @@ def test_options_come_from_the_environment_too(make_model, tmp_path):
     model = make_model()
     (tmp_path / "a b.hlog").write_text("precious")
     env = {"HLOG_OPENMC_LOG": "a b.hlog", "HLOG_OPENMC_SURFACES": "1, 3", "HLOG_OPENMC_CELLS": "2"}
-    assert refusal(model, tmp_path, env=env, ranks=2).count("a b.hlog exists") == 1
+    assert refusal(model, tmp_path, env=env, ranks=2).count("ERROR: a b.hlog exists") == 1
     assert (tmp_path / "a b.hlog").read_text() == "precious"
     run(model, tmp_path, "--precision", 23, "-n", 70, "model.xml",
         env={**env, "HLOG_OPENMC_REPLACE": "1"})

@@ -151,6 +151,13 @@ def test_particles_outside_the_geometry_count_and_get_a_warning(make_continuous,
     assert_allclose(result.mean["leakage"], 1.0)
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_seed_of_the_first_stage_gets_a_warning(make_continuous, tmp_path, seed):
+    path = logged(tmp_path / "in.hlog", beam(9), attributes={"seed": 1})
+    model = make_continuous(source=hlog.openmc.source(path), particles=9, seed=seed)
+    assert ("the same seed" in run(model, tmp_path, program="openmc").output) == (seed == 1)
+
+
 def test_pulse_heights_get_a_warning(make_continuous, tmp_path):
     path = logged(tmp_path / "in.hlog", beam(9, pdgcode=22))
     model = make_continuous(source=hlog.openmc.source(path), particles=9)

@@ -102,7 +102,7 @@ void add_storage_flags(CLI::App& app, Options& options) {
     add_text(
         app, "--precision", "BITS",
         [&options](const std::string& text) { options.precision = parse_precision(text); },
-        "Round floats to this many bits of mantissa: 23, or r=23,u=15");
+        "Round floats to this many bits of mantissa: 23, or by field, as x=23,ux=15");
 }
 
 /// Adds --table, --fields, --history, --batch, --rank, --where, --ordered, --memory, --skip and

@@ -242,7 +242,9 @@ std::string Binned::counts() const {
 std::vector<std::string> Binned::outside() const {
     std::vector<std::string> lines;
     if (const Sample sample = tally.sample(); sample.weight.records < sample.records) {
-        lines.push_back(left_out_for_weight(counted(sample.records - sample.weight.records)));
+        lines.push_back(
+            left_out_for_weight(counted(sample.records - sample.weight.records)) +
+            (tally.counts_histories() ? " The first, last, min or max of no record is NaN." : ""));
     }
     for (std::size_t at = 0; at < axes.size(); ++at) {
         const std::uint64_t below = tally.below(at).records;

@@ -268,6 +268,15 @@ Column Builder::find_column(const std::string& name, std::size_t position) {
         try {
             found = (*names_.tables)[table].schema.columns(name.substr(prefix.size()));
         } catch (const Error& error) {
+            const std::string field = name.substr(0, name.find_first_of(".["));
+            for (const TableSchema& other : *names_.tables) {
+                if (!field_names_.contains(field) &&
+                    std::ranges::count(other.schema.fields(), field, &Field::name) != 0) {
+                    throw Mistake{position, message("table '", (*names_.tables)[table].name,
+                                                    "' has no field '", field,
+                                                    "'; it is in table '", other.name, "'")};
+                }
+            }
             throw Mistake{position, error.what()};
         }
         if (found.size() != 1) {
