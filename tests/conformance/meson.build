@@ -32,3 +32,6 @@ foreach name : ['corpus', 'differential', 'example', 'features', 'rules', 'table
     timeout: 300,
   )
 endforeach
+
+# It runs none of hlog's code, so the sanitizers' suites leave it out.
+test('conformance-mutants', test_python, args: ['-B', files('mutate.py')], suite: 'docs', timeout: 600)

@@ -59,11 +59,6 @@ def test_verifier_answers_as_the_runner_asks(name):
     assert conform("--only", name, "--", *VERIFIER).stdout == "1 of 1 files passed\n"
 
 
-def test_verifier_passes_and_its_mutants_do_not():
-    result = call(sys.executable, HERE / "mutate.py")
-    assert result.returncode == 0, result.stdout + result.stderr
-
-
 def test_minimal_reader_of_the_spec_passes_level_1():
     result = conform("--minimal", "--", sys.executable, HERE / "minimal_reader.py")
     assert result.returncode == 0, result.stdout

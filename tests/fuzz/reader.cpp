@@ -100,12 +100,12 @@ void try_log(const Bytes& log) {
     std::optional<Verification> verified;
     bool recovering = false;
     try {
-        const Reader verifier = disk.reader("log", {.on_damage = OnDamage::skip});
-        verified = verifier.verify();
+        const Reader opened = disk.reader("log", {.on_damage = OnDamage::skip});
+        verified = opened.verify();
         const bool intact = verified->state != State::damaged;
         // A scan of one table may miss that another's section makes a block a torn one.
-        const bool hides_tears =
-            verifier.tables().size() > 1 && verifier.runs().back().torn_blocks != 0;
+        const bool hides_tears = verified->state == State::unclosed && opened.tables().size() > 1 &&
+                                 opened.count().blocks != verified->counts.blocks;
         exercise(disk.reader("log", {.on_damage = intact ? OnDamage::raise : OnDamage::skip}),
                  *verified, intact && !hides_tears);
         recovering = true;

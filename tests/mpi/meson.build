@@ -59,7 +59,7 @@ foreach variant, variant_env : mpi_variants
 
   # Ranks, hosts and thread level. The first job is also the one that runs under the sanitizers.
   jobs = [['4', '2', 'multiple'], ['3', '1', 'funneled']]
-  if variant in main_mpi_variants
+  if variant == 'mpich'
     jobs += [['1', '1', 'multiple'], ['2', '1', 'serialized'], ['8', '1', 'single']]
   endif
   foreach job : jobs
