@@ -95,7 +95,7 @@ def test_a_library_has_a_versioned_name_and_exports_only_its_own(name, from_arch
     library = from_archive.path / f"lib/lib{name}.so"
     assert f"[lib{name}.so.1]" in run("readelf", "--dynamic", library)
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library)
-    own = re.compile(r"HLOG_(1|PRIVATE)$|_*hlog_|((typeinfo|typeinfo name|vtable) for )?hlog::")
+    own = re.compile(r"HLOG_(1|CXX_1.1|PRIVATE)$|_*hlog_|((typeinfo|typeinfo name|vtable) for )?hlog::")
     assert symbols and not [line for line in symbols.splitlines() if not own.match(line)]
     assert "hlog::format::Encoder" not in symbols and "hlog::write::Stream" not in symbols
 
@@ -105,8 +105,9 @@ def test_internals_are_outside_the_public_symbol_version(from_archive):
                   from_archive.path / "lib/libhlog.so").splitlines()
     internal = re.compile(r"([a-z ]+ for )?hlog::(c|io|read|write|analysis|Task)::")
     named = [line.partition("@@") for line in symbols if "hlog" in line]
-    versions = {(bool(internal.match(name)), version) for name, _, version in named}
-    assert versions == {(False, "HLOG_1"), (True, "HLOG_PRIVATE")}
+    versions = {(bool(internal.match(name)), "::" in name, version) for name, _, version in named}
+    assert versions == {(False, False, "HLOG_1"), (False, True, "HLOG_CXX_1.1"),
+                        (True, True, "HLOG_PRIVATE")}
 
 
 def test_a_deprecated_class_warns_and_still_works(from_git, tmp_path):

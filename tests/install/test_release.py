@@ -10,7 +10,8 @@ from conftest import QUICK, ROOT, attempt, run
 
 RELEASE = "a53e4d0"
 MPIEXEC = [*os.environ["HLOG_MPIEXEC"].split(), "-n", "2"]
-SLAB = ["--batch-size", "500", "--histories"]
+SLAB = ["--flush-every", "500", "--histories"]
+OWN_LIBRARIES = {"LD_LIBRARY_PATH": ""}  # Meson points it to today's.
 
 
 @pytest.fixture(scope="module")
@@ -101,9 +102,14 @@ def test_its_c_examples_run_without_recompiling(source, old, from_archive, today
     assert today("./read") == "2.000 MeV per history\n"
 
 
+def test_its_cpp_programs_stop_in_the_loader_until_they_are_recompiled(old, from_archive, tmp_path):
+    done = attempt(old / "tools/hlogdump/hlogdump", "any.hlog", cwd=tmp_path, **from_archive.env)
+    assert done.returncode == 127 and "version HLOG_1" in done.stderr
+
+
 def test_its_files_open_and_resume_and_it_reads_the_result(old, tmp_path):
     def slab(program, log, *words):
-        run(*MPIEXEC, program, log, *SLAB, *words, cwd=tmp_path)
+        run(*MPIEXEC, program, log, *SLAB, *words, cwd=tmp_path, **OWN_LIBRARIES)
 
     old_slab, new_slab = old / "examples/hlog-slab", os.environ["HLOG_SLAB"]
     slab(old_slab, "old.hlog", "3000")
@@ -113,8 +119,8 @@ def test_its_files_open_and_resume_and_it_reads_the_result(old, tmp_path):
     digests = set()
     for dump in old / "tools/hlogdump/hlogdump", os.environ["HLOGDUMP"]:
         for log in "old.hlog", "new.hlog", "resumed.hlog":
-            run(dump, log, "--verify", cwd=tmp_path)
-            digests.add(run(dump, log, "--digest", cwd=tmp_path))
+            run(dump, log, "--verify", cwd=tmp_path, **OWN_LIBRARIES)
+            digests.add(run(dump, log, "--digest", cwd=tmp_path, **OWN_LIBRARIES))
     assert len(digests) == 1
 
 
@@ -123,5 +129,5 @@ def test_its_files_open_and_resume_and_it_reads_the_result(old, tmp_path):
                                            ("--all-tables", "tables")])
 def test_its_hlogdump_refuses_a_later_feature_by_name(flag, feature, old, tmp_path):
     run(*MPIEXEC, os.environ["HLOG_SLAB"], "new.hlog", *SLAB, "10", flag, cwd=tmp_path)
-    done = attempt(old / "tools/hlogdump/hlogdump", "new.hlog", cwd=tmp_path)
+    done = attempt(old / "tools/hlogdump/hlogdump", "new.hlog", cwd=tmp_path, **OWN_LIBRARIES)
     assert done.returncode == 2 and f"'{feature}'" in done.stderr
