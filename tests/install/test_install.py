@@ -95,7 +95,8 @@ def test_a_library_has_a_versioned_name_and_exports_only_its_own(name, from_arch
     library = from_archive.path / f"lib/lib{name}.so"
     assert f"[lib{name}.so.1]" in run("readelf", "--dynamic", library)
     symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library)
-    own = re.compile(r"HLOG_(1|CXX_1.1|PRIVATE)$|_*hlog_|((typeinfo|typeinfo name|vtable) for )?hlog::")
+    own = re.compile(r"HLOG_(1|CXX_1.1|PRIVATE)$|_*hlog_|"
+                     r"((typeinfo|typeinfo name|vtable) for )?hlog::")
     assert symbols and not [line for line in symbols.splitlines() if not own.match(line)]
     assert "hlog::format::Encoder" not in symbols and "hlog::write::Stream" not in symbols
 
