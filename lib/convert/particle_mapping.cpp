@@ -255,8 +255,8 @@ void ParticleMapping::add(const std::string& name, const std::string& text, bool
             const std::string openmc = as_openmc ? openmc_unit(column) : "";
             own = openmc.empty() ? base : openmc;
             if (openmc.empty() || openmc_ != Openmc::surely) {
-                assumed =
-                    own + (openmc.empty() ? ", as a particle's " + name + " is" : ", as in OpenMC");
+                assumed = openmc.empty() ? message(own, ", as a particle's ", name, " is")
+                                         : own + ", as in OpenMC";
             }
         }
         const std::optional<double> conversion = unit_factor(own, unit);

@@ -7,7 +7,7 @@ endif
 test(
   'install',
   python,
-  args: [pytest_args, '--durations=12', files('test_install.py', 'test_release.py')],
+  args: [pytest_args, files('test_install.py', 'test_release.py')],
   env: mpi_env + open_mpi_env + {
     'MPI_PACKAGE': get_option('mpi_package'),
     'HLOGDUMP': hlogdump.full_path(),

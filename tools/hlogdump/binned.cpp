@@ -120,7 +120,7 @@ void name_integers(Binned& result, std::size_t at, const AxisRequest& asked) {
     }
     tool::Namer namer;
     for (std::size_t bin = 0; bin < axis.bins(); ++bin) {
-        const auto number = static_cast<std::int64_t>(axis.edges[bin] + 0.5);
+        const auto number = static_cast<std::int64_t>(std::ceil(axis.edges[bin]));
         Cell name = number;
         if (whole && is_signed(field->type)) {
             name = namer(*field, number);

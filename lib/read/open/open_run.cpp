@@ -48,7 +48,7 @@ private:
     std::uint64_t tail_bytes_;
     std::uint64_t file_bytes_;
     std::uint64_t unsynced_bytes_ = 0;
-    Block block_;
+    Block block_{.also = ~std::uint64_t{0}};  ///< A fault in any table tears it.
 };
 
 Damage missing_blocks(const std::string& writer, Range sequences,

@@ -55,7 +55,7 @@ void verify_shared(Group& group, const read::LogFile& log, std::uint64_t number,
     });
     errands = spread(group, log.layout, std::move(errands));
     Mail failures;
-    read::Block block;
+    read::Block block{.also = ~std::uint64_t{0}};  // A fault in any table tears it.
     const auto check = [&](const Errand& errand) {
         if (read::damage_in([&] { log.block(errand.entry, number, true, block); })) {
             failures.to(errand.rank).u64(errand.index);
