@@ -39,7 +39,8 @@ def rebuilt(source, from_archive):
     folder = source / "rebuilt"
     folder.mkdir()
     shared = ["examples/mpi_program.cpp", *map(str, (source / "tools/common").glob("*.cpp"))]
-    cpp, fortran = ["c++", "-std=c++20", "-Itools", "-Iexamples"], ["gfortran", f"-J{folder}"]
+    cpp = ["c++", "-std=c++20", "-Itools", "-Iexamples", '-DHLOG_VERSION="1.0.0"']
+    fortran = ["gfortran", f"-J{folder}"]
 
     def build(name, compiler, sources, *packages):
         flags = [flag for each in packages
