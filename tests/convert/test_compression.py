@@ -1,5 +1,6 @@
 """Compression and precision through hlogtool and hlogdump."""
 
+import json
 import os
 
 import numpy as np
@@ -21,6 +22,15 @@ def storage(log):
     return summary["compression"], summary["precision"]
 
 
+def statistics(log):
+    """Each value of the JSON, in order."""
+    values = []
+    json.loads(logs.dump(log, "--stats", "--fields", "E", "--weight", "wgt", "--json"),
+               object_pairs_hook=lambda pairs: values.extend(
+                   value for _, value in pairs if not isinstance(value, list)))
+    return values
+
+
 def test_real_tracks_halve_and_read_the_same():
     plain = imported("plain.hlog")
     stored = {}
@@ -36,6 +46,8 @@ def test_real_tracks_halve_and_read_the_same():
                       ["--fields", "u[1]", "--history", "373..400", "--ordered", "--format",
                        "csv"]):
             assert logs.dump(log, *words) == logs.dump(plain, *words)
+        # Sums are taken a block at a time, and compression changes where blocks end.
+        assert statistics(log) == pytest.approx(statistics(plain), rel=1e-14, abs=0)
     assert stored["small"] < stored["fast"] < np.load(TRACKS).nbytes / 2
 
 

@@ -172,7 +172,8 @@ def test_a_source_without_a_unit_is_noted_unless_it_has_a_factor():
     assert notices[-1] == "hlogtool: MCPL has no place for 'name'"
     hlogtool("import", "hits.npy", "known.hlog", "--unit", "E=eV,r=m")
     mapping = MAP.replace("time=0", "time=history*1")
-    assert "unit" not in hlogtool("export", "known.hlog", "known.mcpl", "--map", mapping).stderr
+    notice = hlogtool("export", "known.hlog", "known.mcpl", "--map", mapping).stderr
+    assert notice == "hlogtool: MCPL has no place for 'name'\n"
     assert particles("known.mcpl")[0][1:4] == pytest.approx((500e-6, 0, 200))
 
 
