@@ -148,7 +148,7 @@ public:
             });
             with_increments_ = numbering.needs_increments(job_.outcome().counts.histories);
         }
-        if (!grouped_) {
+        if (!grouped_ && job_.outcome().counts.histories) {
             mapping_.scan([](const MappedParticle& /*particle*/, const std::byte* /*row*/) {});
             const Counts counts = job_.outcome().counts;
             dealer_ = {counts.records, counts.histories.value_or(0)};
