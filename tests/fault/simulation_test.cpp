@@ -32,17 +32,17 @@ Sabotage sync_of_rank_0(Phase in, std::uint64_t number) {
     };
 }
 
-// HLOG_SIM_SEED replays one schedule. HLOG_SIM_SCHEDULES sets how many run otherwise.
+// HLOG_SIM_SCHEDULES sets how many schedules run. HLOG_SIM_SEED sets the first, or the only one.
 TEST_CASE("every promise holds in seeded schedules of failures, kills and power losses") {
-    const bool replay = std::getenv("HLOG_SIM_SEED") != nullptr;
+    const bool has_seed = std::getenv("HLOG_SIM_SEED") != nullptr;
     const std::uint64_t first = from_environment("HLOG_SIM_SEED", 0);
-    const std::uint64_t count = replay ? 1 : from_environment("HLOG_SIM_SCHEDULES", 500);
+    const std::uint64_t count = from_environment("HLOG_SIM_SCHEDULES", has_seed ? 1 : 500);
     Tally tally;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         const std::string failure = run_schedule(seed, tally);
         CHECK_MESSAGE(failure.empty(), "HLOG_SIM_SEED=", seed, "\n", failure);
     }
-    if (replay) {
+    if (count == 1) {
         return;
     }
     for (const std::string phase : {"create", "resume", "work", "close", "recover"}) {
