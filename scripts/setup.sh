@@ -14,7 +14,8 @@ packages=(
 {
     ceph_packages=(ceph-mon ceph-osd ceph-mds ceph-fuse iproute2)
     variant_packages=(libopenmpi-dev clang libclang-rt-dev)
-    lint_packages=(clang-format clang-tidy flake8 mypy shellcheck)
+    # Older versions of clang-tidy spend half their time in system headers.
+    lint_packages=(clang-format clang-tidy-22 flake8 mypy shellcheck)
 }
 
 install_missing() {

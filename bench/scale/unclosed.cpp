@@ -55,7 +55,7 @@ OpenTimes time_rounds(const std::filesystem::path& path, std::uint64_t records, 
     std::array<double, rounds> reads{};
     for (std::size_t round = 0; round < rounds; ++round) {
         reads[round] = seconds([&] {
-            std::rewind(file.get());
+            std::fseek(file.get(), 0, SEEK_SET);
             while (std::fread(buffer.data(), 1, buffer.size(), file.get()) > 0) {
             }
         });

@@ -38,7 +38,8 @@ Handle open_with_cache(hid_t location, const std::string& path) {
     }
     const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
     check(H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT,
-                             static_cast<std::size_t>(std::clamp(cache_bytes, 0x1p20, 0x1p40)), 1));
+                             static_cast<std::size_t>(std::clamp(cache_bytes, 0x1p20, 0x1p40)),
+                             1.0));
     return Handle(H5Dopen2(location, path.c_str(), access));
 }
 

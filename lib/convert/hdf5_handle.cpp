@@ -42,7 +42,7 @@ void fail() {
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, add, &causes);
     // The system's own words say more than HDF5's page of offsets around them.
     if (const std::size_t at = causes.rfind(", errno = "); at != std::string::npos) {
-        errno = std::atoi(&causes[causes.find('=', at) + 1]);
+        errno = static_cast<int>(std::strtol(&causes[causes.find('=', at) + 1], nullptr, 10));
         if (errno == EWOULDBLOCK) {
             raise(ErrorCode::busy, "another program has it open; close it there");
         }

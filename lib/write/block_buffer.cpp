@@ -16,7 +16,7 @@ void BlockBuffer::discard() {
     reset(0);
 }
 
-void BlockBuffer::swap(BlockBuffer& other) {
+void BlockBuffer::swap(BlockBuffer& other) noexcept {
     std::swap(next, other.next);
     std::swap(payload_aim_, other.payload_aim_);
     std::swap(storage_, other.storage_);

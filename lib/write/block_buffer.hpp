@@ -54,7 +54,7 @@ public:
     void add_unnamed(std::uint64_t histories) { unnamed_ += histories; }
 
     /// Exchanges all but the limit.
-    void swap(BlockBuffer& other);
+    void swap(BlockBuffer& other) noexcept;
 
     /// Frees all but room for one record, which `next` then points to.
     void discard();

@@ -149,6 +149,7 @@ TEST_CASE_FIXTURE(CLog, "C: threads append through their own appenders, and roll
     ok(open());
     for (std::uint64_t batch = 1; batch <= 2; ++batch) {
         std::vector<std::jthread> threads;
+        threads.reserve(3);
         for (std::uint64_t thread = 0; thread < 3; ++thread) {
             threads.emplace_back([&, thread] {
                 hlog_writer* mine = nullptr;

@@ -102,7 +102,7 @@ TEST_CASE("a huge number in any field, under valid checksums, costs no memory") 
                         for (Scan scan = reader.scan(); scan.next() != nullptr;) {
                         }
                         (void)reader.verify();
-                    } catch (const Error&) {
+                    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal will do.
                     }
                     INFO(sample.name, ": ", huge, " at byte ", at, " of kind ", int{kind});
                     CHECK(sim::heap::peak() < std::size_t{32} << 20);

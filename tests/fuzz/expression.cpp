@@ -14,6 +14,7 @@ namespace {
 std::vector<hlog::test::EdgeBlock> make_blocks() {
     std::mt19937_64 random(1);
     std::vector<hlog::test::EdgeBlock> blocks;
+    blocks.reserve(12);
     for (std::size_t i = 0; i < 12; ++i) {
         blocks.emplace_back(hlog::test::edge_records(random, 1 + i % 3));
     }

@@ -84,6 +84,7 @@ TEST_CASE("threads append at once, and call MPI only as its thread level allows"
         Log log(MPI_COMM_WORLD, dir / "log", options);
         shim::reset();
         std::vector<std::thread> threads;
+        threads.reserve(options.threads);
         for (std::size_t thread = 0; thread < options.threads; ++thread) {
             threads.emplace_back([&, thread, first = rank() * options.threads + thread] {
                 Appender<Step> appender = log.appender(thread);

@@ -31,7 +31,7 @@ struct Referee : doctest::ConsoleReporter {
         shim::reset();
         ::alarm(300);
         if (speaks) {
-            std::cout << test.m_name << std::endl;
+            std::cout << test.m_name << '\n' << std::flush;
         }
     }
     void log_assert(const doctest::AssertData& assertion) override {
@@ -51,7 +51,7 @@ struct Referee : doctest::ConsoleReporter {
 
     /// Every launcher ends the job when a rank exits like this, and none drops its output.
     [[noreturn]] static void give_up() {
-        std::cout << "failed on rank " << own_rank << std::endl;
+        std::cout << "failed on rank " << own_rank << '\n' << std::flush;
         ::_exit(1);
     }
 

@@ -118,7 +118,7 @@ extern "C" FILE* fopen64(const char* name, const char* mode) {
     std::fprintf(table, "1 0 999:9 / / rw - nfs other:/ rw,flock,local_lock=none\n");
     std::fprintf(table, "2 1 %u:%u / /data rw shared:7 - %s\n", major(last_device),
                  minor(last_device), faults.mount.line);
-    std::rewind(table);
+    std::fseek(table, 0, SEEK_SET);
     return table;
 }
 

@@ -196,6 +196,7 @@ TEST_CASE("every pair of columns and constants compares as in exact arithmetic")
 TEST_CASE("bounds never skip a matching block, with NaN, infinities and -0.0 in it") {
     std::mt19937_64 random(2);
     std::vector<EdgeBlock> blocks;
+    blocks.reserve(150);
     for (std::size_t i = 0; i < 150; ++i) {
         blocks.emplace_back(edge_records(random, 1 + i % 4));
     }

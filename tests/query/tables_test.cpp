@@ -92,6 +92,7 @@ struct RandomTables {
         for (const std::uint64_t id : ids) {
             const Finished& history = all.emplace_back(make(log.batch(), id));
             std::vector<TableRows> rows;
+            rows.reserve(tables.size());
             for (std::size_t table = 0; table < tables.size(); ++table) {
                 rows.push_back({history.rows[table].data(),
                                 history.rows[table].size() / tables[table].schema.record_bytes()});

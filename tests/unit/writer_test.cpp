@@ -127,6 +127,7 @@ TEST_CASE("threads append at once, each through its own appender") {
     options.threads = 3;
     Writer<Hit> log(dir / "a", options);
     std::vector<std::thread> threads;
+    threads.reserve(3);
     for (std::uint64_t thread = 0; thread < 3; ++thread) {
         threads.emplace_back([&log, thread] {
             Appender<Hit> appender = log.appender(thread);

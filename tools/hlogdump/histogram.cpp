@@ -67,6 +67,7 @@ void print_bins(const Binned& result, bool log_y, tool::Output& out) {
     const auto length =
         static_cast<double>(std::clamp<std::size_t>(terminal_width().value_or(100), 70, 120) - 60);
     std::vector<int> digits;
+    digits.reserve(result.axes.size());
     for (const BinnedAxis& axis : result.axes) {
         digits.push_back(edge_digits(axis.edges));
     }

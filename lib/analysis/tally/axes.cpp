@@ -134,7 +134,7 @@ std::vector<double> choose_edges(const Binning& binning, const Limits& found, bo
 }
 
 Binner make_binner(const Binning& binning, std::span<const double> edges) {
-    const auto with_guess = [edges](auto guess) -> Binner {
+    const auto with_guess = [edges](const auto& guess) -> Binner {
         return [edges, guess](std::span<const double> values, std::span<std::uint32_t> places) {
             const auto bins = static_cast<std::uint32_t>(bins_of(edges));
             const double low = edges.empty() ? DBL_TRUE_MIN : edges.front();

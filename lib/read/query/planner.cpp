@@ -24,7 +24,7 @@ const Query& checked(const Query& query, const Layout& layout) {
     if (query.empty_histories && (query.order == Order::key || query.skip != 0 || query.limit)) {
         raise(invalid, "empty histories cannot be listed in key order, or with skip or limit");
     }
-    return query;
+    return query;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 /// The part of the `size` items from `at` on that lies from `begin` up to `end`.
