@@ -46,9 +46,10 @@ configure() {
 # [BUILD=DIRECTORY] set_up [OPTION...]: the main build, with every feature on.
 set_up() {
     install_missing "${packages[@]}"
-    # Without dpkg-dev, Meson would pick lib64, which Debian does not search.
-    configure "${BUILD:-build}" --libdir=lib -Dwerror=true -Dhdf5=enabled -Dmcpl=enabled \
-        -Dfortran=enabled -Dpython=enabled "$@"
+    # Without dpkg-dev, Meson would pick lib64, which Debian does not search. With no paths in the
+    # preprocessed source, ccache can give the install suite's builds the objects of this one.
+    CXXFLAGS="${CXXFLAGS:-} -Xpreprocessor -P" configure "${BUILD:-build}" --libdir=lib \
+        -Dwerror=true -D{hdf5,mcpl,fortran,python}=enabled "$@"
 }
 
 # [LOG=NAME] test_in DIRECTORY [ARG...]. With BUILD_ONLY set, it only builds what those tests need.

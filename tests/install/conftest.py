@@ -10,9 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SAME = ROOT / "tests/bindings/same"
 
-# There are five builds, in different places. They are unoptimised and have no paths in their
-# preprocessed source, so that ccache, where it is installed, compiles each file once.
-QUICK = "-Doptimization=0"
+# There are five builds, in different places. They have the options of the build under test and no
+# paths in their preprocessed source, so that ccache, if installed, compiles each file once.
+OPTIONS = os.environ["BUILD_OPTIONS"].split()
 os.environ["CXXFLAGS"] = os.getenv("CXXFLAGS", "") + " -Xpreprocessor -P"
 LIBRARIES_ONLY = [f"-D{part}=disabled" for part in ("tools", "tests", "bench", "hdf5", "mcpl")]
 
@@ -62,7 +62,7 @@ def clone(work, git_url):
     """Configured for an installation with no MPI."""
     run("git", "clone", git_url, work / "clone")
     run("meson", "setup", "build", f"--prefix={work}/serial", "--libdir=lib", "-Dmpi=disabled",
-        QUICK, *LIBRARIES_ONLY, cwd=work / "clone")
+        *OPTIONS, *LIBRARIES_ONLY, cwd=work / "clone")
     return work / "clone"
 
 
@@ -88,7 +88,7 @@ def from_archive(work, archive):
     shutil.unpack_archive(archive, work)
     source = work / archive.name.removesuffix(".tar.gz")
     run("meson", "setup", "build", f"--prefix={work}/full", "--libdir=lib",
-        f"-Dmpi_package={os.environ['MPI_PACKAGE']}", QUICK, *LIBRARIES_ONLY, cwd=source)
+        f"-Dmpi_package={os.environ['MPI_PACKAGE']}", *OPTIONS, *LIBRARIES_ONLY, cwd=source)
     prefix = install(source, work / "full")
     shutil.rmtree(source)
     return prefix

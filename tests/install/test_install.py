@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import LIBRARIES_ONLY, QUICK, ROOT, SAME, attempt, run
+from conftest import LIBRARIES_ONLY, OPTIONS, ROOT, SAME, attempt, run
 
 HERE = ROOT / "tests/install"
 MPIEXEC = [*os.environ["HLOG_MPIEXEC"].split(), "-n", "2"]
@@ -147,7 +147,7 @@ def test_a_meson_subproject(work, git_url, check_program):
     (project / "subprojects").mkdir()
     wrap = f"[wrap-git]\nurl = {git_url}\nrevision = main\n"
     (project / "subprojects/hlog.wrap").write_text(wrap)
-    run("meson", "setup", "build", "--force-fallback-for=hlog", QUICK, cwd=project)
+    run("meson", "setup", "build", "--force-fallback-for=hlog", *OPTIONS, cwd=project)
     programs = ["same-cpp", "same-c", "same-fortran"]
     run("meson", "compile", "-C", "build", *programs, cwd=project)
     for program in programs:
@@ -191,7 +191,7 @@ def test_the_python_wheel(origin, request, check_program, tmp_path):
     source = request.getfixturevalue(origin)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-build-isolation", "--no-index", "--no-deps", "--no-cache-dir",
-        f"--config-settings=setup-args={QUICK}",
+        *[f"--config-settings=setup-args={option}" for option in OPTIONS],
         source if origin == "archive" else f"git+{source}", cwd=tmp_path)
     wheel = next(tmp_path.glob("hlog-*.whl"))
     with zipfile.ZipFile(wheel) as content:

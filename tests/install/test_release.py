@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import QUICK, ROOT, attempt, run
+from conftest import ROOT, attempt, run
 
 RELEASE = "a53e4d0"
 MPIEXEC = [*os.environ["HLOG_MPIEXEC"].split(), "-n", "2"]
@@ -26,7 +26,7 @@ def source(work):
 @pytest.fixture(scope="module")
 def old(source):
     """Its build directory."""
-    run("meson", "setup", "build", QUICK, f"-Dmpi_package={os.environ['MPI_PACKAGE']}",
+    run("meson", "setup", "build", "-Doptimization=0", f"-Dmpi_package={os.environ['MPI_PACKAGE']}",
         *[f"-D{part}=disabled" for part in ("tests", "bench", "hdf5", "mcpl", "fortran")],
         cwd=source)
     run("ninja", "-C", "build", "tools/hlogdump/hlogdump", "examples/hlog-slab", cwd=source)
