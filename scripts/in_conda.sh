@@ -10,8 +10,13 @@ shift
 
 scripts/install_geant4.sh "$PWD/build-geant4"
 export PATH=$PATH:$PWD/build-geant4/bin
-configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dwerror=true -Dtests=enabled \
-    -Dbench=auto -D{python,hdf5,mcpl,fortran,openmc,geant4}=enabled
+# Little optimised, which halves the time. Conda's own flags would override that.
+shopt -s extglob
+for flags in CPPFLAGS CFLAGS CXXFLAGS; do
+    export "$flags=${!flags//@(-O2|-D_FORTIFY_SOURCE=2)/}"
+done
+configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dwerror=true -Doptimization=g \
+    -Dtests=enabled -Dbench=auto -D{python,hdf5,mcpl,fortran,openmc,geant4}=enabled
 status=0
 test_in "$build" "$@" || status=$?
 [[ ! -v BUILD_ONLY ]] || exit "$status"
