@@ -10,11 +10,7 @@ shift
 
 scripts/install_geant4.sh "$PWD/build-geant4"
 export PATH=$PATH:$PWD/build-geant4/bin
-# Little optimised, which halves the time. Conda's own flags would override that.
-shopt -s extglob
-for flags in CPPFLAGS CFLAGS CXXFLAGS; do
-    export "$flags=${!flags//@(-O2|-D_FORTIFY_SOURCE=2)/}"
-done
+# Little optimised, which halves the time.
 configure "$build" --prefix="$CONDA_PREFIX" --libdir=lib -Dwerror=true -Doptimization=g \
     -Dtests=enabled -Dbench=auto -D{python,hdf5,mcpl,fortran,openmc,geant4}=enabled
 status=0

@@ -191,7 +191,7 @@ def test_the_python_wheel(origin, request, check_program, tmp_path):
     source = request.getfixturevalue(origin)
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-build-isolation", "--no-index", "--no-deps", "--no-cache-dir",
-        *[f"--config-settings=setup-args={option}" for option in OPTIONS],
+        "--config-settings=setup-args=-Dwerror=true",
         source if origin == "archive" else f"git+{source}", cwd=tmp_path)
     wheel = next(tmp_path.glob("hlog-*.whl"))
     with zipfile.ZipFile(wheel) as content:
