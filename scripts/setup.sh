@@ -43,13 +43,18 @@ configure() {
     if [[ -f $1/build.ninja ]]; then meson configure "$@"; else meson setup "$@"; fi
 }
 
+# With no paths in the preprocessed source, ccache shares objects between such builds, and with those
+# of the install suite.
+configure_sharing() {
+    CXXFLAGS="${CXXFLAGS:-} -Xpreprocessor -P" configure "$@"
+}
+
 # [BUILD=DIRECTORY] set_up [OPTION...]: the main build, with every feature on.
 set_up() {
     install_missing "${packages[@]}"
-    # Without dpkg-dev, Meson would pick lib64, which Debian does not search. With no paths in the
-    # preprocessed source, ccache can give the install suite's builds the objects of this one.
-    CXXFLAGS="${CXXFLAGS:-} -Xpreprocessor -P" configure "${BUILD:-build}" --libdir=lib \
-        -Dwerror=true -D{hdf5,mcpl,fortran,python}=enabled "$@"
+    # Without dpkg-dev, Meson would pick lib64, which Debian does not search.
+    configure_sharing "${BUILD:-build}" --libdir=lib -Dwerror=true \
+        -D{hdf5,mcpl,fortran,python}=enabled "$@"
 }
 
 # [LOG=NAME] test_in DIRECTORY [ARG...]. With BUILD_ONLY set, it only builds what those tests need.
