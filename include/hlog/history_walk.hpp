@@ -30,7 +30,7 @@ public:
     /// Its records in one table, as a described struct. `Converter` says which structs fit.
     template <class T>
     [[nodiscard]] std::vector<T> records(std::string_view table) const {
-        static const Schema layout = schema_of<T>();
+        static const Schema& layout = *new Schema(schema_of<T>());  // Outlasts any global.
         std::vector<T> found(count(table));
         convert(table, layout, found.data());
         return found;

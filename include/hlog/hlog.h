@@ -35,7 +35,8 @@ typedef enum hlog_status {
     HLOG_ABORTED = 12
 } hlog_status;
 
-/** Why this thread's latest failed call failed. Valid until its next failure; never null. */
+/** Why this thread's latest failed call failed. Never null. Valid until the thread fails again,
+ * ends or calls `exit`. */
 HLOG_API const char* hlog_message(void);
 
 /** The library's version, such as "1.0.0". */

@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "model/per_thread.hpp"
+
 namespace hlog::c {
 
 namespace {
@@ -11,13 +13,21 @@ static_assert(HLOG_INVALID_ARGUMENT == static_cast<int>(ErrorCode::invalid_argum
 
 constexpr const char* out_of_memory = "out of memory";
 
-thread_local std::string kept_message;
 thread_local const char* latest = "";
+
+struct Message {
+    std::string text;
+    ~Message() { latest = ""; }
+};
 
 hlog_status keep(hlog_status status, const char* text) noexcept {
     try {
-        kept_message = text;
-        latest = kept_message.c_str();
+        auto* kept = per_thread<Message>();
+        if (kept == nullptr) {  // The thread is ending, so nothing would free this one.
+            thread_local auto* const last = new Message;
+            kept = last;
+        }
+        latest = (kept->text = text).c_str();
     } catch (const std::bad_alloc&) {
         latest = out_of_memory;
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "codec/values.hpp"
+#include "model/per_thread.hpp"
 
 namespace hlog::codec {
 namespace {
@@ -165,9 +166,9 @@ std::uint64_t decoded_bytes(format::ByteView payload, std::uint64_t rows, const 
 
 void decode_payload(const Payload& payload, std::size_t rows, const Layout& layout,
                     WantedBytes wanted, std::span<std::byte> raw) {
-    thread_local PayloadDecoder kept;
+    auto* const kept = raw.size() > largest_kept_block ? nullptr : per_thread<PayloadDecoder>();
     std::optional<PayloadDecoder> own;
-    PayloadDecoder& decoder = raw.size() > largest_kept_block ? own.emplace() : kept;
+    PayloadDecoder& decoder = kept != nullptr ? *kept : own.emplace();
     format::Decoder in(payload.bytes);
     in.raw(trailer_size_bytes);
     if (payload.codec == Codec::columns) {

@@ -68,7 +68,7 @@ const Schema& mcpl_schema() {
     const auto real = [](const char* name, std::size_t offset, std::size_t axis, const char* unit) {
         return Field{.name = name, .unit = unit, .offset = offset + axis * sizeof(double)};
     };
-    static const Schema schema(
+    static const Schema& schema = *new Schema(
         {{.name = "pdgcode", .type = Type::int32, .offset = offsetof(Particle, pdgcode)},
          real("ekin", offsetof(Particle, ekin), 0, "MeV"),
          real("x", offsetof(Particle, position), 0, "cm"),

@@ -57,7 +57,7 @@ constexpr std::pair<std::string_view, std::string_view> numberings[] = {
 
 /// Of a name such as "c12".
 std::optional<std::int32_t> nucleus_code(std::string_view name) {
-    static const std::vector<std::string_view> symbols = split(element_symbols, " ");
+    static const auto& symbols = *new std::vector<std::string_view>(split(element_symbols, " "));
     const std::size_t digits = std::min(name.find_first_of("123456789"), name.size());
     const auto symbol = std::ranges::find(symbols, name.substr(0, digits));
     const auto protons = static_cast<int>(symbol - symbols.begin()) + 1;

@@ -39,8 +39,8 @@ public:
 }  // namespace
 
 Group& Backend::group() {
-    static OneRank alone;
-    return alone;
+    static auto* const alone = new OneRank;  // Never destroyed, as a writer may be a global.
+    return *alone;
 }
 
 std::unique_ptr<io::File> Backend::open(const std::string& name, bool create,

@@ -17,3 +17,11 @@ unit_tests = executable(
   kwargs: for_tests,
 )
 test('unit', unit_tests, suite: 'serial', timeout: 600)
+
+# Full optimisation can hide a use after destruction, so the suite conda has this too.
+test(
+  'at-exit',
+  executable('at-exit', 'at_exit.cpp', include_directories: test_include, dependencies: hlog_dep, kwargs: for_tests),
+  suite: ['serial', 'conda'],
+  timeout: 60,
+)
