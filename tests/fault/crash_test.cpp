@@ -114,6 +114,27 @@ TEST_CASE_FIXTURE(Cluster, "recovery never drops a block that a reader could see
     CHECK(ids_of(reader()) == shown);
 }
 
+TEST_CASE_FIXTURE(Cluster, "a resume keeps a block that lost only padding, after a torn one") {
+    job({}, {}, [](sim::Rank&, Log& log) {
+        append(log, 7, 50);
+        log.flush();
+        for (const std::uint64_t id : {10, 11, 15}) {  // No summary gives these IDs.
+            append(log, id);
+        }
+        log.set_batch(1);
+    });
+    wipe(7, 512, 512);
+    disk.image("log").truncate(disk.image("log").size() - 512);
+    job({.ranks = 2}, {.mode = Mode::resume}, [](sim::Rank&, Log& log) {
+        CHECK(log.batch() == 0);
+        CHECK(log.done(15));
+        CHECK_FALSE(log.done(7));
+        log.close();
+    });
+    CHECK(ids_of(reader()) == Ids{10, 11, 15});
+    CHECK(reader().verify().state == State::closed);
+}
+
 TEST_CASE("what is synced survives a power loss even if the log began as scratch output") {
     for (std::uint64_t seed = 0; seed < 20; ++seed) {
         Cluster cluster;

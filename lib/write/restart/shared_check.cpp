@@ -205,12 +205,13 @@ void check_tails(Group& group, const read::LogFile& log, const read::Run& run, S
     }
 }
 
+std::shared_ptr<const io::File> padded_to(Group& group, const io::File& file, std::uint64_t bytes) {
+    return std::make_shared<ZeroPadded>(file, agreed_size(group, file), bytes);
+}
+
 void check_all(Group& group, const read::LogFile& log, std::uint64_t number, SharedRun& frames,
-               std::uint64_t frames_end, FinishedIds* ids) {
-    const read::LogFile padded(
-        std::make_shared<ZeroPadded>(*log.file, agreed_size(group, *log.file), frames_end),
-        log.header);
-    keep_those_within(padded.file->size(), frames);
+               FinishedIds* ids) {
+    keep_those_within(log.file->size(), frames);
     FoundBlocks blocks;
     for (auto& [id, writer] : frames.held) {
         const FoundBlocks unsynced = unsynced_blocks(writer);
@@ -220,7 +221,7 @@ void check_all(Group& group, const read::LogFile& log, std::uint64_t number, Sha
         ids->take_early_from(frames.highest_resume_batch());
     }
     IdLists lists(log.layout);
-    verify_shared(group, padded, number, blocks, ids, &lists);
+    verify_shared(group, log, number, blocks, ids, &lists);
     lists.hand_back(group, blocks);
     for (read::Survey::FoundBlock* found : blocks) {
         found->kept = found->verified;

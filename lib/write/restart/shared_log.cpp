@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/message.hpp"
+#include "read/open/damage.hpp"
 #include "read/open/snapshot.hpp"
 #include "write/restart/shared_check.hpp"
 #include "write/restart/shared_scan.hpp"
@@ -17,6 +18,7 @@ public:
         : group_(shared.group_),
           log_(shared.source->log),
           open_blocks_(shared.open_blocks),
+          as_recovered_(shared.as_recovered_),
           check_(check),
           ids_(ids) {}
 
@@ -153,7 +155,8 @@ private:
         }
         // A log that has lost a block is not recovered, so its file will not grow.
         const std::uint64_t end = frames->misses_synced_block() ? 0 : found_.frames_end;
-        check_all(group_, log_, run_.number, *frames, end, ids_);
+        as_recovered_.emplace(padded_to(group_, *log_.file, end), log_.header);
+        check_all(group_, *as_recovered_, run_.number, *frames, ids_);
         frames->note_gaps(run_, damage_);
         on_all_ranks(group_, [&] {
             for (auto& [id, writer] : frames->held) {
@@ -169,6 +172,7 @@ private:
     Group& group_;
     const read::LogFile& log_;
     std::vector<read::Survey::FoundBlock>& open_blocks_;
+    std::optional<read::LogFile>& as_recovered_;
     read::Check check_;
     FinishedIds* ids_;
     bool in_step_ = false;
@@ -219,6 +223,12 @@ void SharedLog::share_catalog(bool with_index) {
             read::adopt_snapshot(snapshot, *source);
         }
     });
+}
+
+bool SharedLog::load(const read::Run& run, const format::Entry& entry, read::Block& out) {
+    const auto read_padded = [&] { as_recovered_->block(entry, run.number, true, out); };
+    return (run.is_open() && as_recovered_ && !read::damage_in(read_padded)) ||
+           source->load(run, entry, out);
 }
 
 void SharedLog::walk(Range batches,
