@@ -64,7 +64,7 @@ bool was_killed_early(const format::Footer& run, const Layout& layout) {
 /// Collective. The IDs finished in the batches from `first_batch` on. Reads only the blocks whose
 /// summaries do not give their IDs, and that `ids` has not seen yet.
 IdTable finished_ids(Group& group, SharedLog& shared, FinishedIds& ids, std::uint64_t first_batch) {
-    const detail::Source& source = *shared.source;
+    detail::Source& source = *shared.source;
     const auto catalog = source.catalog();
     std::vector<Errand> unread;
     const auto take = [&](std::uint64_t run, const format::Entry& entry, Range /*batches*/) {
@@ -90,7 +90,7 @@ IdTable finished_ids(Group& group, SharedLog& shared, FinishedIds& ids, std::uin
     IdLists lists(source.log.layout);
     ids.collect(spread(group, source.log.layout, std::move(unread)), [&](const Errand& errand) {
         const read::Run& run = catalog->runs.at(errand.run);
-        if (shared.load(run, errand.entry, block)) {
+        if (source.load(shared.as_recovered(), run, errand.entry, block)) {
             ids.add(errand.entry, block);
             if (run.is_open()) {
                 lists.add(errand, block);

@@ -135,6 +135,25 @@ TEST_CASE_FIXTURE(Cluster, "a resume keeps a block that lost only padding, after
     CHECK(reader().verify().state == State::closed);
 }
 
+TEST_CASE_FIXTURE(Cluster, "a resume names a synced block that the disk cannot read") {
+    job({}, {}, [](sim::Rank&, Log& log) {
+        for (const std::uint64_t id : {10, 11, 15}) {
+            append(log, id);
+        }
+        log.sync();
+    });
+    std::uint64_t offset = 0;
+    reader().blocks([&](const BlockInfo& block) { offset = block.offset; });
+    const auto fail_payload = [&](const sim::Step& step) {
+        const bool is_payload = step.offset > offset && step.offset + step.bytes == offset + page;
+        return step.kind == sim::Step::Kind::read && is_payload ? sim::Fate::fail
+                                                                : sim::Fate::proceed;
+    };
+    check_error(ErrorCode::damaged, "block 1 of rank 0", [&] {
+        job({.fate = fail_payload}, {.mode = Mode::resume}, [](sim::Rank&, Log&) {});
+    });
+}
+
 TEST_CASE("what is synced survives a power loss even if the log began as scratch output") {
     for (std::uint64_t seed = 0; seed < 20; ++seed) {
         Cluster cluster;

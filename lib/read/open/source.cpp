@@ -167,12 +167,13 @@ Source::Entries Source::scan_for(const read::Run& run, const format::Entry& entr
     return entries;
 }
 
-bool Source::load(const read::Run& run, const format::Entry& entry, read::Block& out) {
+bool Source::load(const read::LogFile& view, const read::Run& run, const format::Entry& entry,
+                  read::Block& out) {
     // Only its checksum tells whether an unsynced block exists.
     const bool may_be_torn = run.may_be_torn(entry.summary.first);
     std::string problem;
     try {
-        log.block(entry, run.number, options.checksums || may_be_torn, out);
+        view.block(entry, run.number, options.checksums || may_be_torn, out);
         return true;
     } catch (const Error& error) {
         const bool unreadable = error.code() == ErrorCode::io && !may_be_torn;

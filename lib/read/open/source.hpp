@@ -48,7 +48,13 @@ public:
                                             std::size_t depth, bool keep = false);
 
     /// Reads a block into `out`. Returns false if it is torn, or is lost and to be skipped.
-    bool load(const read::Run& run, const format::Entry& entry, read::Block& out);
+    bool load(const read::Run& run, const format::Entry& entry, read::Block& out) {
+        return load(log, run, entry, out);
+    }
+
+    /// Likewise, from another view of the same file.
+    bool load(const read::LogFile& view, const read::Run& run, const format::Entry& entry,
+              read::Block& out);
 
     /// Reports a block as lost, and takes it out of the counts.
     void lose(const read::Run& run, const format::Entry& entry, const std::string& problem);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/message.hpp"
-#include "read/open/damage.hpp"
 #include "read/open/snapshot.hpp"
 #include "write/restart/shared_check.hpp"
 #include "write/restart/shared_scan.hpp"
@@ -223,12 +222,6 @@ void SharedLog::share_catalog(bool with_index) {
             read::adopt_snapshot(snapshot, *source);
         }
     });
-}
-
-bool SharedLog::load(const read::Run& run, const format::Entry& entry, read::Block& out) {
-    const auto read_padded = [&] { as_recovered_->block(entry, run.number, true, out); };
-    return (run.is_open() && as_recovered_ && !read::damage_in(read_padded)) ||
-           source->load(run, entry, out);
 }
 
 void SharedLog::walk(Range batches,

@@ -15,8 +15,7 @@
 namespace hlog::write {
 
 /// A log that all ranks of a group read together. Rank 0 reads the header, the slots and the
-/// footers, and every scan is shared. All calls but `load` are collective, and raise on all ranks
-/// or on none.
+/// footers, and every scan is shared. All calls are collective, and raise on all ranks or on none.
 class SharedLog {
 public:
     /// Reads the header. Each rank passes its own handle to the file.
@@ -37,8 +36,11 @@ public:
     void walk(Range batches,
               const std::function<bool(std::uint64_t run, const format::Entry&, Range)>& visit);
 
-    /// As `Source::load`, but it can read each of `open_blocks` that `read_catalog` found intact.
-    bool load(const read::Run& run, const format::Entry& entry, read::Block& out);
+    /// The view in which `open_blocks` were checked: with the zeros that recovery will add, which
+    /// make whole a frame that lost only its padding. Not collective.
+    [[nodiscard]] const read::LogFile& as_recovered() const {
+        return as_recovered_ ? *as_recovered_ : source->log;
+    }
 
     std::shared_ptr<detail::Source> source;
     /// Blocks in stored order, rank after rank.
@@ -48,7 +50,6 @@ private:
     class Director;
 
     Group& group_;
-    /// With the zeros that recovery will add, which make whole a frame that lost only its padding.
     std::optional<read::LogFile> as_recovered_;
 };
 
